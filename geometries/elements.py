@@ -12,6 +12,7 @@ from geometries.arrays import Floats, Indices, Mask
 from geometries.meshing.mesh import EDGES, normals_to
 
 QUADRATURE_ORDER = 5
+CYCLE = np.array([1, 2, 0, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,12 @@ class Element:
         positions: Floats = np.einsum("pn,pnx->px", self.values(xi), nodes)
         return positions
 
+    def jacobians(self, points: Floats, simplices: Indices, xi: Floats) -> Floats:
+        """At the same points in each simplex [axis, reference axis, point, simplex]."""
+        slopes = self.gradients(xi).transpose(1, 0, 2).reshape(-1, simplices.shape[1])
+        nodes = np.ascontiguousarray(points.take(simplices.T, axis=0).transpose(2, 0, 1))
+        return np.asarray(slopes @ nodes).reshape(len(nodes), self.dimension, len(xi), len(simplices))
+
     def normals(self, nodes: Floats, xi: Floats) -> Floats:
         """The unit normal at one point of each facet. It leaves the cell for nodes in the order of `FACETS`."""
         return normals_to(self.gradients(xi) @ nodes)
@@ -79,14 +86,15 @@ def lattice(corners: int, order: int) -> Indices:
 
 def adjugate(m: Floats) -> tuple[Floats, Floats]:
     """Adjugate and determinant of small matrices m[row, column, ...]; far quicker than a stacked inverse."""
-    result = np.ones_like(m)
-    if len(m) == 2:
-        result[0, 0], result[0, 1], result[1, 0], result[1, 1] = m[1, 1], -m[0, 1], -m[1, 0], m[0, 0]
-    elif len(m) == 3:
-        for i in range(3):
-            for j in range(3):
-                a, b, c, d = (j + 1) % 3, (j + 2) % 3, (i + 1) % 3, (i + 2) % 3
-                result[i, j] = m[a, c] * m[b, d] - m[a, d] * m[b, c]
+    if len(m) == 3:
+        p = m.take(CYCLE, axis=0).take(CYCLE, axis=1)
+        result = p[:3, :3] * p[1:, 1:]
+        result -= p[:3, 1:] * p[1:, :3]
+        result = result.swapaxes(0, 1)
+    elif len(m) == 2:
+        result = np.array([[m[1, 1], -m[0, 1]], [-m[1, 0], m[0, 0]]])
+    else:
+        result = np.ones_like(m)
     return result, np.einsum("j...,j...", m[0], result[:, 0])
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.analysis.seeds import Airspace, Seeds, gliding
+from fieldsim.analysis.seeds import Airspace, gliding
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import STREAMER_CONSTANT, avalanche_size
 from fieldsim.solver.field import Field
@@ -21,7 +21,9 @@ IDLE_FIELD = 2.0
 # Lines whose inception voltages are within this share of each other are tied.
 TIE = 1e-3
 # Lines are kept while the potential, and the field along them, move by less than this share of their highest.
-NEARBY = 0.02
+NEARBY = 0.1
+# They must also start on so many of the first facets of each ranking.
+LEADING = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,9 @@ class Inception:
 class _FieldLines:
     """Lines from many seeds, traced together. Each is traced when its own field peaks and points away from its wall."""
 
-    def __init__(self, field: Field, air: Airspace, seeds: Seeds, longest_step: float) -> None:
-        self._field, self._air, self.seeds, self._longest = field, air, seeds, longest_step
+    def __init__(self, field: Field, air: Airspace, facets: Indices, longest_step: float) -> None:
+        self._field, self._air, self.facets, self._longest = field, air, facets, longest_step
+        self.seeds = seeds = air.seeds_on(facets)
         self._visits: list[tuple[Indices, Floats]] = []
         potential, strength = field.at(seeds.locations)
         self._phase = np.exp(-1j * np.angle(np.einsum("px,px->p", strength, seeds.normals)))
@@ -62,7 +65,7 @@ class _FieldLines:
         steps, (start, strength) = np.array(self.steps), other.at(self.seeds.locations)
         phase = np.exp(-1j * np.angle(np.einsum("px,px->p", strength, self.seeds.normals)))
         potentials, moved = np.zeros((len(steps) + 1, len(start)), complex), steps > 0
-        potentials[0], potentials[1:][moved] = start, other.at(self._ends)[0]
+        potentials[0], potentials[1:][moved] = start, other.potential_at(self._ends)
         latest = np.maximum.accumulate(np.vstack([np.zeros(len(start), int), moved * np.c_[1 : len(steps) + 1]]))
         levels = (np.take_along_axis(potentials, latest, axis=0) * phase).real
         return np.asarray(-np.diff(levels, axis=0).clip(max=0) / np.where(moved, steps, 1))
@@ -105,13 +108,14 @@ class Tracer:
         self._traced: tuple[Field, float, _FieldLines] | None = None
 
     def inception(self, field: Field, density: float) -> Inception:
-        if self._traced:
+        ranked = self._air.likeliest(field, self._site)
+        if self._traced and np.isin(ranked[:, :LEADING], self._traced[2].facets).all():
             before, own_density, lines = self._traced
             if abs(density / own_density - 1) < 0.1 and np.abs(field.values - before.values).max() < NEARBY:
                 fields, traced = lines.fields_of(field), np.array(lines.fields)
                 if np.abs(fields - traced).max() < NEARBY * traced.max():
                     return _first_streamer(lines, fields, density)
-        lines = _FieldLines(field, self._air, self._air.likeliest_seeds(field, self._site), LONGEST_STEP * self._arcing)
+        lines = _FieldLines(field, self._air, np.unique(ranked), LONGEST_STEP * self._arcing)
         # Each line is dropped when it can no longer be critical.
         while len(lines.active) and len(lines.steps) < MAX_STEPS:
             lines.advance()

@@ -3,12 +3,11 @@
 from itertools import combinations
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from fieldsim.solver.assembly import metric, stiffness
 from fieldsim.solver.basis import basis
 from fieldsim.solver.field import Field
+from fieldsim.solver.multigrid import factorised
 from fieldsim.solver.space import Space
 from geometries.arrays import Floats, Indices
 from geometries.elements import element
@@ -73,18 +72,16 @@ def _carrying_facets(specimen: Specimen) -> Indices:
 
 
 def _potential(specimen: Specimen, facets: Indices, order: int) -> Floats:
-    """At the facets' nodes of that order, where the film's own current sets it."""
+    """The coefficients on each facet, where the film's own current sets it."""
     mesh, (used, numbers) = specimen.mesh, np.unique(facets, return_inverse=True)
     facets = numbers.reshape(facets.shape)
     floating = [np.flatnonzero(np.isin(used, mesh.faces[name])) for name in specimen.named(Role.FLOATING)]
     live, earthed = specimen.nodes(Role.LIVE)[used], specimen.nodes(*EARTHED)[used]
     space = Space(facets, live, earthed, [*filter(len, floating)], order)
-    lower = stiffness(mesh.points[used], facets, space)
-    matrix, n = (lower + sparse.tril(lower, -1).T).tocsc(), space.unknowns
-    potential = space.applied.copy()
-    factors = splu(matrix[:n, :n], permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0)
-    potential[:n] = factors.solve(-(matrix @ potential)[:n])
-    return np.asarray(potential[space.dofs_of(facets)])
+    half = stiffness(mesh.points[used], space.cells, space)
+    matrix, n, potential = half + half.T, space.unknowns, space.applied.copy()
+    potential[:n] = factorised(matrix[:n, :n])(-(matrix @ potential)[:n])
+    return np.asarray(potential[space.unturned(space.cells)])
 
 
 def _facing_shores(specimen: Specimen) -> list[tuple[Indices, Indices]]:

@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from fieldsim.solver.assembly import metric
 from fieldsim.solver.field import Field
 from fieldsim.solver.locate import Locations
+from fieldsim.solver.pattern import Pattern
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
 from geometries.elements import element, lattice
 from geometries.meshing.mesh import FACETS
@@ -40,13 +41,16 @@ class PeakFinder:
         own = np.flatnonzero(skin.inside == specimen.names.index(region))
         on_edge = _edge_nodes(specimen, own) & ~leads
         own = own[~leads[skin.nodes[own]].any(axis=1)]
+        own = own[np.argsort(skin.corners[own], kind="stable")]
         self._nodes, corner = np.unique(skin.nodes[own, :dimension], return_inverse=True)
         self._corner = corner.ravel()
-        # The field is linear in a cell. It is read part of the way to each corner, as at a corner itself a curved
-        # cell can be nearly flat.
-        unit = np.eye(dimension + 1)[FACETS[dimension + 1][skin.corners[own], :dimension]]
-        xi = (unit + unit.mean(axis=1, keepdims=True)).reshape(-1, dimension + 1)[:, 1:] / 2
-        self._samples = Locations(np.repeat(skin.cells[own], dimension), xi)
+        # The field is read half-way to each corner and extended from there, as at a corner itself a curved cell can
+        # be nearly flat.
+        units = np.eye(dimension + 1)[FACETS[dimension + 1][:, :dimension]]
+        self._samples = [
+            Pattern(mesh, skin.cells[own[skin.corners[own] == opposite]], (unit + unit.mean(axis=0))[:, 1:] / 2)
+            for opposite, unit in enumerate(units)
+        ]
         # A sliver with all its corners on a conductor has no field to speak of.
         corners = mesh.points[mesh.cells[skin.cells[own], : dimension + 1]]
         volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1]))
@@ -66,7 +70,7 @@ class PeakFinder:
 
     def peak(self, field: Field) -> Peak:
         dimension = field.mesh.dimension
-        inner = np.linalg.norm(field.at(self._samples)[1], axis=1).reshape(-1, dimension)
+        inner = np.vstack([samples.magnitudes(field) for samples in self._samples])
         at_corners = (2 * inner - inner.mean(axis=1, keepdims=True)).ravel()
         nodal = np.bincount(self._corner, self._weights * at_corners) / np.bincount(self._corner, self._weights)
         best = int((nodal * self._smooth).argmax())

@@ -73,7 +73,9 @@ def design(
         print_json(found.to_dict())
     elif isinstance(found, fieldsim.DesignCurve):
         keys = [*found.keys, found.key]
-        rows = report.sweep_axes.with_true_zeros(found.table, found.keys)[[*keys, "margin", "governing", "safe_side"]]
+        rows = report.sweep_columns.with_true_zeros(found.table, found.keys)[
+            [*keys, "margin", "governing", "safe_side"]
+        ]
         header = [*map(report.key_words.in_words, keys), "Margin", "Governing check", "Safe side"]
         print_table(f"{base.name}: {found.key} for a margin of {margin:g}", header, rows.itertuples(index=False))
     elif not faults:

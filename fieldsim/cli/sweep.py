@@ -102,10 +102,10 @@ def _write_report(result: "Sweep", with_page: bool, formats: tuple[str, ...]) ->
 def _show(result: "Sweep") -> None:
     """In tables narrow enough for 80 columns."""
     rows = result.table if (summary := result.summary) is None else summary
-    keys, headers = [key for key in result.keys if key in rows], report.sweep_page.headers(result.unit)
+    keys, headers = [key for key in result.keys if key in rows], report.sweep_columns.headers(result.unit)
     count = (f"the first {SHOWN_ROWS} of " if len(rows) > SHOWN_ROWS else "") + f"{len(rows):,} rows"
     out.print(f"{result.name}: {count}" + f" over {', '.join(keys)}" * bool(keys) + "\n", soft_wrap=True)
-    rows = report.sweep_axes.with_true_zeros(rows, keys).head(SHOWN_ROWS)
+    rows = report.sweep_columns.with_true_zeros(rows, keys).head(SHOWN_ROWS)
     for title, names in (POINT_TABLES if summary is None else LAYOUT_TABLES).items():
         if columns := [name for name in (each.format(result.unit) for each in names) if name in rows]:
             header = [*map(report.key_words.in_words, keys), *(headers[name] for name in columns)]

@@ -12,5 +12,5 @@ from . import page as page
 from . import scale as scale
 from . import study_page as study_page
 from . import summary as summary
-from . import sweep_axes as sweep_axes
+from . import sweep_columns as sweep_columns
 from . import sweep_page as sweep_page

@@ -9,7 +9,8 @@ from fieldsim.report import canvas, sweep_figures
 from fieldsim.report.case_page import case_page
 from fieldsim.report.key_words import in_words
 from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown
-from fieldsim.report.sweep_axes import Key, with_true_zeros
+from fieldsim.report.sweep_axes import Key
+from fieldsim.report.sweep_columns import with_true_zeros
 from fieldsim.report.sweep_figures import Quantity
 from fieldsim.sizing.question import ARC, Question
 from fieldsim.sizing.solving import Answer

@@ -19,7 +19,7 @@ from fieldsim.files.outputs import holds_something
 from fieldsim.files.safe_csv import csv_text
 from fieldsim.report.ownership import is_report
 from fieldsim.simulation.record import Simulation
-from fieldsim.solver.locate import Locations
+from fieldsim.solver.pattern import Pattern
 from geometries.specimen import Specimen
 
 CELL_TYPES = {3: "line3", 6: "triangle6", 10: "tetra10"}
@@ -85,8 +85,8 @@ def write_vtu(path: Path, simulation: Simulation) -> None:
     """The potential at the nodes, and the field at the cells' centres, where it has one value."""
     field, symmetry = simulation.field, simulation.specimen.symmetry
     mesh, dimension = field.mesh, field.mesh.dimension
-    centres = Locations(np.arange(len(mesh.cells)), np.full((len(mesh.cells), dimension), 1 / (dimension + 1)))
-    strength, region = 10 * symmetry.placed_vectors(field.at(centres)[1]), field.system.locator.region_of[:-1]
+    centres = Pattern(mesh, np.arange(len(mesh.cells)), np.full((1, dimension), 1 / (dimension + 1)))
+    strength, region = 10 * symmetry.placed_vectors(centres.vectors(field)[:, 0]), field.system.locator.region_of[:-1]
     by_node = {"potential_real_kv": field.potential.real, "potential_imag_kv": field.potential.imag}
     by_cell = {
         "E_kv_cm": np.linalg.norm(strength, axis=1),

@@ -7,7 +7,7 @@ import numpy as np
 from fieldsim.report.outlines import NUDGE, mirror_of, straightened, thinned
 from fieldsim.report.view import View
 from fieldsim.solver.field import Field
-from fieldsim.solver.locate import Locations
+from fieldsim.solver.pattern import Pattern
 from geometries.arrays import Floats, Indices, Mask, marked
 from geometries.elements import element
 from geometries.meshing.curving import MidNodes
@@ -72,20 +72,13 @@ class Patch:
         return self.with_simplices(thinned(self.points, self.simplices, spacing))
 
 
-def _strengths(field: Field, cells: Indices) -> Floats:
-    """|E| [cell, node] in kV/cm."""
-    nodes = element(field.mesh.cells.shape[1]).nodes
-    places = Locations(np.repeat(cells, len(nodes)), np.tile(nodes, (len(cells), 1)))
-    strengths: Floats = 10 * np.linalg.norm(field.at(places)[1], axis=1).reshape(len(cells), len(nodes))
-    return strengths
-
-
 class _Nodal:
     """The values of a patch at the nodes of some cells."""
 
     def __init__(self, specimen: Specimen, field: Field, cells: Indices) -> None:
         self._field, mesh, nodes = field, field.mesh, field.mesh.cells[cells]
-        strength = np.concatenate([_strengths(field, part) for part in np.array_split(cells, 1 + len(cells) // 2000)])
+        xi, blocks = element(nodes.shape[1]).nodes, np.array_split(cells, 1 + len(cells) // 500)
+        strength = 10 * np.vstack([Pattern(mesh, block, xi).magnitudes(field) for block in blocks])
         self._keys, numbers = np.unique(self._keys_of(nodes, cells).ravel(), return_inverse=True)
         # The mean of roots, because a curved cell can be nearly flat at a node and give a wild gradient there.
         roots = np.sqrt(np.nan_to_num(strength.ravel()).clip(1e-12, 1e12))

@@ -1,6 +1,5 @@
 """A sweep's varied keys as the axes of a plot, and how much each of them matters."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -88,12 +87,6 @@ class Key:
             return self.codes
         slices = int(np.clip(np.sqrt(len(self.codes)), 2, 20))
         return self.codes * slices // len(self.levels)
-
-
-def with_true_zeros(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """A range that crosses zero can miss it by a rounding error."""
-    signed = [key for key in keys if table[key].dtype.kind == "f" and table[key].min() < 0]
-    return table.assign(**{key: table[key].mask(table[key].abs() < -1e-12 * table[key].min(), 0.0) for key in signed})
 
 
 def explained_share(key: Key, values: Floats) -> float:

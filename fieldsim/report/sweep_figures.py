@@ -18,10 +18,10 @@ from fieldsim.report import canvas
 from fieldsim.report.canvas import BLUE, INK, RED
 from fieldsim.report.page import kilovolts
 from fieldsim.report.sweep_axes import Key
-from fieldsim.sweeps.tables import LOW_PERCENTILE, criterion_column
+from fieldsim.report.sweep_columns import PERCENTILE
+from fieldsim.sweeps.tables import criterion_column
 from geometries.arrays import Floats
 
-PERCENTILE = f"{LOW_PERCENTILE}th percentile"
 MOST_MARKERS, MOST_NUMBERED_CELLS, MOST_BARS = 40, 12, 20
 
 

@@ -12,44 +12,14 @@ from fieldsim.report import canvas, sweep_figures
 from fieldsim.report.case_page import INTERVAL, settings_facts
 from fieldsim.report.key_words import in_words
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, kilovolts, shown
-from fieldsim.report.sweep_axes import Key, explained_share, with_true_zeros
-from fieldsim.report.sweep_figures import PERCENTILE, Level, Quantity
+from fieldsim.report.sweep_axes import Key, explained_share
+from fieldsim.report.sweep_columns import PERCENTILE, headers, with_true_zeros
+from fieldsim.report.sweep_figures import Level, Quantity
 from fieldsim.sweeps.store import MANIFEST, read_manifest
 from fieldsim.sweeps.tables import OK, SEED, SweepTables
 
 PREFIXES = {"corona_": "corona", "": "arc", "flashover_": "flashover"}
-HEADERS = {
-    "corona_kv_{}": EVENTS["corona"],
-    "kv_{}": "Arc",
-    "low_kv_{}": "90 % from",
-    "high_kv_{}": "to",
-    "margin": "Margin",
-    "mechanism": "Mechanism",
-    "basis": "Basis",
-    "flashover_kv_{}": "Flashover",
-    "flashover_margin": "Its margin",
-    "flashover_mechanism": "Its mechanism",
-    "verdict_margin": "Verdict's margin",
-    "verdict_passed": "Passes",
-    "verdict_governing": "Governing check",
-    "layouts": "Layouts",
-    "mean_kv_{}": "Mean",
-    "std_kv_{}": "Standard deviation",
-    "p5_kv_{}": PERCENTILE,
-    "min_kv_{}": "Lowest",
-    "min_margin": "Least margin",
-    "mean_low_kv_{}": "90 % from",
-    "mean_high_kv_{}": "to",
-    "mean_flashover_kv_{}": "Mean flashover",
-    "min_flashover_kv_{}": "Lowest flashover",
-    "min_verdict_margin": "Verdict's least margin",
-}
 MOST_PANELS = 9
-
-
-def headers(unit: str) -> dict[str, str]:
-    """By column of results.csv and summary.csv."""
-    return {name.format(unit): header for name, header in HEADERS.items()}
 
 
 @canvas.house_style()

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from fieldsim.analysis.gap_shape import Backing
@@ -115,4 +116,4 @@ class Mechanisms:
 def cheapest_way(costs: Floats) -> float:
     """The least sum of costs[i, j] over a way from the first node to the last."""
     # scipy reads a zero as no edge at all.
-    return float(dijkstra(costs + 1e-7, indices=0)[-1])
+    return float(dijkstra(csr_array(costs + 1e-7), indices=0)[-1])

@@ -1,4 +1,4 @@
-"""The shape functions of the unknowns: scikit-fem's Lagrange elements, tabulated as polynomials."""
+"""The shape functions of the unknowns: scikit-fem's Lagrange elements, mixed for the solver, as polynomials."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -54,11 +54,21 @@ ELEMENTS: dict[int, tuple[Any, ...]] = {
 }
 
 
+# A cubic node's function gets these shares of those on the edges and faces that it lies on. That spans the same space
+# with functions that overlap less in energy, on which Gauss–Seidel takes a quarter fewer iterations. Fitted on two meshes.
+# The key is the highest count of each of the two nodes, and the second's count at the first's nearest corner.
+CUBIC_MIXING = {(3, 2, 2): -0.05, (3, 2, 1): -0.07, (3, 1, 1): -0.13, (2, 2, 1): 0.18, (2, 1, 1): 0.2}
+
+
 @dataclass(frozen=True, eq=False)
 class Basis:
+    """The functions sum to one, and each is zero on the facets that its node is not on."""
+
     order: int
     counts: Indices
-    """Each node's barycentric coordinates [node, corner], times the order."""
+    """Each node's barycentric coordinates [node, corner], times the order. The nodes are in the order of `keys`."""
+    of_corners: Floats
+    """What makes up the first-order function of each corner [node, corner]."""
     of_values: Floats
     of_gradients: Floats
     """The coefficients of the monomials."""
@@ -79,11 +89,32 @@ def basis(dimension: int, order: int) -> Basis:
     source = ELEMENTS[order][dimension - 1]()
     nodes = source.doflocs
     values, gradients = map(np.array, zip(*(source.lbasis(nodes.T, n) for n in range(len(nodes))), strict=True))
-    of_values = np.linalg.solve(_monomials(nodes, order), values.T)
-    of_gradients = np.linalg.lstsq(_monomials(nodes, order - 1), gradients.T.reshape(len(nodes), -1))[0]
+    lagrange = _counts(nodes, order)
+    counts = lagrange[np.argsort(keys(np.arange(dimension + 1)[None], lagrange, dimension + 1)[0])]
+    mixing = np.array([[_share(own, other) for own in counts] for other in lagrange])
+    mixing *= np.linalg.solve(mixing, np.ones(len(nodes)))
+    of_corners = np.linalg.solve(mixing, lagrange / order).round(14)
+    of_values = np.linalg.solve(_monomials(nodes, order), values.T @ mixing)
+    of_gradients = np.linalg.lstsq(_monomials(nodes, order - 1), (gradients.T @ mixing).reshape(len(nodes), -1))[0]
     # scikit-fem's next rules for a tetrahedron have negative weights, and this one is exact on a straight cell.
     xi, weights = get_quadrature(source.refdom, 5 if dimension == 3 else 3 * order - 1)
-    return Basis(order, _counts(nodes, order), of_values, of_gradients, (xi.T, weights))
+    return Basis(order, counts, of_corners, of_values, of_gradients, (xi.T, weights))
+
+
+def keys(ranks: Indices, counts: Indices, size: int) -> Indices:
+    """A number [simplex, node] that is the same from all simplices at a node, given their corners' rising ranks.
+
+    Its digits are the ranks of the corners whose mean the node is, so keys rise in one order in every simplex.
+    """
+    corners = np.array([np.repeat(np.arange(len(own)), own) for own in counts])
+    return np.asarray(sum(ranks.take(digit, axis=1) * size**power for power, digit in enumerate(corners.T)))
+
+
+def _share(own: Indices, other: Indices) -> float:
+    if (own == other).all():
+        return 1.0
+    shares = CUBIC_MIXING if own.sum() == 3 and other[own > 0].all() else {}
+    return shares.get((own.max(), other.max(), other[own.argmax()]), 0.0)
 
 
 def _counts(nodes: Floats, order: int) -> Indices:

@@ -1,5 +1,6 @@
 """A solved potential: its value and field anywhere, and what the live terminal sees."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,10 +24,12 @@ class Field:
     values: Complexes
     """Of the degrees of freedom."""
     iterations: int
+    energies: Mapping[str, float]
+    """φ* A φ of each of the system's matrices, if that came with the solution."""
 
     @classmethod
-    def of(cls, system: System, materials: Materials, unknown: Vector, iterations: int) -> "Field":
-        return cls(system, dict(materials), system.lifted(unknown).astype(complex), iterations)
+    def of(cls, system: System, materials: Materials, values: Vector, iterations: int) -> "Field":
+        return cls(system, dict(materials), values.astype(complex, copy=False), iterations, {})
 
     @property
     def mesh(self) -> TaggedMesh:
@@ -44,38 +47,45 @@ class Field:
     def potential(self) -> Complexes:
         """At the mesh's nodes."""
         cells, potential = self.mesh.cells, np.empty(len(self.mesh.points), complex)
-        # The weights are sixteenths. Without their rounding errors, a conductor keeps its exact potential.
-        weights = np.rint(16 * self.basis.values(element(cells.shape[1]).nodes)) / 16
-        potential[cells] = self.values[self.system.cell_dofs] @ weights.T
+        potential[cells] = self.values[self.system.cell_dofs] @ self.basis.values(element(cells.shape[1]).nodes).T
+        for names, held in ((self.system.boundaries.live, 1), (self.system.boundaries.earthed, 0)):
+            potential[self.system.nodes_of(names)] = held  # without the sum's rounding errors
         return potential
 
     def potential_at(self, places: Locations) -> Complexes:
         """Meaningless outside the mesh."""
-        potential: Complexes = np.einsum("pn,pn->p", self.basis.values(places.xi), self.on_cells(places.cells))
-        return potential
+        return self._read(places, _values)[:, 0]
 
     def at(self, places: Locations) -> tuple[Complexes, Complexes]:
         """Potential [point] and field [point, axis]. Both are meaningless outside the mesh."""
-        nodal = self.on_cells(places.cells)
-        found = (self._shapes(places) @ nodal.view(float).reshape(*nodal.shape, 2)).view(complex)[:, :, 0]
+        found = self._read(places, _values_and_fields)
         return found[:, 0], found[:, 1:]
 
-    def _shapes(self, places: Locations) -> Floats:
-        """Their values, and then their fields [point, 1 + axis, node]."""
-        if (order := self.basis.order) not in places.tabulated:
-            cells, xi = self.mesh.cells.take(places.cells, axis=0), places.xi
-            jacobian = element(cells.shape[1]).gradients(xi) @ self.mesh.points.take(cells, axis=0)
-            cofactors, determinant = adjugate(jacobian.transpose(2, 1, 0))
-            fields = np.ascontiguousarray((cofactors / -determinant).T) @ self.basis.gradients(xi)
-            places.tabulated[order] = np.concatenate([self.basis.values(xi)[:, None], fields], axis=1)
-        return places.tabulated[order]
+    def _read(self, places: Locations, table: Callable[[TaggedMesh, Basis, Locations], Floats]) -> Complexes:
+        if (key := (table, self.basis)) not in places.tabulated:
+            places.tabulated[key] = table(self.mesh, self.basis, places)
+        nodal = self.on_cells(places.cells)
+        return np.asarray(places.tabulated[key] @ nodal.view(float).reshape(*nodal.shape, 2)).view(complex)[:, :, 0]
 
     def admittance(self) -> complex:
         """Of the live electrode, over jωε₀, in mm.
 
         It comes from stored and lost energy, since a sum of currents would bury the smaller in the larger.
         """
-        return self.system.energy(self.values, self.materials)
+        return self.system.energy(self.values, self.materials, self.energies)
+
+
+def _values(mesh: TaggedMesh, functions: Basis, places: Locations) -> Floats:
+    return functions.values(places.xi)[:, None]
+
+
+def _values_and_fields(mesh: TaggedMesh, functions: Basis, places: Locations) -> Floats:
+    """[point, 1 + axis, node]"""
+    cells = mesh.cells.take(places.cells, axis=0)
+    jacobian = element(cells.shape[1]).gradients(places.xi) @ mesh.points.take(cells, axis=0)
+    cofactors, determinant = adjugate(jacobian.transpose(2, 1, 0))
+    fields = np.ascontiguousarray((cofactors / -determinant).T) @ functions.gradients(places.xi)
+    return np.concatenate([_values(mesh, functions, places), fields], axis=1)
 
 
 def solve(system: System, materials: Materials) -> Field:

@@ -28,8 +28,8 @@ class Locations:
 
     cells: Indices
     xi: Floats
-    tabulated: dict[int, Floats] = field(default_factory=dict, init=False, repr=False)
-    """Where a field keeps its shape functions at these points, by order, for the next field on the mesh."""
+    tabulated: dict[object, Floats] = field(default_factory=dict, init=False, repr=False)
+    """Where a field keeps its shape functions at these points, for the next field on the mesh."""
 
     @property
     def strictly_inside(self) -> Mask:

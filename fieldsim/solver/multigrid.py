@@ -4,6 +4,7 @@ pyamg's own set-up either estimates an eigenvalue at random, so that results do 
 real row sums, which loses the phase of a film and doubles the iterations.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,12 @@ STRENGTH = 0.05
 DAMPING = 0.62
 
 
+def factorised(matrix: sparse.sparray) -> Callable[[Vector], Vector]:
+    """A direct solver for a symmetric matrix."""
+    solve: Callable[[Vector], Vector] = splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0).solve
+    return solve
+
+
 class Multigrid:
     def __init__(self, matrix: sparse.csr_array) -> None:
         self._levels: list[tuple[sparse.csr_array, ...]] = []
@@ -33,12 +40,12 @@ class Multigrid:
             restrict = prolong.T.tocsr()
             self._levels.append((matrix, prolong, restrict))
             matrix = restrict @ (matrix @ prolong)
-        self._direct = splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0)
+        self._direct = factorised(matrix)
 
     def cycle(self, b: Vector, depth: int = 0) -> Vector:
         """One symmetric V-cycle from zero."""
         if depth == len(self._levels):
-            return np.asarray(self._direct.solve(b))
+            return self._direct(b)
         matrix, prolong, restrict = self._levels[depth]
         x = np.zeros_like(b)
         gauss_seidel(matrix, x, b, sweep="forward")

@@ -1,19 +1,24 @@
 """Solves on one mesh that learn from each other: a reduced model, checked by its residual."""
 
+from functools import cached_property
+
 import numpy as np
 
+from fieldsim.solver.coarse import CoarseSolver
 from fieldsim.solver.field import Field
 from fieldsim.solver.multigrid import Vector
-from fieldsim.solver.system import TOLERANCE, Materials, System, combined, real_stand_ins
-from fieldsim.solver.twolevel import TwoLevel
+from fieldsim.solver.span import Span
+from fieldsim.solver.system import Materials, System, combined, real_stand_ins
+from geometries.arrays import Floats
 
 # The estimated error in the potential, at 1 V applied, up to which a reduced solution is accepted.
 ACCEPTED_ERROR = 4e-6
-# Under a strong film the projection magnifies the errors of its basis, so a long series needs closer solutions.
-SERIES_TOLERANCE, SERIES_FROM = 1e-9, 2
-# A preconditioner judges errors only for admittivities within this factor of its own.
+# One case has at most so many fields, and for those a span is not worth its making.
+SERIES_FROM = 2
+# Under a strong film the projection magnifies the errors of its span, so a series needs closer solutions.
+SERIES_TOLERANCE = 1e-7
+# A coarse solver judges errors only for admittivities within this factor of its own.
 STALE_FACTOR = 4.0
-MAX_VECTORS = 80
 
 
 class ReducedSolver:
@@ -22,62 +27,52 @@ class ReducedSolver:
     def __init__(self, system: System) -> None:
         self.system = system
         self.full_solves = 0
-        self._judge: TwoLevel | None = None
-        self._judge_weights: dict[str, float] = {}
         self._unlearned: list[Vector] = []
-        self._forget()
 
-    def _forget(self) -> None:
-        # The first row is the applied potential. The others are orthonormal, and zero on the electrodes.
-        self._basis = self.system.lifted(0.0)[None]
-        self._projected: dict[str, Vector] = {}
+    @cached_property
+    def _span(self) -> Span:
+        return Span(self.system)
+
+    @cached_property
+    def _judge(self) -> "_Judge":
+        return _Judge(self.system)
 
     def solve(self, materials: Materials) -> Field:
         system, weights = self.system, self.system.weights(materials)
-        while self._unlearned:
-            self._learn(self._unlearned.pop())
-        guess = self._projection(weights)
-        if len(self._basis) > 1 and self._is_close(guess, weights):
-            return Field.of(system, materials, guess, iterations=0)
-        self._judge = None  # frees its memory for the solver
-        found, iterations = system.solve(
-            weights, guess, TOLERANCE if self.full_solves < SERIES_FROM else SERIES_TOLERANCE
-        )
-        self._unlearned += [found.real, found.imag]
+        if self.full_solves < SERIES_FROM:
+            found, iterations = system.solve(weights, *self._unlearned[-1:])
+        else:
+            while self._unlearned:
+                self._span.learn(self._unlearned.pop(), SERIES_TOLERANCE)
+            shares = self._span.shares(weights)
+            guess = self._span.potential(shares)
+            if self._judge.error(weights, self._span.residual(weights, shares)) < ACCEPTED_ERROR:
+                return Field(system, dict(materials), guess, 0, self._span.energies(shares))
+            found, iterations = system.solve(weights, guess, SERIES_TOLERANCE)
+        self._unlearned.append(found)
         self.full_solves += 1
         return Field.of(system, materials, found, iterations)
 
-    def _is_close(self, guess: Vector, weights: dict[str, complex]) -> bool:
-        """By the error that a real preconditioner finds. That of earlier weights serves while they are near."""
+
+class _Judge:
+    """Estimates the error that leaves a residual, from the diagonal and the coarse space alone."""
+
+    def __init__(self, system: System) -> None:
+        self._space, self._unknowns = system.coarse_space, system.unknowns
+        self._diagonals = {name: 2 * half.diagonal()[: system.unknowns] for name, half in system.terms.items()}
+        self._matrices = {name: self._space.matrix(half @ self._space.prolong) for name, half in system.terms.items()}
+        self._weights: dict[str, float] = {}
+
+    def error(self, weights: dict[str, complex], residuals: Floats) -> float:
         real = real_stand_ins(weights)
-        pairs = ((real[name], old) for name, old in self._judge_weights.items())
-        if self._judge is None or any(max(pair) > STALE_FACTOR * min(pair) for pair in pairs):
-            self._judge = None  # frees its memory before the next is built
-            self._judge, self._judge_weights = self.system.solver(real), real
-        residual = self.system.residual(weights, guess)
-        parts = (part for part in (residual.real, residual.imag) if part.any())
-        return all(np.abs(self._judge.correction(part)[0]).max() < ACCEPTED_ERROR for part in parts)
-
-    def _projection(self, weights: dict[str, complex]) -> Vector:
-        if len(self._basis) == 1:
-            return np.zeros(self.system.unknowns)
-        matrix = combined(weights, self._projected)
-        shares = np.linalg.solve(matrix[1:, 1:], -matrix[1:, 0])
-        real, imaginary = np.array([shares.real, shares.imag]) @ self._basis[1:, : self.system.unknowns]
-        guess: Vector = real + 1j * imaginary if imaginary.any() else real
-        return guess
-
-    def _learn(self, unknown: Vector) -> None:
-        if len(self._basis) > MAX_VECTORS:
-            self._forget()
-        vector = self.system.lifted(unknown) - self._basis[0]
-        for _ in range(2):
-            vector -= (self._basis[1:] @ vector) @ self._basis[1:]
-        if np.abs(vector).max() < SERIES_TOLERANCE:
-            return
-        self._basis = np.vstack([self._basis, vector / np.linalg.norm(vector)])
-        for name, product in self.system.products(self._basis[-1]).items():
-            # The corner that pairs the applied potential with itself is never needed.
-            grown = np.pad(self._projected.get(name, np.zeros((1, 1))), (0, 1))
-            grown[-1] = grown[:, -1] = self._basis @ product
-            self._projected[name] = grown
+        pairs = ((real[name], old) for name, old in self._weights.items())
+        if not self._weights or any(max(pair) > STALE_FACTOR * min(pair) for pair in pairs):
+            matrix = sum(real[name] * each for name, each in self._matrices.items())
+            self._solver, self._weights = CoarseSolver(matrix, self._space), real
+            self._diagonal = combined(real, self._diagonals)
+        prolong, own = self._space.prolong, slice(self._unknowns)
+        errors = (
+            (prolong @ self._solver(self._space.restrict @ residual))[own] + residual[own] / self._diagonal
+            for residual in residuals
+        )
+        return float(np.max([np.abs(error).max() for error in errors]))

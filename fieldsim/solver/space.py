@@ -1,16 +1,36 @@
 """The unknowns on a mesh: where they lie, which are held at a potential, and which share one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from fieldsim.errors import SolveError
-from fieldsim.solver.basis import basis
+from fieldsim.solver.basis import basis, keys
 from geometries.arrays import Floats, Indices, Mask, marked
 from geometries.elements import element
+
+
+@dataclass(frozen=True, eq=False)
+class Ordered:
+    """Cells or facets, each turned so that its unknowns rise. Its lower triangle then falls into the whole matrix's."""
+
+    nodes: Indices
+    dofs: Indices
+    turns: Indices
+    """Each one's row in `_turns`."""
+
+    def __getitem__(self, rows: Indices) -> "Ordered":
+        return Ordered(*(each.take(rows, axis=0) for each in (self.nodes, self.dofs, self.turns)))
+
+    @property
+    def signs(self) -> Floats:
+        """-1 where the turn is a reflection."""
+        return np.asarray(_turns(self.nodes.shape[1], 2).signs[self.turns])
 
 
 class Space:
@@ -25,102 +45,131 @@ class Space:
     ) -> None:
         if (live & earthed).any():
             raise SolveError("The live electrode touches earth.")
-        self.order, self._nodes, self._ends = order, len(live), _ends(cells, len(live))
-        self._faces, first = np.unique(self._face_keys(cells if order > 2 else cells[:0]), return_index=True)
-        columns = _cubic_layout(cells.shape[1])[3]
-        cell, face = np.divmod(first, max(len(columns), 1))
-        places, self._parents, self._supports = self._places(cells[cell[:, None], columns[face]])
-        held = self._on(live | earthed)
-        leader = np.arange(len(places))
+        self.order, self._ranks = order, _front(cells, len(live))
+        nodes, turns = self._turned(cells)
+        slots = self._slots(nodes)
+        used, cell, column = _one_of_each(slots)
+        own_keys = self._keys_of(nodes)[cell, column]
+        along = np.argsort(own_keys)
+        self._keys, used, cell, column = own_keys[along], used[along], cell[along], column[along]
+        supports = nodes[cell, _supports(cells.shape[1], order)[:, column]]
+        held, leader = (live | earthed)[supports].all(axis=0), np.arange(len(self._keys))
         for conductor in floating:
-            own = np.flatnonzero(self._on(marked(len(live), conductor)))
-            leader[own], self._parents[own] = own[0], self._parents[own[0]]
-        distinct = np.flatnonzero(leader == np.arange(len(places)))
-        self._own = distinct[np.argsort(np.where(held, np.inf, self._front())[distinct], kind="stable")]
-        rank = np.empty(len(places), np.int32)
-        rank[self._own] = np.arange(len(self._own))
-        self._dofs = np.zeros(places[-1] + 1, np.int32)
-        self._dofs[places] = rank[leader]
-        self.size, self.shared = len(self._own), bool(floating)
+            own = np.flatnonzero(marked(len(live), conductor)[supports].all(axis=0))
+            leader[own] = own[0]
+        distinct = leader == np.arange(len(leader))
+        first = np.concatenate([np.flatnonzero(distinct & ~held), np.flatnonzero(distinct & held)])
+        numbers = np.empty(len(leader), np.int32)
+        numbers[first] = np.arange(len(first))
+        self._dofs, self._supports, self._places = numbers[leader], supports[:, first], (cell[first], column[first])
+        by_slot = np.empty(used.max() + 1, np.int32)
+        by_slot[used] = self._dofs
+        self.cells = Ordered(nodes, by_slot.take(slots), turns)
+        self.size, self.shared = len(first), bool(floating)
         self.unknowns = self.size - int(np.count_nonzero(held))
         self.applied: Floats = self.on(live).astype(float)
 
-    def dofs_of(self, simplices: Indices) -> Indices:
-        """Of cells or facets [simplex, node of the basis]."""
-        if self.order == 2:
-            return np.asarray(self._dofs[simplices])
-        near, far, middles, _ = _cubic_layout(simplices.shape[1])
-        corners = simplices[:, : element(simplices.shape[1]).corners]
-        on_edges = simplices[:, middles] + self._nodes * (simplices[:, near] > simplices[:, far])
-        on_faces = 2 * self._nodes + np.searchsorted(self._faces, self._face_keys(simplices))
-        return np.asarray(self._dofs[np.hstack([corners, on_edges, on_faces])])
+    def ordered(self, facets: Indices) -> Ordered:
+        nodes, turns = self._turned(facets)
+        return Ordered(nodes, self._dofs[np.searchsorted(self._keys, self._keys_of(nodes))], turns)
+
+    def unturned(self, simplices: Ordered) -> Indices:
+        """Their degrees of freedom [simplex, node of the basis], with the corners as the mesh has them."""
+        columns = _turns(simplices.nodes.shape[1], self.order).of_basis[simplices.turns]
+        return np.take_along_axis(simplices.dofs, columns, axis=1)
 
     def on(self, nodes: Mask) -> Mask:
         """The degrees of freedom that lie on a face, given its nodes."""
-        return np.asarray(self._on(nodes)[self._own])
+        return np.asarray(nodes[self._supports].all(axis=0))
 
     def prolongation(self) -> sparse.csr_array:
-        """From the unknowns at corners, which span the first-order functions, to all unknowns."""
-        parents = self._dofs[self._parents[self._own[: self.unknowns]]]
-        starts = np.arange(0, parents.size + 1, self.order, dtype=np.int32)
-        shape = (self.unknowns, self.size)
-        shares = sparse.csr_array((np.full(parents.size, 1 / self.order), parents.ravel(), starts), shape=shape)
-        prolong = shares[:, np.flatnonzero(parents[:, 0] == np.arange(self.unknowns))]
-        prolong.sum_duplicates()
-        return prolong
+        """From the unknowns at corners, which span the first-order functions, to all degrees of freedom."""
+        functions = basis(element(self.cells.nodes.shape[1]).dimension, self.order)
+        cell, column = (each[: self.unknowns] for each in self._places)
+        corners = self.cells.dofs[:, functions.counts.argmax(axis=0)][cell]
+        starts = corners.shape[1] * np.arange(self.size + 1, dtype=np.int32).clip(max=self.unknowns)
+        entries = functions.of_corners[column].ravel(), corners.ravel(), starts
+        shares = sparse.csr_array(entries, shape=(self.size, self.size))
+        shares.eliminate_zeros()
+        return shares[:, np.flatnonzero(functions.counts.max(axis=1)[column] == self.order)]
 
-    def _on(self, nodes: Mask) -> Mask:
-        return np.asarray(np.logical_and.reduce(nodes[self._supports.T]))
+    def _turned(self, simplices: Indices) -> tuple[Indices, Indices]:
+        """Their nodes with the corners in the order of the front, and their turns."""
+        turns = _turn_numbers(self._ranks.take(simplices[:, : element(simplices.shape[1]).corners]))
+        return np.take_along_axis(simplices, _turns(simplices.shape[1], self.order).of_mesh[turns], axis=1), turns
 
-    def _face_keys(self, simplices: Indices) -> Indices:
-        """A triangle is known by two of its mid-nodes."""
-        middles = simplices[:, _cubic_layout(simplices.shape[1])[3]].astype(np.int64).transpose(2, 0, 1)
-        return np.asarray(np.minimum.reduce(middles) * self._nodes + np.maximum.reduce(middles))
+    def _keys_of(self, turned: Indices) -> Indices:
+        shape = element(turned.shape[1])
+        counts = basis(shape.dimension, self.order).counts
+        return keys(self._ranks.take(turned[:, : shape.corners]), counts, self._ranks.max() + 1)
 
-    def _places(self, faces: Indices) -> tuple[Indices, Indices, Indices]:
-        """For each node of the basis: its number, the corners whose mean it is, and the mesh's nodes that it needs.
+    def _slots(self, turned: Indices) -> Indices:
+        """Numbers like the keys, but small ones. An edge's mid-node names its two, and two mid-nodes name a face."""
+        counts = basis(element(turned.shape[1]).dimension, self.order).counts
+        supports, size = _supports(turned.shape[1], self.order), np.int64(len(self._ranks))
+        slots = 2 * turned.take(supports[0], axis=1) + (counts.argmax(axis=1) > (counts > 0).argmax(axis=1))
+        on_faces = np.count_nonzero(counts, axis=1) == 3
+        middles = turned.T[supports[:, on_faces]]
+        faces = (middles.max(axis=0) * size + middles.min(axis=0)).T
+        slots[:, on_faces] = 2 * size + np.unique(faces, return_inverse=True)[1].reshape(faces.shape)
+        return np.asarray(slots)
 
-        A cubic's two on an edge have the mid-node's number, and that plus the mesh's count. Those on faces follow.
-        `faces` has the three mid-nodes of each.
-        """
-        nodes, ends = np.arange(self._nodes), self._ends
-        if self.order == 2:
-            return nodes, ends.copy(), nodes[:, None]
-        middles = np.flatnonzero(ends[:, 0] != ends[:, 1])
-        corners = np.sort(ends[faces].reshape(-1, 6), axis=1)[:, ::2]
-        return (
-            np.concatenate([nodes, self._nodes + middles, 2 * self._nodes + np.arange(len(faces))]),
-            np.vstack([ends[:, [0, 0, 1]], ends[middles][:, [0, 1, 1]], corners]),
-            np.vstack([np.repeat(np.append(nodes, middles), 3).reshape(-1, 3), faces]),
-        )
 
-    def _front(self) -> Indices:
-        """When a breadth-first front reaches each node of the basis. A corner comes just before its neighbours."""
-        ends, parents = self._ends, self._parents
-        edges, corners = ends[ends[:, 0] != ends[:, 1]], np.cumsum(ends[:, 0] == ends[:, 1], dtype=np.int32) - 1
-        count = corners[-1] + 1
-        graph = sparse.csr_array((np.ones(len(edges), np.int8), tuple(corners[edges].T)), shape=(count, count))
-        reached = np.argsort(reverse_cuthill_mckee(graph))[corners]
-        return np.asarray(2 * np.maximum.reduce(reached[parents.T]) + (parents[:, 0] != parents[:, -1]))
+def _one_of_each(numbers: Indices) -> tuple[Indices, Indices, Indices]:
+    """The distinct numbers of a table, and a row and column of each."""
+    places = np.full(numbers.max() + 1, -1, np.int32)
+    places[numbers.ravel()] = np.arange(numbers.size, dtype=np.int32)
+    distinct = np.flatnonzero(places >= 0)
+    return distinct, *np.divmod(places[distinct], numbers.shape[1])
+
+
+def _front(cells: Indices, size: int) -> Indices:
+    """For each corner among the mesh's nodes, when a breadth-first front reaches it."""
+    shape = element(cells.shape[1])
+    _, cell, edge = _one_of_each(cells[:, shape.corners :])
+    ends = cells[cell, shape.edges.T[:, edge]]
+    numbers = np.cumsum(marked(size, ends), dtype=np.int32) - 1
+    graph = sparse.csr_array((np.ones(len(edge), np.int8), tuple(numbers[ends])), shape=(numbers[-1] + 1,) * 2)
+    return np.asarray(np.argsort(reverse_cuthill_mckee(graph))[numbers])
+
+
+def _turn_numbers(ranks: Indices) -> Indices:
+    """A bit for each edge, which says whether it rises."""
+    pairs = zip(*np.triu_indices(ranks.shape[1], 1), strict=True)
+    return np.asarray(sum((ranks[:, a] < ranks[:, b]) * np.uint8(1 << bit) for bit, (a, b) in enumerate(pairs)))
+
+
+@dataclass(frozen=True)
+class _Turns:
+    of_mesh: Indices
+    """For each of a turned simplex's nodes, its column before the turn."""
+    of_basis: Indices
+    """For each node of the basis, its column after the turn."""
+    signs: Floats
 
 
 @cache
-def _cubic_layout(nodes: int) -> tuple[Indices, Indices, Indices, Indices]:
-    """A simplex's columns for each cubic node on an edge (near corner, far one, mid-node) and on a face (mid-nodes)."""
+def _turns(nodes: int, order: int) -> _Turns:
+    shape, rows = element(nodes), 1 << 6
+    own, counts = _mesh_counts(nodes), basis(shape.dimension, order).counts
+    turns = _Turns(np.zeros((rows, nodes), np.int8), np.zeros((rows, len(counts)), np.int8), np.zeros(rows))
+    ranks = np.array(list(permutations(range(shape.corners))))
+    for row, rank in zip(_turn_numbers(ranks), ranks, strict=True):
+        turns.of_mesh[row] = (own[:, None, rank] == own).all(axis=2).argmax(axis=1)
+        turns.of_basis[row] = (counts[:, None] == counts[:, rank]).all(axis=2).argmax(axis=1)
+        turns.signs[row] = round(np.linalg.det(np.eye(shape.corners)[rank]))
+    return turns
+
+
+@cache
+def _supports(nodes: int, order: int) -> Indices:
+    """Three of a simplex's columns [3, node of the basis], whose nodes all lie on a face just if that node does."""
+    own = _mesh_counts(nodes)
+    within = (np.flatnonzero(~own[:, counts == 0].any(axis=1)) for counts in basis(own.shape[1] - 1, order).counts)
+    return np.array([np.resize(columns[::-1], 3) for columns in within]).T
+
+
+def _mesh_counts(nodes: int) -> Indices:
     shape = element(nodes)
-    counts = basis(shape.dimension, 3).counts
-    middles = [shape.corners + np.flatnonzero(each[shape.edges].all(axis=1)) for each in counts]
-    on_edges = np.flatnonzero(counts.max(axis=1) == 2)
-    near, far = ((counts[on_edges] == count).argmax(axis=1) for count in (2, 1))
-    faces = np.array([each for each in middles if len(each) == 3], int).reshape(-1, 3)
-    return near, far, np.concatenate([middles[node] for node in on_edges]), faces
-
-
-def _ends(cells: Indices, size: int) -> Indices:
-    """The two corners that each node lies between, the lower first; a corner is both of its own."""
-    shape = element(cells.shape[1])
-    ends = np.repeat(np.arange(size, dtype=np.int32)[:, None], 2, axis=1)
-    first, second = (cells[:, shape.edges[:, side]] for side in (0, 1))
-    ends[cells[:, shape.corners :], 0] = np.minimum(first, second)
-    ends[cells[:, shape.corners :], 1] = np.maximum(first, second)
-    return ends
+    unit = np.eye(shape.corners, dtype=int)
+    return np.vstack([2 * unit, unit[shape.edges].sum(axis=1)])

@@ -10,11 +10,12 @@ from scipy import sparse
 
 from fieldsim.errors import SolveError
 from fieldsim.solver import assembly
+from fieldsim.solver.coarse import CoarseSpace
 from fieldsim.solver.locate import Locator
 from fieldsim.solver.multigrid import Vector
 from fieldsim.solver.space import Space
 from fieldsim.solver.twolevel import TwoLevel
-from geometries.arrays import Complexes, Floats, Indices, Mask, marked
+from geometries.arrays import Complexes, Indices, Mask, marked
 from geometries.meshing.mesh import TaggedMesh
 
 # Of the estimated error in the potential, at 1 V applied.
@@ -50,30 +51,28 @@ class System:
         if missing := {*b.live, *b.earthed, *b.floating, *b.films, *b.open} - set(mesh.faces):
             raise SolveError(f"The mesh has no face named {', '.join(sorted(missing))}.")
         floating = [mesh.faces[name] for name in b.floating]
-        self.space = Space(mesh.cells, self._nodes_of(b.live), self._nodes_of(b.earthed), floating, order)
+        self.space = Space(mesh.cells, self.nodes_of(b.live), self.nodes_of(b.earthed), floating, order)
         self.unknowns = self.space.unknowns
-        self._prolong = self.space.prolongation()
-        self._terms = self._assemble()
+        self.coarse_space = CoarseSpace(mesh.points, self.space)
+        self.terms = self._assemble()
+        """The half of each matrix, as `assembly` gives it."""
 
-    def _nodes_of(self, names: tuple[str, ...]) -> Mask:
+    def nodes_of(self, names: tuple[str, ...]) -> Mask:
         return marked(len(self.mesh.points), *(self.mesh.faces[name] for name in names))
 
     def _assemble(self) -> dict[str, sparse.csr_array]:
         mesh, space = self.mesh, self.space
-        groups = {name: mesh.cells[rows] for name, rows in mesh.regions.items()}
-        groups |= {name: mesh.faces[name] for name in self.boundaries.films}
-        terms = {
-            name: assembly.stiffness(mesh.points, cells[np.argsort(space.dofs_of(cells)[:, 0])], space)
-            for name, cells in groups.items()
-        }
+        groups = {name: space.cells[rows] for name, rows in mesh.regions.items()}
+        groups |= {name: space.ordered(mesh.faces[name]) for name in self.boundaries.films}
+        terms = {name: assembly.stiffness(mesh.points, cells, space) for name, cells in groups.items()}
         centre = np.array(self.boundaries.centre[: mesh.dimension])
         for name in self.boundaries.open:
-            terms[name] = assembly.open_boundary(mesh.points, mesh.faces[name], space, centre)
+            terms[name] = assembly.open_boundary(mesh.points, space.ordered(mesh.faces[name]), space, centre)
         return terms
 
     @cached_property
     def cell_dofs(self) -> Indices:
-        return self.space.dofs_of(self.mesh.cells)
+        return self.space.unturned(self.space.cells)
 
     @cached_property
     def locator(self) -> Locator:
@@ -84,53 +83,43 @@ class System:
         if missing := set(self.mesh.regions) - set(materials):
             raise SolveError(f"No material is given for the region {', '.join(sorted(missing))}.")
         given = {**dict.fromkeys(self.boundaries.open, 1.0), **materials}
-        return {name: complex(given.get(name, 0.0)) for name in self._terms}
+        return {name: complex(given.get(name, 0.0)) for name in self.terms}
 
     def products(self, vector: Vector) -> dict[str, Vector]:
         """Each matrix times a vector over the degrees of freedom."""
-        return {name: self._product(name, vector) for name in self._terms}
+        return {name: self._product(name, vector) for name in self.terms}
 
-    @cached_property
-    def _diagonals(self) -> dict[str, Floats]:
-        return {name: lower.diagonal() for name, lower in self._terms.items()}
+    def rows(self) -> dict[str, Indices]:
+        """The degrees of freedom that each matrix touches."""
+        return {name: np.flatnonzero(np.diff(half.indptr)) for name, half in self.terms.items()}
 
     def _product(self, name: str, vector: Vector) -> Vector:
         if np.iscomplexobj(vector):
             # scipy would make a complex copy of the whole matrix.
             return self._product(name, vector.real.copy()) + 1j * self._product(name, vector.imag.copy())
-        lower = self._terms[name]
-        product: Vector = lower @ vector + lower.T @ vector - self._diagonals[name] * vector
-        return product
+        half = self.terms[name]
+        return np.asarray(half @ vector + half.T @ vector)
 
-    def lifted(self, unknown: Vector | float) -> Vector:
-        """The potential of every degree of freedom, given that of the unknown ones."""
-        potential = self.space.applied.astype(np.result_type(unknown))
-        potential[: self.unknowns] = unknown
-        return potential
-
-    def lower_triangle(self, weights: Mapping[str, complex]) -> sparse.csr_array:
+    def half(self, weights: Mapping[str, complex]) -> sparse.csr_array:
+        """H of the matrix H + Hᵀ."""
         real = not any(weight.imag for weight in weights.values())
         # The smallest first, so that the largest is copied once.
-        names = sorted((name for name in weights if weights[name]), key=lambda name: self._terms[name].nnz)
-        scaled = (self._terms[name] * (weights[name].real if real else weights[name]) for name in names)
+        names = sorted((name for name in weights if weights[name]), key=lambda name: self.terms[name].nnz)
+        scaled = (self.terms[name] * (weights[name].real if real else weights[name]) for name in names)
         return reduce(operator.add, scaled)
 
     def solver(self, weights: Mapping[str, complex]) -> TwoLevel:
-        lower, n = self.lower_triangle(weights), self.unknowns
-        stop = lower.indptr[n]
-        free = sparse.csr_array((lower.data[:stop], lower.indices[:stop], lower.indptr[: n + 1]), shape=(n, n))
-        return TwoLevel(free, self._prolong)
+        return TwoLevel(self.half(weights), self.unknowns, self.coarse_space)
 
-    def residual(self, weights: Mapping[str, complex], unknown: Vector) -> Vector:
-        potential = self.lifted(unknown)
-        products = {name: self._product(name, potential) for name, weight in weights.items() if weight}
-        return -combined(weights, products)[: self.unknowns]
+    def residual(self, weights: Mapping[str, complex], potential: Vector) -> Vector:
+        """Of all degrees of freedom, though only that of the unknowns should vanish."""
+        return -combined(weights, {name: self._product(name, potential) for name, weight in weights.items() if weight})
 
     def solve(
         self, weights: Mapping[str, complex], guess: Vector | None = None, tolerance: float = TOLERANCE
     ) -> tuple[Vector, int]:
-        """The unknowns, and the iterations that they took."""
-        guess, iterations = np.zeros(self.unknowns) if guess is None else guess, 0
+        """The potential of every degree of freedom, and the iterations that it took."""
+        guess, iterations = self.space.applied if guess is None else guess, 0
         most = max(weight.real for weight in weights.values())
         if all(not w.imag or abs(w.imag) > GOOD_CONDUCTOR * most for w in weights.values()):
             guess, iterations, exact = self._solve_in_reals(weights, guess.real + guess.imag, tolerance)
@@ -157,18 +146,23 @@ class System:
         slope, more = solver.solve(self.residual(stored, potential), tolerance)
         return potential + (1j - 1) * slope, iterations + more, bool(10 * np.abs(slope).max() ** 2 < tolerance)
 
-    def energy(self, potential: Complexes, materials: Materials) -> complex:
-        """∫ κ |∇φ|² over the whole model: the admittance of the live electrode over jωε₀, in mm."""
+    def energy(self, potential: Complexes, materials: Materials, known: Mapping[str, float]) -> complex:
+        """∫ κ |∇φ|² over the whole model: the admittance of the live electrode over jωε₀, in mm.
+
+        `known` has φ* A φ of any matrices for which that is at hand.
+        """
         parts, total = (potential.real.copy(), potential.imag.copy()), 0j
         for name, weight in self.weights(materials).items():
-            lower = self._terms[name]
+            half = self.terms[name]
             if weight.imag:
                 # A conductor is almost at one potential. Rows sum to zero, so differences give its energy
                 # without the cancellation in φ·Kφ.
-                steps = np.repeat(potential, np.diff(lower.indptr)) - potential[lower.indices]
-                total -= weight * float(lower.data @ (steps.real**2 + steps.imag**2))
+                steps = np.repeat(potential, np.diff(half.indptr)) - potential[half.indices]
+                total -= weight * float(half.data @ (steps.real**2 + steps.imag**2))
+            elif name in known:
+                total += weight * known[name]
             elif weight:
-                total += weight * sum(float(2 * x @ (lower @ x) - self._diagonals[name] @ x**2) for x in parts)
+                total += weight * sum(float(2 * x @ (half @ x)) for x in parts if x.any())
         return self.copies * complex(total)
 
     def fluxes(self, potential: Complexes, materials: Materials) -> dict[str, complex]:
@@ -176,7 +170,7 @@ class System:
         products = self.products(potential)
         nodal = combined(self.weights(materials), products)
         held = (*self.boundaries.live, *self.boundaries.earthed)
-        fluxes = {name: nodal[self.space.on(self._nodes_of((name,)))].sum() for name in held}
+        fluxes = {name: nodal[self.space.on(self.nodes_of((name,)))].sum() for name in held}
         fluxes |= {name: -products[name].sum() for name in self.boundaries.open}
         return {name: self.copies * complex(flux) for name, flux in fluxes.items()}
 

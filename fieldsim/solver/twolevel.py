@@ -1,72 +1,76 @@
-"""Conjugate gradients for complex symmetric systems: Gauss–Seidel on P2, then algebraic multigrid on P1."""
+"""Conjugate gradients for complex symmetric systems: Gauss–Seidel on all unknowns, around a coarse solve."""
 
 import numpy as np
 from pyamg.relaxation.relaxation import gauss_seidel
 from scipy import sparse
 
 from fieldsim.errors import SolveError
-from fieldsim.solver.multigrid import Multigrid, Vector
+from fieldsim.solver.coarse import CoarseSolver, CoarseSpace
+from fieldsim.solver.multigrid import Vector
 
 MAX_ITERATIONS = 300
 
 
 class TwoLevel:
-    """Solves A x = b for A = L + D + Lᵀ, given the lower triangle L + D and the prolongation P from P1."""
+    """Solves (H + Hᵀ) x = b for the first `size` unknowns, among which H is a lower triangle. The others stay zero.
 
-    def __init__(self, lower: sparse.csr_array, prolong: sparse.csr_array) -> None:
-        self._lower, self._upper, self._diagonal = lower, lower.T.tocsr(), lower.diagonal()
-        scaled = sparse.diags_array(self._diagonal, format="csr") @ prolong
-        # Each row ends in its diagonal entry, and hiding those for a moment spares a copy of the matrix.
-        lower.sort_indices()
-        lower.data[lower.indptr[1:] - 1] = 0
-        self._coupling = lower @ prolong
-        lower.data[lower.indptr[1:] - 1] = self._diagonal
-        self._gathering, restrict = self._coupling.T, prolong.T.tocsr()
-        half = restrict @ self._coupling
-        self._coarse = Multigrid((half + half.T + restrict @ scaled).tocsr())
+    With M the matrix of a forward sweep, the iteration runs on M⁻¹ (H + Hᵀ) M⁻ᵀ, as Eisenstat (1981) showed.
+    Then a step takes two passes over a triangle, where plain sweeps and products take eight.
+    """
 
-    def _typed(self, residual: Vector) -> Vector:
-        """A real problem has a real solution, so there any imaginary part is rounding."""
-        kept = residual if np.iscomplexobj(self._diagonal) else residual.real
-        return np.ascontiguousarray(kept, self._diagonal.dtype)
-
-    def correction(self, residual: Vector) -> tuple[Vector, Vector]:
-        """An estimate z of the error that leaves this residual, and A z.
-
-        A forward sweep leaves the residual −Lᵀ x, and the backward sweep needs only L times its start. So with
-        L P at hand, the two sweeps and A z take three passes over a triangle, where plain ones take eight.
-        """
-        residual = self._typed(residual)
-        smoothed, z = np.zeros((2, len(residual)), residual.dtype)
-        gauss_seidel(self._lower, smoothed, residual)
-        right = self._coupling @ self._coarse.cycle(self._gathering @ smoothed)
-        right += self._diagonal * smoothed
-        gauss_seidel(self._upper, z, right, sweep="backward")
-        right += self._lower @ z
-        right -= self._diagonal * z
-        return z, right
+    def __init__(self, half: sparse.csr_array, size: int, coarse: CoarseSpace) -> None:
+        self._lower = _first_rows(half, size)
+        upper = _first_rows(self._lower.T.tocsr(), size)
+        self._mirrored, self._diagonal = _mirrored(upper), np.zeros(half.shape[0], half.dtype)
+        self._diagonal[:size] = 2 * upper.data[upper.indptr[:size]]
+        del upper
+        prolonged = self._lower @ coarse.prolong
+        self._coupling = prolonged - sparse.diags_array(self._diagonal / 2, format="csr") @ coarse.prolong
+        self._coarse = CoarseSolver(coarse.matrix(prolonged), coarse)
 
     def solve(self, residual: Vector, tolerance: float) -> tuple[Vector, int]:
         """The solution and the iterations taken, once the estimated error is below `tolerance` everywhere.
 
         A residual norm would not do: it sees only the best conductor.
         """
-        residual, last = self._typed(residual).copy(), 1.0
-        x, direction, image = np.zeros((3, len(residual)), residual.dtype)
+        # A real problem has a real solution, so there any imaginary part is rounding.
+        residual = _swept(self._lower, residual if np.iscomplexobj(self._diagonal) else residual.real)
+        (x, direction), last, gathering = np.zeros((2, len(residual)), residual.dtype), 1.0, self._coupling.T
         for iteration in range(MAX_ITERATIONS):
-            z, az = self.correction(residual)
-            error = np.abs(z).max()
-            if error < tolerance:
-                return x + z, iteration + 1
-            if not np.isfinite(error):
-                break
+            z = self._coupling @ self._coarse(gathering @ residual)
+            z += self._diagonal * residual
             # Unconjugated products, because the matrix is symmetric and not Hermitian.
             product = (residual @ z).item()
             direction *= product / last
             direction += z
-            image *= product / last
-            image += az
+            change = _swept(self._mirrored, direction[::-1])[::-1]
+            error = np.abs(change).max()
+            if error < tolerance:
+                return x + change, iteration + 1
+            if not np.isfinite(error):
+                break
+            image = _swept(self._lower, direction - self._diagonal * change)
+            image += change
             step, last = product / (direction @ image), product
-            x += step * direction
+            x += step * change
             residual -= step * image
         raise SolveError(f"The field did not converge in {MAX_ITERATIONS} iterations. Try another mesh.accuracy.")
+
+
+def _swept(half: sparse.csr_array, right: Vector) -> Vector:
+    """One sweep from zero. Its relaxation makes up for the half of the diagonal that the triangle lacks."""
+    x = np.zeros(len(right), half.dtype)
+    gauss_seidel(half, x, np.ascontiguousarray(right, half.dtype), omega=0.5)
+    return x
+
+
+def _first_rows(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Without a copy. A sweep passes over the other rows, which are left empty."""
+    stop = matrix.indptr[count]
+    return sparse.csr_array((matrix.data[:stop], matrix.indices[:stop], matrix.indptr.clip(max=stop)), matrix.shape)
+
+
+def _mirrored(matrix: sparse.csr_array) -> sparse.csr_array:
+    """With the unknowns in reverse order. A sweep backwards through memory takes thrice as long."""
+    entries = matrix.data[::-1].copy(), matrix.shape[0] - 1 - matrix.indices[::-1], matrix.nnz - matrix.indptr[::-1]
+    return sparse.csr_array(entries, matrix.shape)

@@ -103,7 +103,4 @@ def _worst_jacobian(points: Floats, cells: Indices) -> Floats:
 
 def _jacobians(points: Floats, cells: Indices, barycentric: Floats) -> Floats:
     """Determinants [cell, sample] of the second-order map."""
-    shape = element(cells.shape[1])
-    slopes = shape.gradients(barycentric[:, 1:]).transpose(1, 0, 2).reshape(-1, cells.shape[1])
-    nodes = np.ascontiguousarray(points[cells].transpose(2, 1, 0))
-    return determinant((slopes @ nodes).reshape(shape.dimension, shape.dimension, len(barycentric), len(cells))).T
+    return determinant(element(cells.shape[1]).jacobians(points, cells, barycentric[:, 1:])).T

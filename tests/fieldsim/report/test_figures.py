@@ -12,7 +12,8 @@ from matplotlib.image import imread
 import fieldsim
 from fieldsim.report.canvas import rendered
 from fieldsim.report.column_ranking import column_shares, key_columns
-from fieldsim.report.sweep_axes import Key, explained_share, with_true_zeros
+from fieldsim.report.sweep_axes import Key, explained_share
+from fieldsim.report.sweep_columns import with_true_zeros
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.voltage.origin import CaseOrigin

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 import fieldsim
 from fieldsim.case.arrangement import arrangement_of
 from fieldsim.solver import assembly, twolevel, weak_form
-from fieldsim.solver.basis import ELEMENTS
+from fieldsim.solver.basis import ELEMENTS, basis
 from fieldsim.solver.field import Field, solve
 from fieldsim.solver.locate import Locator
 from fieldsim.solver.reduced import ReducedSolver
@@ -21,8 +21,7 @@ from geometries.meshing.curving import MidNodes, oriented
 from geometries.meshing.mesh import TaggedMesh
 
 MATERIALS = {"air": 1, "slab": 4, "water": 80 - 3.6e6j, "film": 0.1 - 3e3j}
-# On cubic elements and these rough cells, the solver underestimates its error by up to 25 times.
-SOLVED_TO = {2: 1e-6, 3: 2e-5}
+SOLVED_TO = {2: 1e-6, 3: 4e-6}
 
 
 @pytest.fixture(scope="module", params=[2, 3], ids=["quadratic", "cubic"])
@@ -60,31 +59,36 @@ def test_the_kernel_gives_the_matrices_of_the_weak_form(straight, curved, order)
     edges = element(3 * (corners - 2)).edges
     facets = np.array([[*f, *(middle[frozenset(f[e])] for e in edges)] for f in mesh.facets[:, boundary.find].T])
     space = Space(nodes, *np.zeros((2, len(points)), bool), order=order)
-    places = np.empty((space.size, dimension))
-    places[space.dofs_of(nodes)] = element(nodes.shape[1]).values(shape.doflocs) @ points[nodes]
-    same = KDTree(cells.doflocs.T).query(places)[1]
+    # Our functions at scikit-fem's nodes.
+    dofs, functions = space.unturned(space.cells), basis(dimension, order).values(shape.doflocs)
+    same = KDTree(cells.doflocs.T).query(element(nodes.shape[1]).values(shape.doflocs) @ points[nodes])[1]
+    mixed = np.zeros((cells.N, space.size))
+    mixed[same[:, :, None], dofs[:, None]] = functions
+    assert np.linalg.matrix_rank(mixed) == cells.N == space.size
+    facets = space.ordered(facets)
     for ours, theirs in (
-        (assembly.stiffness(points, nodes, space), weak_form.volume.assemble(cells)),
+        (assembly.stiffness(points, space.cells, space), weak_form.volume.assemble(cells)),
         (assembly.stiffness(points, facets, space), weak_form.film.assemble(boundary)),
         (
             assembly.open_boundary(points, facets, space, np.zeros(mesh.dim())),
             weak_form.open_boundary.assemble(boundary),
         ),
     ):
-        assert abs(ours - sparse.tril(theirs[same][:, same])).max() < 1e-7 * abs(theirs).max()
+        assert abs(ours + ours.T - mixed.T @ theirs @ mixed).max() < 1e-7 * abs(theirs).max()
+        assert not sparse.triu(ours, 1).nnz
 
 
 @pytest.mark.parametrize("film", [0, -0.1j, -2e5j, -3e8j])
 def test_the_iteration_agrees_with_a_direct_solve_at_any_contrast(system, film):
     materials, n = MATERIALS | {"film": film}, system.unknowns
-    lower = system.lower_triangle(system.weights(materials))
-    whole = (lower + sparse.tril(lower, -1).T).tocsc()
-    direct = splu(whole[:n, :n], "MMD_AT_PLUS_A", 0.0).solve(-(whole @ system.lifted(0.0))[:n])
+    half, applied = system.half(system.weights(materials)), system.space.applied
+    whole = (half + half.T).tocsc()
+    direct = np.append(splu(whole[:n, :n], "MMD_AT_PLUS_A", 0.0).solve(-(whole @ applied)[:n]), applied[n:])
     field = solve(system, materials)
     assert (
         np.abs(field.potential - Field.of(system, materials, direct, 0).potential).max() < SOLVED_TO[system.space.order]
     )
-    assert field.iterations < {2: 30, 3: 80}[system.space.order]
+    assert field.iterations < {2: 30, 3: 45}[system.space.order]
 
 
 def test_the_reduced_model_follows_a_film_with_few_full_solves(system):

@@ -1,0 +1,47 @@
+"""A sweep's columns as a reader sees them, on a page or in the terminal."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from fieldsim.physics.events import EVENTS
+from fieldsim.sweeps.tables import LOW_PERCENTILE
+
+PERCENTILE = f"{LOW_PERCENTILE}th percentile"
+HEADERS = {
+    "corona_kv_{}": EVENTS["corona"],
+    "kv_{}": "Arc",
+    "low_kv_{}": "90 % from",
+    "high_kv_{}": "to",
+    "margin": "Margin",
+    "mechanism": "Mechanism",
+    "basis": "Basis",
+    "flashover_kv_{}": "Flashover",
+    "flashover_margin": "Its margin",
+    "flashover_mechanism": "Its mechanism",
+    "verdict_margin": "Verdict's margin",
+    "verdict_passed": "Passes",
+    "verdict_governing": "Governing check",
+    "layouts": "Layouts",
+    "mean_kv_{}": "Mean",
+    "std_kv_{}": "Standard deviation",
+    "p5_kv_{}": PERCENTILE,
+    "min_kv_{}": "Lowest",
+    "min_margin": "Least margin",
+    "mean_low_kv_{}": "90 % from",
+    "mean_high_kv_{}": "to",
+    "mean_flashover_kv_{}": "Mean flashover",
+    "min_flashover_kv_{}": "Lowest flashover",
+    "min_verdict_margin": "Verdict's least margin",
+}
+
+
+def headers(unit: str) -> dict[str, str]:
+    """By column of results.csv and summary.csv."""
+    return {name.format(unit): header for name, header in HEADERS.items()}
+
+
+def with_true_zeros(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    """A range that crosses zero can miss it by a rounding error."""
+    signed = [key for key in keys if table[key].dtype.kind == "f" and table[key].min() < 0]
+    return table.assign(**{key: table[key].mask(table[key].abs() < -1e-12 * table[key].min(), 0.0) for key in signed})
