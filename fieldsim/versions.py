@@ -1,7 +1,8 @@
-"""Which code made a result."""
+"""Which code made a result, and short names for what it was made from."""
 
 import hashlib
 import platform
+import re
 from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
@@ -22,9 +23,14 @@ def versions() -> dict[str, str]:
 @cache
 def code_version() -> str:
     """Changes with the source and with the mesher, even where the version number does not."""
-    digest = hashlib.sha256(versions()["gmsh"].encode())
+    hashed = hashlib.sha256(versions()["gmsh"].encode())
     for package, folders in SOURCES.items():
         root = Path(str(resources.files(package)))
         for file in sorted((f for folder in folders for f in (root / folder).rglob("*.py")), key=Path.as_posix):
-            digest.update(file.read_text(encoding="utf-8").encode())
-    return f"{versions()['fieldsim']}+{digest.hexdigest()[:12]}"
+            hashed.update(file.read_text(encoding="utf-8").encode())
+    return f"{versions()['fieldsim']}+{hashed.hexdigest()[:12]}"
+
+
+def digest(*parts: object) -> str:
+    """Equal parts give equal digests, though 0.0 and -0.0 print differently."""
+    return hashlib.sha256(re.sub(r"-0\.0(?!\d)", "0.0", repr(parts)).encode()).hexdigest()[:32]

@@ -1,25 +1,25 @@
 """Many cases."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from fieldsim import report
+from fieldsim import report, sweeps, training
 from fieldsim.api.cases import CaseSource, load_case, place_of
 from fieldsim.api.reporting import Reporting
+from fieldsim.case.model import Case
 from fieldsim.case.parse import located
 from fieldsim.case.source import find_case, read_document
 from fieldsim.files.tables import TableSource
 from fieldsim.progress import Progress, silent
-from fieldsim.sweeps.batches import Plan, plan
-from fieldsim.sweeps.engine import Workers
+from fieldsim.sweeps.checking import checked, count_meshes
 from fieldsim.sweeps.points import Points, options_in, points_of
 from fieldsim.sweeps.results_file import read_results
-from fieldsim.sweeps.running import run_sweep
 from fieldsim.sweeps.store import read_manifest
 from fieldsim.sweeps.tables import SweepTables
-from fieldsim.training.loading import case_model
+from geometries.meshing.resident import MESHER
 from predictor.model import Model
 
 
@@ -68,8 +68,9 @@ def plan_sweep(
     **options: Unpack[PointOptions],
 ) -> SweepPlan:
     """A dry run of `sweep`: check and count its points, and solve none."""
-    points, checked = _checked(case, vary, changes, options, progress)
-    return SweepPlan(len(checked.keys), len(checked.geometries), points.keys, list(points.labels))
+    with _checking(case, vary, changes, options, progress) as (base, points):
+        meshes = count_meshes(checked(base, points.points(), points.place))
+    return SweepPlan(len(points), meshes, points.keys, list(points.labels))
 
 
 def sweep(
@@ -90,10 +91,13 @@ def sweep(
     row of a file or a DataFrame. Finished points are kept in `out`, and the same call goes on from there.
     A point that fails becomes a row with its reason.
     """
-    workers, predictor = Workers(jobs, scheduler), case_model(model, progress)
-    points, checked = _checked(case, vary, changes, options, progress)
-    folder, table = run_sweep(points, checked, predictor, None if out is None else Path(out), workers, progress)
-    return Sweep(folder, checked.base.name, points.keys, table)
+    MESHER.start()  # while the solver loads
+    workers, predictor = sweeps.engine.Workers(jobs, scheduler), training.loading.case_model(model, progress)
+    with _checking(case, vary, changes, options, progress) as (base, points):
+        plan = sweeps.batches.plan(base, points.points(), points.place)
+    folder = None if out is None else Path(out)
+    folder, table = sweeps.running.run_sweep(points, plan, predictor, folder, workers, progress)
+    return Sweep(folder, base.name, points.keys, table)
 
 
 def load_sweep(folder: Path | str) -> Sweep:
@@ -102,13 +106,14 @@ def load_sweep(folder: Path | str) -> Sweep:
     return Sweep(Path(folder), manifest["name"], manifest["keys"], read_results(Path(folder), manifest))
 
 
-def _checked(
+@contextmanager
+def _checking(
     case: CaseSource,
     vary: Mapping[str, Any] | None,
     changes: Mapping[str, Any] | None,
     options: PointOptions,
     progress: Progress,
-) -> tuple[Points, Plan]:
+) -> Iterator[tuple[Case, Points]]:
     """Without `vary` or `table`, the case file's [sweep] table says what to vary."""
     if unknown := set(options) - set(PointOptions.__annotations__):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -121,4 +126,4 @@ def _checked(
             given = options_in(read_document(find_case(case)).get("sweep", {}), Path(case).parent) | given
         points = points_of(**given)
         progress(f"checking {len(points):,} points")
-        return points, plan(base, points.points(), points.place)
+        yield base, points

@@ -49,11 +49,11 @@ class Section(Settings):
     @model_validator(mode="after")
     def _one_way_only(self) -> Self:
         for key, others in self.alternatives:
-            for other in others:
+            for other in others if getattr(self, key) is not None else ():
                 # Spelling out that there is no deposit contradicts nothing.
                 default = type(self).model_fields[other].default
                 idle = default in (0, "auto") and getattr(self, other) == default
-                if other in self.model_fields_set and not idle and getattr(self, key) is not None:
+                if other in self.model_fields_set and not idle:
                     raise ValueError(f"{key} stands instead of {other}. Give only one of them.")
         return self
 

@@ -42,7 +42,8 @@ def options(
 
 
 def main() -> None:
-    # Or Python would spend half a second at exit on collecting the libraries' objects.
+    # Or Python would search the libraries' objects for garbage: half a second while they load, and as long at exit.
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

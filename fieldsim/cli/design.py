@@ -1,6 +1,5 @@
 """The `design` command."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +15,7 @@ from fieldsim.errors import InputError
 from fieldsim.files.outputs import check_own
 from fieldsim.files.paths import safe_name
 from fieldsim.sweeps.tables import OK
+from fieldsim.versions import digest
 
 
 def design(
@@ -42,7 +42,7 @@ def design(
         raise InputError("--find takes one key. Give a second one its values with --vary.")
     axes, changes = sweeps.points.parse_flags(vary or [], settings or [])
     base = fieldsim.load_case(case, changes)
-    question = hashlib.sha256(repr((base, find, margin, check, axes, model)).encode()).hexdigest()[:8]
+    question = digest(base, find, margin, check, axes, model)[:8]
     folder = folder or Path("results") / f"{safe_name(base.name)}-design-{question}"
     if folder.is_file():
         raise InputError(f"--out {folder} is a file. Name a folder.")

@@ -44,6 +44,7 @@ def _settings() -> dict[str, Any]:
         "axes.edgecolor": "#66717d",
         "axes.linewidth": 0.7,
         "axes.titlesize": 9,
+        "axes.titley": 1.0,  # or each drawing would measure all that a title must clear
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.axisbelow": True,
@@ -76,8 +77,8 @@ class _Figure(Figure):
         return rendered(self, "png", 110)
 
 
-def new_figure(height_inches: float, width_inches: float = WIDTH_INCHES) -> Figure:
-    return _Figure((width_inches, height_inches), layout="constrained")
+def new_figure(height_inches: float, width_inches: float = WIDTH_INCHES, layout: str | None = "constrained") -> Figure:
+    return _Figure((width_inches, height_inches), layout=layout)
 
 
 def new_axes(height_inches: float = 3.6, width_inches: float = WIDTH_INCHES) -> tuple[Figure, Axes]:

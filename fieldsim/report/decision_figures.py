@@ -12,7 +12,8 @@ from fieldsim.voltage.answers import Events
 
 
 def events(found: Events, applied_kv: float | None) -> Figure:
-    figure, axes = canvas.new_axes(1.9)
+    figure = canvas.new_figure(1.9, layout=None)
+    axes = figure.add_axes((0.145, 0.23, 0.845, 0.66))
     ends = [applied_kv] if applied_kv else []
     for row, (name, colour) in enumerate(zip(EVENTS, canvas.PALETTE, strict=False)):
         voltage = getattr(found, name)

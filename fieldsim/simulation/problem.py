@@ -1,6 +1,5 @@
 """The problem: all that a field and its criteria depend on. Nothing here is slow, so every case is checked first."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,6 +7,7 @@ from fieldsim.case.arrangement import arrangement_of, geometry_errors, permittiv
 from fieldsim.case.model import Case, Source
 from fieldsim.physics.waveform import Alternating, LightningImpulse, Waveform
 from fieldsim.simulation.surface import Surface, surface_state
+from fieldsim.versions import digest
 from geometries.arrangement import Arrangement
 
 
@@ -48,7 +48,3 @@ def _waveform(source: Source) -> Waveform:
 @lru_cache(maxsize=8)
 def _digest_of(arrangement: Arrangement) -> str:
     return digest(arrangement)
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

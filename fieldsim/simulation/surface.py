@@ -75,19 +75,20 @@ def surface_state(case: Case, arrangement: Arrangement) -> Surface:
     humidity = min(100 * vapour / saturation, 100.0)
     mean_temperature, length = (weather.temperature_c + temperature) / 2, arrangement.surface_length * 1e-3
     transfer = condensation.mass_transfer(weather.speed_m_s, colder, length, pressure, mean_temperature)
-    heating = condensation.heating_power(weather.speed_m_s, max(-colder, 0.0), length, pressure, mean_temperature)
+    heating = colder < 0 and condensation.heating_power(weather.speed_m_s, -colder, length, pressure, mean_temperature)
     excess = air.vapour_density(vapour - saturation, mean_temperature)
     dew = float(condensation.dew_mass(transfer, excess, case.condensation.duration_s))
 
-    wetness, wettest = _wetness(case, humidity, droplets=arrangement.droplet_height is not None)
-    layer, wetted = (_layer(case, humidity, dew, share) for share in (wetness, wettest))
+    water, height = case.droplets.conductivity_s_m, arrangement.droplet_height
+    wetness, wettest = _wetness(case, humidity, droplets=height is not None)
+    # Leakage current keeps the brine from being colder than the air, and a heated layer gives up water.
+    dissolved = pollution.dissolved_conductance(deposit.esdd_mg_cm2, weather.temperature_c)
+    layer, wetted = _layers(case, humidity, dew, dissolved, (wetness, wettest))
     if layer.film_s > 0 and case.electrodes.contact_depth_mm < MIN_DEPTH:
         raise InputError(
             f"electrodes.contact_depth_mm = {case.electrodes.contact_depth_mm:g} is a point contact, and under a "
             f"conducting film the contact's size governs the result. Use at least {MIN_DEPTH}."
         )
-    water, height = case.droplets.conductivity_s_m, arrangement.droplet_height
-    dissolved = pollution.dissolved_conductance(deposit.esdd_mg_cm2, weather.temperature_c)
     capacity = condensation.dew_capacity(dew) + pollution.layer_capacity(deposit.esdd_mg_cm2, deposit.nsdd_mg_cm2)
     return Surface(
         temperature_c=temperature,
@@ -131,13 +132,14 @@ def _wetness(case: Case, humidity: float, droplets: bool) -> tuple[float, float]
     return expected, 1.0 if droplets else worst
 
 
-def _layer(case: Case, humidity: float, dew: float, wetness: float) -> Layer:
+def _layers(case: Case, humidity: float, dew: float, dissolved: float, wetnesses: tuple[float, ...]) -> list[Layer]:
     deposit, wettability = case.pollution, case.wettability_class
     if deposit.conductance_s is not None:
-        return Layer(deposit.conductance_s, deposit.conductance_s)
-    # Leakage current keeps the brine from being colder than the air, and a heated layer gives up water.
-    dissolved = pollution.dissolved_conductance(deposit.esdd_mg_cm2, case.air.temperature_c)
+        return [Layer(deposit.conductance_s, deposit.conductance_s) for _ in wetnesses]
     always = dissolved * pollution.dry_leakage(humidity) + condensation.dew_conductance(dew)
-    film = wetness * dissolved * pollution.continuity(deposit.nsdd_mg_cm2, dew, wettability) + always
-    under_an_arc = wetness * pollution.arc_conductance(deposit.esdd_mg_cm2, deposit.nsdd_mg_cm2) + always
-    return Layer(float(film), float(under_an_arc * pollution.spreading(wettability)))
+    film = dissolved * pollution.continuity(deposit.nsdd_mg_cm2, dew, wettability)
+    arc, spreading = (
+        pollution.arc_conductance(deposit.esdd_mg_cm2, deposit.nsdd_mg_cm2),
+        pollution.spreading(wettability),
+    )
+    return [Layer(float(wet * film + always), float((wet * arc + always) * spreading)) for wet in wetnesses]

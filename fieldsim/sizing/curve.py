@@ -16,9 +16,9 @@ from fieldsim.sizing.question import Question
 from fieldsim.sizing.search import least
 from fieldsim.sizing.solving import answer, check_askable
 from fieldsim.sweeps import engine
-from fieldsim.sweeps.batches import Record, failure, one_thread
+from fieldsim.sweeps.batches import failure, one_thread
 from fieldsim.sweeps.points import Points
-from fieldsim.sweeps.tables import OK
+from fieldsim.sweeps.tables import OK, Record
 from predictor.model import Model
 
 MAX_POINTS = 10_000

@@ -55,7 +55,7 @@ ELEMENTS: dict[int, tuple[Any, ...]] = {
 
 
 # A cubic node's function gets these shares of those on the edges and faces that it lies on. That spans the same space
-# with functions that overlap less in energy, on which Gauss–Seidel takes a quarter fewer iterations. Fitted on two meshes.
+# with functions that overlap less in energy, and saves a quarter of the iterations. They were fitted on two meshes.
 # The key is the highest count of each of the two nodes, and the second's count at the first's nearest corner.
 CUBIC_MIXING = {(3, 2, 2): -0.05, (3, 2, 1): -0.07, (3, 1, 1): -0.13, (2, 2, 1): 0.18, (2, 1, 1): 0.2}
 

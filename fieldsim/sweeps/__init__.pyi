@@ -1,3 +1,5 @@
+from . import batches as batches
 from . import cluster as cluster
 from . import engine as engine
 from . import points as points
+from . import running as running

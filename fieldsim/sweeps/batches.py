@@ -1,29 +1,26 @@
-"""Checking every point, and grouping the points that share work."""
+"""Grouping the points that share work, and solving each group."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from fieldsim.case.model import Case
-from fieldsim.case.parse import changed, located
-from fieldsim.errors import FieldsimError, InputError
-from fieldsim.rating.duty import Duty, conditions_of, duty_of
+from fieldsim.errors import FieldsimError
+from fieldsim.rating.duty import Duty
 from fieldsim.simulation.evaluator import Evaluator
-from fieldsim.simulation.problem import Problem, problem_of
+from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
-from fieldsim.sweeps.tables import OK, SEED, criterion_column
+from fieldsim.sweeps.checking import Changes, Place, checked
+from fieldsim.sweeps.tables import OK, Record, criterion_column
 from geometries.arrangement import Arrangement
 
-Changes = Mapping[str, Any]
 Batch = dict[str, Problem]
 """Problems on one mesh, by their keys."""
-Record = dict[str, Any]
-"""JSON: `status`, and for a solved point its `quantities` and its other `columns`."""
 Task = TypeVar("Task")
 Work = Callable[[dict[str, Task]], Iterator[tuple[str, Record]]]
 """What a worker does with a batch: it gives each task's record as that is finished."""
@@ -64,9 +61,8 @@ class Plan:
         return [dict([*chunk[:: max(len(chunk) // SPREAD_POINTS, 1)], chunk[-1], *chunk]) for chunk in chunks]
 
 
-def plan(base: Case, points: Iterable[Changes], place: Callable[[int, Changes], str]) -> Plan:
-    """Check every point. `place` names one, by its number from 0, for an error message."""
-    keys, applied, ratings, seeded, scattered = [], [], list[Rated | None](), False, False
+def plan(base: Case, points: Iterable[Changes], place: Place) -> Plan:
+    keys, applied, ratings = [], [], list[Rated | None]()
     groups: dict[object, Batch] = defaultdict(dict)
     arrangements: dict[Arrangement, Arrangement] = {}
 
@@ -76,17 +72,10 @@ def plan(base: Case, points: Iterable[Changes], place: Callable[[int, Changes], 
         groups[problem.mesh_key].setdefault(key := problem.key, problem)
         return key
 
-    for number, changes in enumerate(points):
-        with located(place(number, changes)):
-            case = changed(base, changes)
-            keys.append(added(problem_of(case)))
-            conditions = conditions_of(case, duty) if (duty := duty_of(case)) else {}
-            ratings.append(Rated(duty, {name: added(each) for name, each in conditions.items()}) if duty else None)
-        applied.append(case.applied_kv)
-        seeded |= SEED in changes
-        scattered |= case.droplets.layout == "random" and case.droplets.count > 0
-    if seeded and not scattered:
-        raise InputError(f'{SEED} varies, but no droplets lie at random. Set droplets.count and layout = "random".')
+    for problem, applied_kv, duty, conditions in checked(base, points, place):
+        keys.append(added(problem))
+        ratings.append(Rated(duty, {name: added(each) for name, each in conditions.items()}) if duty else None)
+        applied.append(applied_kv)
     geometries = [dict(sorted(batch.items(), key=_film_order)) for batch in groups.values()]
     return Plan(base, keys, applied, ratings, geometries)
 

@@ -17,7 +17,8 @@ from distributed.comm.core import CommClosedError
 from joblib.externals import loky
 
 from fieldsim.errors import FieldsimError, InputError
-from fieldsim.sweeps.batches import Record, Task, Work, failure
+from fieldsim.sweeps.batches import Task, Work, failure
+from fieldsim.sweeps.tables import Record
 from fieldsim.versions import code_version
 
 SCHEDULER_GONE = "The Dask scheduler is gone. Run the same command again to go on from here."

@@ -7,9 +7,9 @@ import pandas as pd
 
 from fieldsim.errors import InputError
 from fieldsim.rating.checks import Verdict, checks_of
-from fieldsim.sweeps.batches import Plan, Rated, Record
+from fieldsim.sweeps.batches import Plan, Rated
 from fieldsim.sweeps.store import Store
-from fieldsim.sweeps.tables import OK, VOLTAGES
+from fieldsim.sweeps.tables import OK, VOLTAGES, Record
 from fieldsim.voltage.answers import Events, answers
 from fieldsim.voltage.quantities import columns_of
 from predictor.model import Model

@@ -8,7 +8,9 @@ import joblib
 
 from fieldsim import sweeps
 from fieldsim.errors import InputError
-from fieldsim.sweeps.batches import Plan, Record, Task, Work, solve_batch
+from fieldsim.sweeps.batches import Plan, Task, Work, solve_batch
+from fieldsim.sweeps.tables import Record
+from geometries.meshing.resident import MESHER
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ def run(
 ) -> Generator[tuple[str, Record], None, None]:
     """The record of each task, once, by its key."""
     if jobs := workers.count(len(batches)):
+        MESHER.stop()  # each worker has its own
         yield from sweeps.cluster.run(work, batches, workers.scheduler, jobs)
     else:
         for batch in batches:

@@ -8,14 +8,13 @@ import pandas as pd
 
 from fieldsim.files.paths import safe_name
 from fieldsim.progress import Progress
-from fieldsim.simulation.problem import digest
 from fieldsim.sweeps import engine, store
 from fieldsim.sweeps.batches import Plan
 from fieldsim.sweeps.columns import results_of
 from fieldsim.sweeps.points import Points
 from fieldsim.sweeps.results_file import mend_tables, write_tables
 from fieldsim.sweeps.tables import SweepTables
-from fieldsim.versions import code_version, versions
+from fieldsim.versions import code_version, digest, versions
 from predictor.model import Model
 from predictor.model_file import to_document
 

@@ -11,8 +11,7 @@ from filelock import FileLock, Timeout
 
 from fieldsim.errors import FieldsimError, InputError
 from fieldsim.files.atomic import write_json
-from fieldsim.sweeps.batches import Record
-from fieldsim.sweeps.tables import OK
+from fieldsim.sweeps.tables import OK, Record
 
 SWEEP_FORMAT = 1
 MANIFEST, POINTS, RESULTS, SUMMARY = "sweep.json", "points.sqlite", "results.csv", "summary.csv"

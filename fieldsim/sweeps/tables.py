@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -11,6 +11,8 @@ OK = "ok"
 SEED = "droplets.seed"
 VOLTAGES = ["kv_rms", "low_kv_rms", "high_kv_rms"]
 LOW_PERCENTILE = 5
+Record = dict[str, Any]
+"""Of a finished point, as JSON: `status`, and if it was solved its `quantities` and its other `columns`."""
 
 
 def criterion_column(name: str, unit: str) -> str:

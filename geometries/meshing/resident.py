@@ -108,12 +108,18 @@ class Mesher:
         self._process: _Process | None = None
         self._lock = threading.RLock()
 
+    def start(self) -> None:
+        """Have Gmsh load, before there is anything to ask."""
+        with self._lock:
+            self._process = self._process or _Process()
+
     def begin(self, request: object) -> None:
         """Set Gmsh to work on what `ask` will be asked next, and return at once."""
         with self._lock:
             if self._process and (not self._process.alive or self._process.pending not in (None, request)):
                 self.stop()
-            self._process = self._process or _Process()
+            self.start()
+            assert self._process
             if self._process.pending is None:
                 self._process.send(request)
 
