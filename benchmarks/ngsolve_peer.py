@@ -1,13 +1,12 @@
 """The benchmark problem in NGSolve: on fieldsim's mesh, and from the geometry with Netgen's own mesher."""
 
-import math
-from itertools import pairwise, product
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import netgen.meshing
 import ngsolve as ng
 import numpy as np
-from netgen import occ
 from ngsolve.krylovspace import CGSolver
 
 from fieldsim.solver.system import Materials
@@ -26,6 +25,13 @@ BUILT_IN: dict[str, tuple[str, dict[str, Any], dict[str, Any]]] = {
     "multigrid": ("multigrid", {}, {}),
 }
 OURS, DIRECT = "fieldsim's two-level", "sparsecholesky"
+
+
+@contextmanager
+def threaded() -> Iterator[None]:
+    """Only while NGSolve works, since its idle threads keep their cores busy."""
+    with ng.TaskManager():
+        yield
 
 
 def imported(mesh: TaggedMesh) -> Any:
@@ -92,6 +98,7 @@ def potential_of(form: Any, setting: str, tolerance: float) -> tuple[Any, int]:
     return potential, inverse.iterations
 
 
+@threaded()
 def solve(
     mesh: Any, materials: Materials, x: Floats, height: float, setting: str, tolerance: float, order: int = 2
 ) -> tuple[Floats, int]:
@@ -108,6 +115,7 @@ def solve(
     return 10 * np.linalg.norm(strength, axis=1), iterations
 
 
+@threaded()
 def meshed(geometry: Any, settings: Any, order: int) -> Any:
     """None where Netgen fails, as it does on some coarse meshes."""
     try:
@@ -116,38 +124,3 @@ def meshed(geometry: Any, settings: Any, order: int) -> Any:
     except netgen.meshing.NgException:
         return None
     return mesh
-
-
-def own_mesh(scale: float, order: int, grading: float) -> Any:
-    """The half model of needle, plate and four droplets, refined at the same places as fieldsim's."""
-    tip, angle, cone = 0.25, math.radians(15), (1.5 * math.cos(math.radians(15)) - 0.25) / math.sin(math.radians(15))
-    outline = [(tip * math.sin(angle), tip * math.cos(angle)), (-cone, 1.5), (-25, 1.5), (-25, 0), (tip, 0)]
-    points = [occ.Pnt(x, -r, 0) for x, r in outline]
-    edges = [occ.ArcOfCircle(points[-1], occ.Pnt(tip * 0.8, -tip * 0.6, 0), points[0])]
-    edges += [occ.Segment(a, b) for a, b in pairwise(points)]
-    origin = occ.Pnt(0, 0, 0)
-    needle = occ.Face(occ.Wire(edges)).Revolve(occ.Axis(origin, occ.X), 360)
-    needle = needle.Rotate(occ.Axis(origin, occ.Y), 30).Move((-15.25, 0, 0.2))
-    needle.faces.Min(occ.X).maxh = 2  # or the rim of its flat end gets too few points to be meshed
-    plate = occ.Box((15, -30, -0.05), (25, 30, 4.95))
-    plate = plate.MakeFillet(plate.edges, 1)
-    half = occ.Box((-150, 0, -150), (150, 150, 150))
-    half.faces.name, half.faces.Min(occ.Y).name = "outer", "symmetry"
-    needle.faces.name, plate.faces.name = "live", "ground"
-    ball, centres = 1.5 / math.sin(math.radians(70)), (-9, -3, 3, 9)
-    sunk, above = ball * math.cos(math.radians(70)), occ.Box((-50, 0, 0), (50, 50, 5))
-    # Turned so that its poles and its seam, on which Netgen stumbles, lie below the slab's top.
-    sphere = occ.Sphere(origin, ball).Rotate(occ.Axis(origin, occ.Y), 90)
-    drops = [(sphere.Move((x, 0, -sunk)) * above).mat("water") for x in centres]
-    slab = (occ.Box((-50, 0, -5), (50, 50, 0)) - needle - plate).mat("slab")
-    air = half - occ.Box((-50, 0, -5), (50, 50, 0)) - needle - plate
-    for drop in drops:
-        air -= drop
-    settings = netgen.meshing.MeshingParameters(
-        maxh=80, grading=grading, curvaturesafety=0.7 / scale, segmentsperedge=0.3, optsteps2d=2, optsteps3d=1
-    )
-    settings.RestrictH(-15, 0, 0.25, 0.02 * scale)
-    settings.RestrictH(15.5, 0, 0.1, 0.2 * scale)
-    for x, side in product(centres, (-1, 1)):
-        settings.RestrictH(x + 1.45 * side, 0, 0.1, 0.15 * scale)
-    return meshed(occ.OCCGeometry(occ.Glue([air.mat("air"), slab, *drops])), settings, order)

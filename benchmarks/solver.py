@@ -29,6 +29,7 @@ from fieldsim.simulation.problem import problem_of
 from fieldsim.solver import weak_form
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver
+from fieldsim.solver.threads import together
 from geometries.arrays import Complexes, Floats, Mask
 from geometries.specimen import Specimen
 
@@ -50,8 +51,9 @@ def built(coarseness: float, order: int) -> Specimen:
 def ours(specimen: Specimen, order: int) -> tuple[Field, Profile]:
     """The evaluator's own steps, as far as the profile."""
     survey = Survey(specimen, order)
-    field = ReducedSolver(survey.system).solve(materials(PROBLEM, specimen))
-    return field, survey.sampler.profile(field)
+    solve = partial(ReducedSolver(survey.system).solve, materials(PROBLEM, specimen))
+    field, sampler = together(solve, lambda: survey.sampler)
+    return field, sampler.profile(field)
 
 
 def stock(field: Field) -> Complexes:
@@ -188,7 +190,7 @@ def main() -> None:
     ngsolve.ngsglobals.msg_level = 0
     rows, settings = list[dict[str, Any]](), list(peer.BUILT_IN)
     sizes, rounds = ((SMOKE_SIZE,), 1) if options.smoke else (SIZES[options.order][: 1 if options.quick else 2], 5)
-    with threadpool_limits(options.threads), ngsolve.TaskManager():
+    with threadpool_limits(options.threads):
         for coarseness in sizes:
             row, settings = same_mesh(coarseness, options.order, settings, 0 if rows else rounds)
             rows.append(row)

@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from fieldsim.analysis.features import features
 from fieldsim.analysis.gap_shape import Backing, backings, sharpness
@@ -18,6 +18,8 @@ from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation, Terminal
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver
+from fieldsim.solver.system import Materials
+from fieldsim.solver.threads import together
 from geometries.errors import GeometryError, MeshError
 
 
@@ -57,7 +59,7 @@ class Evaluator:
         clock = _Clock()
         shared = self._kept.pop(problem.mesh_key, None) or self._prepared(problem, upcoming, clock)
         self._kept[problem.mesh_key], survey = shared, shared.survey
-        solved = shared.solver.solve(materials(problem, survey.specimen))
+        solved = solved_beside_the_path(shared.solver, survey, materials(problem, survey.specimen))
         clock.lap("solve")
         profile = survey.sampler.profile(solved)
         found = features(profile.distance_cm, profile.magnitude_kv_cm)
@@ -92,6 +94,11 @@ class Evaluator:
         solver = ReducedSolver(survey.system)
         clock.lap("assembly")
         return _Shared(survey, solver, backings(survey))
+
+
+def solved_beside_the_path(solver: ReducedSolver, survey: Survey, materials: Materials) -> Field:
+    """The path is sampled meanwhile, if a second core is free."""
+    return together(partial(solver.solve, materials), lambda: survey.sampler)[0]
 
 
 class _Clock:

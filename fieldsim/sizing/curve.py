@@ -15,8 +15,9 @@ from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.sizing.question import Question
 from fieldsim.sizing.search import least
 from fieldsim.sizing.solving import answer, check_askable
+from fieldsim.solver.threads import one_thread
 from fieldsim.sweeps import engine
-from fieldsim.sweeps.batches import failure, one_thread
+from fieldsim.sweeps.batches import failure
 from fieldsim.sweeps.points import Points
 from fieldsim.sweeps.tables import OK, Record
 from predictor.model import Model

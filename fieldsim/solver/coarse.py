@@ -8,8 +8,11 @@ from fieldsim.solver.space import Space
 from geometries.arrays import Floats, Indices
 from geometries.elements import adjugate
 
-# To solve for this share of the cells directly saves a quarter of the iterations, and steadies the error's estimate.
-SLIVER_SHARE = 0.01
+# A sliver is this many times as distorted as a regular cell. To solve directly for at most this share of the cells
+# saves a quarter of a cubic's iterations, and steadies the error's estimate.
+SLIVER, SLIVER_SHARE = 4.0, 0.03
+# The distortion of a regular cell, by its dimension.
+REGULAR = {2: 3.464, 3: 4.762}
 
 
 class CoarseSpace:
@@ -45,4 +48,5 @@ def _slivers(points: Floats, cells: Indices) -> Indices:
     cofactors, volumes = adjugate(corners[:, 1:] - corners[:, :1])
     areas = np.square(cofactors).sum(axis=(0, 1)) + np.square(cofactors.sum(axis=0)).sum(axis=0)
     distortion = areas / np.abs(volumes) ** (2 - 2 / len(corners))
-    return np.argpartition(-distortion, count := int(SLIVER_SHARE * len(cells)))[:count]
+    slivers = np.flatnonzero(distortion > SLIVER * REGULAR[len(corners)])
+    return slivers[np.argsort(-distortion[slivers])[: int(SLIVER_SHARE * len(cells))]]

@@ -86,7 +86,3 @@ def _values_and_fields(mesh: TaggedMesh, functions: Basis, places: Locations) ->
     cofactors, determinant = adjugate(jacobian.transpose(2, 1, 0))
     fields = np.ascontiguousarray((cofactors / -determinant).T) @ functions.gradients(places.xi)
     return np.concatenate([_values(mesh, functions, places), fields], axis=1)
-
-
-def solve(system: System, materials: Materials) -> Field:
-    return Field.of(system, materials, *system.solve(system.weights(materials)))

@@ -6,9 +6,10 @@ import numpy as np
 
 from fieldsim.solver.coarse import CoarseSolver
 from fieldsim.solver.field import Field
+from fieldsim.solver.full import FullSolver, real_stand_ins
 from fieldsim.solver.multigrid import Vector
 from fieldsim.solver.span import Span
-from fieldsim.solver.system import Materials, System, combined, real_stand_ins
+from fieldsim.solver.system import Materials, System, combined
 from geometries.arrays import Floats
 
 # The estimated error in the potential, at 1 V applied, up to which a reduced solution is accepted.
@@ -26,7 +27,7 @@ class ReducedSolver:
 
     def __init__(self, system: System) -> None:
         self.system = system
-        self.full_solves = 0
+        self.full_solves, self._full = 0, FullSolver(system)
         self._unlearned: list[Vector] = []
 
     @cached_property
@@ -40,7 +41,7 @@ class ReducedSolver:
     def solve(self, materials: Materials) -> Field:
         system, weights = self.system, self.system.weights(materials)
         if self.full_solves < SERIES_FROM:
-            found, iterations = system.solve(weights, *self._unlearned[-1:])
+            found, iterations = self._full.solve(weights, *self._unlearned[-1:])
         else:
             while self._unlearned:
                 self._span.learn(self._unlearned.pop(), SERIES_TOLERANCE)
@@ -48,7 +49,7 @@ class ReducedSolver:
             guess = self._span.potential(shares)
             if self._judge.error(weights, self._span.residual(weights, shares)) < ACCEPTED_ERROR:
                 return Field(system, dict(materials), guess, 0, self._span.energies(shares))
-            found, iterations = system.solve(weights, guess, SERIES_TOLERANCE)
+            found, iterations = self._full.solve(weights, guess, SERIES_TOLERANCE)
         self._unlearned.append(found)
         self.full_solves += 1
         return Field.of(system, materials, found, iterations)

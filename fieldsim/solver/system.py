@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 from scipy import sparse
@@ -14,14 +14,9 @@ from fieldsim.solver.coarse import CoarseSpace
 from fieldsim.solver.locate import Locator
 from fieldsim.solver.multigrid import Vector
 from fieldsim.solver.space import Space
-from fieldsim.solver.twolevel import TwoLevel
+from fieldsim.solver.threads import together
 from geometries.arrays import Complexes, Indices, Mask, marked
 from geometries.meshing.mesh import TaggedMesh
-
-# Of the estimated error in the potential, at 1 V applied.
-TOLERANCE = 5e-7
-# From this ratio of every loss to every permittivity up, real arithmetic is tried first.
-GOOD_CONDUCTOR = 1e3
 
 Materials = Mapping[str, complex]
 """The relative admittivity ε_r + σ/(jωε₀) of each region by name, and the same in mm of each film."""
@@ -51,32 +46,33 @@ class System:
         if missing := {*b.live, *b.earthed, *b.floating, *b.films, *b.open} - set(mesh.faces):
             raise SolveError(f"The mesh has no face named {', '.join(sorted(missing))}.")
         floating = [mesh.faces[name] for name in b.floating]
-        self.space = Space(mesh.cells, self.nodes_of(b.live), self.nodes_of(b.earthed), floating, order)
+        space = partial(Space, mesh.cells, self.nodes_of(b.live), self.nodes_of(b.earthed), floating, order)
+        self.space, self.locator = together(space, partial(Locator, mesh))
         self.unknowns = self.space.unknowns
-        self.coarse_space = CoarseSpace(mesh.points, self.space)
-        self.terms = self._assemble()
+        largest, *others = sorted(mesh.regions, key=lambda name: -len(mesh.regions[name]))
+
+        def the_rest() -> tuple[dict[str, sparse.csr_array], CoarseSpace]:
+            terms = {name: self._term(name) for name in (*others, *b.films, *b.open)}
+            return terms, CoarseSpace(mesh.points, self.space)
+
+        bulk, (rest, self.coarse_space) = together(partial(self._term, largest), the_rest)
+        self.terms = {largest: bulk, **rest}
         """The half of each matrix, as `assembly` gives it."""
 
     def nodes_of(self, names: tuple[str, ...]) -> Mask:
         return marked(len(self.mesh.points), *(self.mesh.faces[name] for name in names))
 
-    def _assemble(self) -> dict[str, sparse.csr_array]:
+    def _term(self, name: str) -> sparse.csr_array:
         mesh, space = self.mesh, self.space
-        groups = {name: space.cells[rows] for name, rows in mesh.regions.items()}
-        groups |= {name: space.ordered(mesh.faces[name]) for name in self.boundaries.films}
-        terms = {name: assembly.stiffness(mesh.points, cells, space) for name, cells in groups.items()}
-        centre = np.array(self.boundaries.centre[: mesh.dimension])
-        for name in self.boundaries.open:
-            terms[name] = assembly.open_boundary(mesh.points, space.ordered(mesh.faces[name]), space, centre)
-        return terms
+        simplices = space.cells[mesh.regions[name]] if name in mesh.regions else space.ordered(mesh.faces[name])
+        if name in self.boundaries.open:
+            centre = np.array(self.boundaries.centre[: mesh.dimension])
+            return assembly.open_boundary(mesh.points, simplices, space, centre)
+        return assembly.stiffness(mesh.points, simplices, space)
 
     @cached_property
     def cell_dofs(self) -> Indices:
         return self.space.unturned(self.space.cells)
-
-    @cached_property
-    def locator(self) -> Locator:
-        return Locator(self.mesh)
 
     def weights(self, materials: Materials) -> dict[str, complex]:
         """The factor of each matrix. An open boundary lies in air, and a film may be absent."""
@@ -108,43 +104,9 @@ class System:
         scaled = (self.terms[name] * (weights[name].real if real else weights[name]) for name in names)
         return reduce(operator.add, scaled)
 
-    def solver(self, weights: Mapping[str, complex]) -> TwoLevel:
-        return TwoLevel(self.half(weights), self.unknowns, self.coarse_space)
-
     def residual(self, weights: Mapping[str, complex], potential: Vector) -> Vector:
         """Of all degrees of freedom, though only that of the unknowns should vanish."""
         return -combined(weights, {name: self._product(name, potential) for name, weight in weights.items() if weight})
-
-    def solve(
-        self, weights: Mapping[str, complex], guess: Vector | None = None, tolerance: float = TOLERANCE
-    ) -> tuple[Vector, int]:
-        """The potential of every degree of freedom, and the iterations that it took."""
-        guess, iterations = self.space.applied if guess is None else guess, 0
-        most = max(weight.real for weight in weights.values())
-        if all(not w.imag or abs(w.imag) > GOOD_CONDUCTOR * most for w in weights.values()):
-            guess, iterations, exact = self._solve_in_reals(weights, guess.real + guess.imag, tolerance)
-            if exact:
-                return guess, iterations
-        step, more = self.solver(weights).solve(self.residual(weights, guess), tolerance)
-        return guess + step, iterations + more
-
-    def _solve_in_reals(
-        self, weights: Mapping[str, complex], guess: Vector, tolerance: float
-    ) -> tuple[Vector, int, bool]:
-        """In a third of the time, where each material is lossless or a good conductor. Also says if that held.
-
-        The potential of (t A + B) φ = 0 is wanted at t = j, where A stores energy and B loses it. While B is the far
-        larger, φ is linear in t, so its value and slope at t = 1 give it.
-        """
-        real = real_stand_ins(weights)
-        solver = self.solver(real)
-        step, iterations = solver.solve(self.residual(real, guess), tolerance)
-        potential = guess + step
-        if real == weights:
-            return potential, iterations, True
-        stored = {name: weight.real for name, weight in weights.items()}
-        slope, more = solver.solve(self.residual(stored, potential), tolerance)
-        return potential + (1j - 1) * slope, iterations + more, bool(10 * np.abs(slope).max() ** 2 < tolerance)
 
     def energy(self, potential: Complexes, materials: Materials, known: Mapping[str, float]) -> complex:
         """∫ κ |∇φ|² over the whole model: the admittance of the live electrode over jωε₀, in mm.
@@ -173,11 +135,6 @@ class System:
         fluxes = {name: nodal[self.space.on(self.nodes_of((name,)))].sum() for name in held}
         fluxes |= {name: -products[name].sum() for name in self.boundaries.open}
         return {name: self.copies * complex(flux) for name, flux in fluxes.items()}
-
-
-def real_stand_ins(weights: Mapping[str, complex]) -> dict[str, float]:
-    """Their matrix is within a factor of √2 of the complex one, in every direction."""
-    return {name: weight.real + abs(weight.imag) for name, weight in weights.items()}
 
 
 def combined(weights: Mapping[str, complex], parts: Mapping[str, Vector]) -> Vector:

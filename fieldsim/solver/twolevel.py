@@ -1,5 +1,7 @@
 """Conjugate gradients for complex symmetric systems: Gauss–Seidel on all unknowns, around a coarse solve."""
 
+from functools import partial
+
 import numpy as np
 from pyamg.relaxation.relaxation import gauss_seidel
 from scipy import sparse
@@ -7,6 +9,7 @@ from scipy import sparse
 from fieldsim.errors import SolveError
 from fieldsim.solver.coarse import CoarseSolver, CoarseSpace
 from fieldsim.solver.multigrid import Vector
+from fieldsim.solver.threads import together
 
 MAX_ITERATIONS = 300
 
@@ -20,18 +23,15 @@ class TwoLevel:
 
     def __init__(self, half: sparse.csr_array, size: int, coarse: CoarseSpace) -> None:
         self._lower = _first_rows(half, size)
-        upper = _first_rows(self._lower.T.tocsr(), size)
-        self._mirrored, self._diagonal = _mirrored(upper), np.zeros(half.shape[0], half.dtype)
-        self._diagonal[:size] = 2 * upper.data[upper.indptr[:size]]
-        del upper
-        prolonged = self._lower @ coarse.prolong
+        (prolonged, self._coarse), (self._mirrored, self._diagonal) = together(
+            partial(_coarsened, self._lower, coarse), partial(_mirrored, self._lower, size)
+        )
         self._coupling = prolonged - sparse.diags_array(self._diagonal / 2, format="csr") @ coarse.prolong
-        self._coarse = CoarseSolver(coarse.matrix(prolonged), coarse)
 
-    def solve(self, residual: Vector, tolerance: float) -> tuple[Vector, int]:
+    def solve(self, residual: Vector, tolerance: float, excess: sparse.csr_array | None = None) -> tuple[Vector, int]:
         """The solution and the iterations taken, once the estimated error is below `tolerance` everywhere.
 
-        A residual norm would not do: it sees only the best conductor.
+        A residual norm would not do: it sees only the best conductor. `excess` is a small addition to H.
         """
         # A real problem has a real solution, so there any imaginary part is rounding.
         residual = _swept(self._lower, residual if np.iscomplexobj(self._diagonal) else residual.real)
@@ -49,7 +49,10 @@ class TwoLevel:
                 return x + change, iteration + 1
             if not np.isfinite(error):
                 break
-            image = _swept(self._lower, direction - self._diagonal * change)
+            right = direction - self._diagonal * change
+            if excess is not None:
+                right += excess @ change + excess.T @ change
+            image = _swept(self._lower, right)
             image += change
             step, last = product / (direction @ image), product
             x += step * change
@@ -70,7 +73,17 @@ def _first_rows(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
     return sparse.csr_array((matrix.data[:stop], matrix.indices[:stop], matrix.indptr.clip(max=stop)), matrix.shape)
 
 
-def _mirrored(matrix: sparse.csr_array) -> sparse.csr_array:
-    """With the unknowns in reverse order. A sweep backwards through memory takes thrice as long."""
-    entries = matrix.data[::-1].copy(), matrix.shape[0] - 1 - matrix.indices[::-1], matrix.nnz - matrix.indptr[::-1]
-    return sparse.csr_array(entries, matrix.shape)
+def _coarsened(lower: sparse.csr_array, space: CoarseSpace) -> tuple[sparse.csr_array, CoarseSolver]:
+    prolonged = lower @ space.prolong
+    return prolonged, CoarseSolver(space.matrix(prolonged), space)
+
+
+def _mirrored(lower: sparse.csr_array, size: int) -> tuple[sparse.csr_array, Vector]:
+    """The transpose with its unknowns reversed, since a sweep backwards through memory takes thrice as long.
+
+    Also gives the whole matrix's diagonal.
+    """
+    upper, count = _first_rows(lower.T.tocsr(), size), lower.shape[0]
+    diagonal = np.pad(2 * upper.data[upper.indptr[:size]], (0, count - size))
+    entries = upper.data[::-1].copy(), count - 1 - upper.indices[::-1], upper.nnz - upper.indptr[::-1]
+    return sparse.csr_array(entries, lower.shape), diagonal

@@ -2,12 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
-from functools import cache
 from typing import TypeVar
-
-from threadpoolctl import ThreadpoolController
 
 from fieldsim.case.model import Case
 from fieldsim.errors import FieldsimError
@@ -15,6 +11,7 @@ from fieldsim.rating.duty import Duty
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
+from fieldsim.solver.threads import one_thread
 from fieldsim.sweeps.checking import Changes, Place, checked
 from fieldsim.sweeps.tables import OK, Record, criterion_column
 from geometries.arrangement import Arrangement
@@ -85,17 +82,6 @@ def _film_order(item: tuple[str, Problem]) -> tuple[object, ...]:
     problem, surface = item[1], item[1].surface
     water = surface.clean_water_conductivity_s_m or 0.0
     return problem.permittivities, problem.waveform.frequency_hz, water, surface.sheet_conductance_s
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Found once: a Ctrl-C that comes during the search for the libraries is lost."""
-    return ThreadpoolController()
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """So that sums round alike here and on any worker."""
-    return _thread_pools().limit(limits=1)  # type: ignore[no-any-return]
 
 
 def solve_batch(batch: Batch, upcoming: Batch | None = None) -> Iterator[tuple[str, Record]]:

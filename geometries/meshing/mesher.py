@@ -8,6 +8,7 @@ import sys
 import threading
 from collections import defaultdict
 from contextlib import suppress
+from functools import cache
 
 import gmsh
 import numpy as np
@@ -39,7 +40,7 @@ CURVED = {1: 8, 2: 9}
 
 def build(scene: Scene) -> StraightMesh:
     dimension = 2 if scene.axisymmetric else 3
-    regions, walls = _model(scene, dimension)
+    regions, walls, volumes = _model(scene, dimension)
     faces = _name_faces(scene, regions, walls, dimension)
     set_sizes(scene, dimension)
     if dimension == 2:
@@ -47,11 +48,11 @@ def build(scene: Scene) -> StraightMesh:
     if scene.cells_per_turn and dimension == 3:
         fit_curvature(scene)
     gmsh.model.mesh.generate(dimension)
-    return _extract(regions, faces, dimension)
+    return _extract(regions, faces, volumes, dimension)
 
 
-def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int, str]]:
-    """Cut the parts against each other. Returns each region's pieces, and each wall's conductor."""
+def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int, str], dict[str, float]]:
+    """Cut the parts against each other. Returns the regions' pieces, the walls' conductors and the regions' volumes."""
     from_file = {}
     if scene.source:
         numbers = {each.number for part in scene.parts for each in part.solids if isinstance(each, FileShape)}
@@ -66,8 +67,9 @@ def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int
     pieces = occ.fragment(inputs[:1], inputs[1:])[1] if len(inputs) > 1 else [inputs]
     occ.synchronize()
     owner: dict[Entity, Part] = {}
+    mass_of = cache(occ.getMass)
     for (part, _), mass, own in zip(bodies, masses, pieces, strict=False):
-        if abs(sum(occ.getMass(*piece) for piece in own) / mass - 1) > (0.05 if scene.source else 0.01):
+        if abs(sum(mass_of(*piece) for piece in own) / mass - 1) > (0.05 if scene.source else 0.01):
             raise MeshError(f"A piece of the {part.name} was lost where it meets the other parts.")
         owner |= dict.fromkeys(own, part)
     regions = defaultdict(list)
@@ -82,7 +84,7 @@ def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int
     embedded = {entity for tag in kept for entity in gmsh.model.mesh.getEmbedded(dimension, tag)}
     loose = [e for e in gmsh.model.getEntities(dimension - 1) if not len(gmsh.model.getAdjacencies(*e)[0])]
     gmsh.model.removeEntities([entity for entity in loose if entity not in embedded], recursive=True)
-    return regions, walls
+    return regions, walls, {name: sum(mass_of(dimension, tag) for tag in tags) for name, tags in regions.items()}
 
 
 def _name_faces(
@@ -119,7 +121,9 @@ def _elements(kind: int, tags: list[int], width: int) -> Indices:
     return np.concatenate(blocks).astype(np.int32).reshape(-1, width)
 
 
-def _extract(regions: dict[str, list[int]], faces: dict[str, list[int]], dimension: int) -> StraightMesh:
+def _extract(
+    regions: dict[str, list[int]], faces: dict[str, list[int]], volumes: dict[str, float], dimension: int
+) -> StraightMesh:
     cells = {name: _elements(STRAIGHT[dimension], tags, dimension + 1) for name, tags in regions.items()}
     vertices = node_coordinates(dimension)
     # Only faces can be curved, and Gmsh is slow to add the mid-nodes of the volume.
@@ -128,7 +132,6 @@ def _extract(regions: dict[str, list[int]], faces: dict[str, list[int]], dimensi
     facets = {name: _elements(CURVED[dimension - 1], tags, 3 * (dimension - 1)) for name, tags in faces.items()}
     for nodes in facets.values():
         nodes[:, dimension:] += len(vertices)  # the new nodes may have the tags of cleared ones
-    volumes = {name: sum(occ.getMass(dimension, tag) for tag in tags) for name, tags in regions.items()}
     return StraightMesh(np.vstack([vertices, node_coordinates(dimension)]), cells, facets, volumes)
 
 

@@ -11,7 +11,8 @@ import fieldsim
 from fieldsim.case.arrangement import arrangement_of
 from fieldsim.solver import assembly, twolevel, weak_form
 from fieldsim.solver.basis import ELEMENTS, basis
-from fieldsim.solver.field import Field, solve
+from fieldsim.solver.field import Field
+from fieldsim.solver.full import solve
 from fieldsim.solver.locate import Locator
 from fieldsim.solver.reduced import ReducedSolver
 from fieldsim.solver.space import Space
