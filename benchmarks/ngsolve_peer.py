@@ -120,7 +120,10 @@ def meshed(geometry: Any, settings: Any, order: int) -> Any:
     """None where Netgen fails, as it does on some coarse meshes."""
     try:
         mesh = ng.Mesh(geometry.GenerateMesh(settings))
-        mesh.Curve(order)
     except netgen.meshing.NgException:
         return None
+    cells = mesh.ngmesh.Elements3D() if mesh.dim == 3 else mesh.ngmesh.Elements2D()
+    if len(np.unique(cells.NumPy()["index"])) < len(mesh.GetMaterials()):
+        return None  # it has left a solid empty, and a solve would crash
+    mesh.Curve(order)
     return mesh

@@ -1,6 +1,8 @@
 """A slab with the default electrodes and droplets in an earthed cube, for Netgen's own mesher."""
 
 import math
+import operator
+from functools import reduce
 from itertools import pairwise, product
 from typing import Any
 
@@ -39,11 +41,15 @@ def own_mesh(slab: Slab, scale: float, order: int, grading: float) -> Any:
     live.faces.name, ground.faces.name, cube.faces.name = "live", "ground", "outer"
     if drops.symmetric:
         cube.faces.Min(occ.Y).name = "symmetry"
-    # Turned so that its poles and its seam, on which Netgen stumbles, lie below the slab's top.
-    ball = occ.Sphere(ORIGIN, drops.ball_radius).Rotate(occ.Axis(ORIGIN, occ.Y), 90)
+    ball = occ.Sphere(ORIGIN, drops.ball_radius)
+    if drops.symmetric:
+        # Netgen stumbles on a pole and a seam that lie in the plane of symmetry, so they go below the slab's top.
+        ball = ball.Rotate(occ.Axis(ORIGIN, occ.Y), 90)
     above, body = occ.Box((-50, 50 * front, 0), (50, 50, 5)), occ.Box((-50, 50 * front, -5), (50, 50, 0))
     water = [(ball.Move((x, y, drops.centre_height)) * above).mat("water") for x, y in drops.positions]
-    air = cube - body - live - ground - occ.Compound(water)
+    for drop in () if drops.symmetric else water:
+        drop.edges.maxh = drops.radius  # or a whole rim gets too few points, and Netgen aborts
+    air = reduce(operator.sub, (body, live, ground, *water), cube)
     settings = netgen.meshing.MeshingParameters(
         maxh=80, grading=grading, curvaturesafety=0.7 / scale, segmentsperedge=0.3, optsteps2d=2, optsteps3d=1
     )

@@ -4,6 +4,7 @@ Each runs as a new process, in this environment. The two sides take turns, and t
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -41,6 +42,10 @@ def main() -> None:
     parser.add_argument("--smoke", action="store_true", help="one small case, to see that this runs")
     parser.add_argument("--json", action="store_true")
     options, document = parser.parse_args(), {}
+    for side in (HERE, options.folder):
+        # As an installation would.
+        for package in ("fieldsim", "geometries", "predictor"):
+            compileall.compile_dir(side / package, quiet=1)
     for name, (command, rounds) in (SMOKE if options.smoke else COMMANDS).items():
         if name in (options.only or COMMANDS):
             runs = [measured(side, command) for _ in range(rounds) for side in (HERE, options.folder.resolve())]

@@ -1,6 +1,6 @@
 """fieldsim against NGSolve and stock scikit-fem: python -m benchmarks.solver [--quick] [--json] [--threads N]
 
-The problem is a needle against a plate, with four droplets, in an earthed cube. Needs the extra `bench`.
+A needle against a plate is solved at two sizes, and the other `examples` at their normal one. Needs the extra `bench`.
 """
 
 import argparse
@@ -8,7 +8,6 @@ import json
 import sys
 import tracemalloc
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -18,59 +17,46 @@ import numpy as np
 import skfem
 from threadpoolctl import threadpool_limits
 
-import fieldsim
 from benchmarks import ngsolve_peer as peer
+from benchmarks.examples import EXAMPLES, Example
+from benchmarks.ngsolve_slab import own_mesh
 from benchmarks.timing import Ladder, log, own_output, quickest, shortest, timed
 from fieldsim.analysis.features import features
 from fieldsim.analysis.profile import Profile
-from fieldsim.analysis.survey import Survey
-from fieldsim.simulation.materials import materials
-from fieldsim.simulation.problem import problem_of
 from fieldsim.solver import weak_form
+from fieldsim.solver.basis import ELEMENTS
 from fieldsim.solver.field import Field
-from fieldsim.solver.reduced import ReducedSolver
-from fieldsim.solver.threads import together
-from geometries.arrays import Complexes, Floats, Mask
-from geometries.specimen import Specimen
+from geometries.arrays import Floats, Indices, Mask, marked
+from geometries.elements import element
 
-CHANGES = {"electrodes.live.shape": "needle", "droplets.count": 4, "surroundings.kind": "earthed"}
-PROBLEM = problem_of(fieldsim.load_case("clean", CHANGES))
-HEIGHT = PROBLEM.arrangement.path_height
 # For each order, cell sizes that give about 50,000 and 500,000 unknowns.
 SIZES, SMOKE_SIZE = {2: (1.1, 0.45), 3: (0.85, 0.36)}, 2.2
-# NGSolve 6.2.2608 on its own mesh, at order 4 with 653,819 unknowns.
-REFERENCE = {"Emax": 23.581, "Eave": 0.34275, "Estd": 1.3065, "Ss": 5.473}
 # NGSolve gets the loosest tolerance at which its profile agrees with ours to this share of the mean field.
 AGREEMENT, TOLERANCES = 1e-2, (1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8)
 
 
-def built(coarseness: float, order: int) -> Specimen:
-    return replace(PROBLEM.arrangement, coarseness=coarseness, order=order).build()
+def stock(field: Field) -> Floats:
+    """scikit-fem's own assembly and spsolve, for the potential at each cell's corners.
 
-
-def ours(specimen: Specimen, order: int) -> tuple[Field, Profile]:
-    """The evaluator's own steps, as far as the profile."""
-    survey = Survey(specimen, order)
-    solve = partial(ReducedSolver(survey.system).solve, materials(PROBLEM, specimen))
-    field, sampler = together(solve, lambda: survey.sampler)
-    return field, sampler.profile(field)
-
-
-def stock(field: Field) -> Complexes:
-    """scikit-fem's own assembly and spsolve. Its `probes` fails on curved meshes, so the profile is left out."""
-    mesh = field.mesh
-    curved = skfem.MeshTet2(np.ascontiguousarray(mesh.points.T), np.ascontiguousarray(mesh.cells.T))
-    basis = skfem.Basis(curved, skfem.ElementTetP2())
+    Its `probes` fails on curved meshes, so the profile is left out.
+    """
+    mesh, space = field.mesh, field.system.space
+    cells = space.cells.nodes
+    curved = skfem.MeshTet2(np.ascontiguousarray(mesh.points.T), np.ascontiguousarray(cells.T))
+    basis = skfem.Basis(curved, ELEMENTS[space.order][-1](), intorder=2 * space.order - 1)
     matrix = sum(
-        complex(field.materials[name]) * weak_form.volume.assemble(basis.with_elements(rows))
+        abs(field.materials[name]) * weak_form.volume.assemble(basis.with_elements(rows))
         for name, rows in mesh.regions.items()
     )
-    dof = np.empty(len(mesh.points), int)
-    dof[mesh.cells.T] = basis.element_dofs
-    potential = np.zeros(basis.N, complex)
-    potential[dof[mesh.faces["live"]]] = 1
-    held = np.unique(dof[np.vstack([mesh.faces[name] for name in ("live", "ground", "outer")])])
-    return np.asarray(skfem.solve(*skfem.condense(matrix, x=potential, D=held))[dof])
+    off_node = element(10).values(basis.elem.doflocs).round(9) == 0
+
+    def on(*names: str) -> Indices:
+        nodes = marked(len(mesh.points), *(mesh.faces[name] for name in names))
+        return np.unique(basis.element_dofs.T[(nodes[cells][:, None] | off_node).all(axis=2)])
+
+    potential = marked(basis.N, on("live")).astype(float)
+    solution = skfem.solve(*skfem.condense(matrix, x=potential, D=on("live", "ground", "outer")))
+    return np.asarray(solution[basis.element_dofs[:4].T])
 
 
 def inner(profile: Profile) -> Mask:
@@ -83,22 +69,25 @@ def inner(profile: Profile) -> Mask:
 def agreeing(imported: Any, field: Field, profile: Profile, setting: str) -> tuple[float, Callable[[], object]]:
     """NGSolve's solve with this setting, at the loosest tolerance that agrees, and its time."""
     keep, order = inner(profile), field.basis.order
+    mean = features(profile.distance_cm, profile.magnitude_kv_cm)["Eave"]
     for tolerance in TOLERANCES:
         x = profile.points_mm[keep, 0]
-        work = partial(peer.solve, imported, field.materials, x, HEIGHT, setting, tolerance, order)
+        work = partial(peer.solve, imported, field.materials, x, profile.points_mm[0, 2], setting, tolerance, order)
         seconds, (strength, iterations) = timed(work)
         # Samples on a face between two cells may be read from either, so the odd one may differ.
-        difference = np.quantile(np.abs(strength - profile.magnitude_kv_cm[keep]), 0.99) / REFERENCE["Eave"]
+        difference = np.quantile(np.abs(strength - profile.magnitude_kv_cm[keep]), 0.99) / mean
         if difference < AGREEMENT:
             log(f"  NGSolve, {setting}: {seconds:.2f} s, {iterations} iterations, differs by {difference:.1e}")
             return seconds, work
     sys.exit(f"NGSolve ({setting}) and fieldsim differ by {difference:.1e} of the mean field.")
 
 
-def same_mesh(coarseness: float, order: int, settings: list[str], rounds: int) -> tuple[dict[str, Any], list[str]]:
-    """Also gives the settings that are worth a try on a larger mesh. That gets no `rounds`, and no stock solver."""
-    specimen = built(coarseness, order)
-    mesh, solve = specimen.mesh, partial(ours, specimen, order)
+def same_mesh(
+    example: Example, coarseness: float, order: int, settings: list[str], rounds: int, with_stock: bool = False
+) -> tuple[dict[str, Any], list[str]]:
+    """Also gives the built-in settings that are worth a try on another mesh."""
+    specimen = example.built(coarseness, order)
+    mesh, solve = specimen.mesh, partial(example.solved, specimen, order)
     tracemalloc.start()
     field, profile = solve()
     peak = tracemalloc.get_traced_memory()[1] + mesh.points.nbytes + mesh.cells.nbytes
@@ -106,52 +95,42 @@ def same_mesh(coarseness: float, order: int, settings: list[str], rounds: int) -
     unknowns, imported = field.system.unknowns, peer.imported(mesh)
     log(f"{unknowns:,} unknowns; fieldsim takes {field.iterations} iterations")
     tried = {name: agreeing(imported, field, profile, name) for name in (*settings, peer.OURS)}
-    close = [name for name in settings if tried[name][0] < 2 * min(tried[other][0] for other in settings)]
-    if rounds:
-        timed_again = [*close, peer.OURS]
-        seconds, *theirs = shortest([solve, *(tried[name][1] for name in timed_again)], rounds)
-        times = dict(zip(timed_again, theirs, strict=True))
-    else:
-        seconds, times = timed(solve)[0], {name: spent for name, (spent, _) in tried.items()}
-    best = min(close, key=times.__getitem__)
+    close = [name for name in settings if tried[name][0] < 1.5 * min(tried[other][0] for other in settings)]
+    seconds, *theirs = shortest([solve, *(tried[name][1] for name in (*close, peer.OURS))], rounds)
+    times = dict(zip((*close, peer.OURS), theirs, strict=True))
     row: dict[str, Any] = {
         "unknowns": unknowns,
         "iterations": field.iterations,
         "kb_per_unknown": peak / 1000 / unknowns,
         "fieldsim_s": seconds,
-        "ngsolve_s": times[best],
-        "ngsolve_setting": best,
+        "ngsolve_s": min(theirs),
+        "ngsolve_setting": min(times, key=times.__getitem__),
+        "ngsolve_built_in_s": min(times[name] for name in close),
         "ngsolve_with_our_preconditioner_s": times[peer.OURS],
     }
-    if rounds and order == 2:
+    if with_stock:
         row["stock_s"], potential = timed(partial(stock, field))
-        difference = np.abs(potential - field.potential).max()
+        difference = np.abs(potential - field.potential[field.system.space.cells.nodes[:, :4]]).max()
         log(f"  stock scikit-fem: {row['stock_s']:.2f} s, differs by {difference:.1e} V")
         if difference > 1e-3:
             sys.exit("Stock scikit-fem and fieldsim do not agree.")
     return row, close
 
 
-def error_of(profile: tuple[Floats, Floats]) -> float:
-    x, strength = profile
-    found = features((x - x[0]) / 10, strength)
-    return max(abs(found[name] / value - 1) for name, value in REFERENCE.items())
-
-
-def from_geometry(smoke: bool) -> dict[str, Any]:
+def from_geometry(example: Example, smoke: bool) -> dict[str, Any]:
     """Each side may pick its order and its cheapest mesh, and NGSolve its grading and preconditioner too."""
 
     def with_fieldsim(coarseness: float, order: int) -> tuple[Floats, Floats]:
-        profile = ours(built(coarseness, order), order)[1]
+        profile = example.solved(example.built(coarseness, order), order)[1]
         return profile.points_mm[:, 0], profile.magnitude_kv_cm
 
     # NGSolve is handed our sample points for nothing.
-    field, profile = ours(built(SMOKE_SIZE if smoke else 1.0, 2), 2)
-    x = profile.points_mm[:, 0]
+    field, profile = example.solved(example.built(SMOKE_SIZE if smoke else 1.0, 2), 2)
+    x, height = profile.points_mm[:, 0], example.slab.path_height
 
     def with_ngsolve(scale: float, order: int, grading: float, setting: str) -> tuple[Floats, Floats] | None:
-        mesh = peer.own_mesh(scale, order, grading)
-        return None if mesh is None else (x, peer.solve(mesh, field.materials, x, HEIGHT, setting, 1e-5, order)[0])
+        mesh = own_mesh(example.slab, scale, order, grading)
+        return None if mesh is None else (x, peer.solve(mesh, field.materials, x, height, setting, 1e-5, order)[0])
 
     tolerance = 0.3 if smoke else 0.01
     log(f"From the geometry to a profile within {tolerance:.0%}")
@@ -160,8 +139,8 @@ def from_geometry(smoke: bool) -> dict[str, Any]:
         f"order {order}": [(f"cell size {size}", partial(with_fieldsim, size, order)) for size in sizes]
         for order in ((2,) if smoke else (3, 2))
     }
-    our_s, our_setting = quickest("fieldsim", ladders, error_of, tolerance)
-    choices = list(product((3, 4, 2), (0.5, 0.7), ("bddc, vertex wirebasket", "multigrid")))
+    our_s, our_setting = quickest("fieldsim", ladders, example.error_of, tolerance)
+    choices = list(product((3, 4, 2), (0.5, 0.7), (peer.OURS, "bddc, vertex wirebasket", "multigrid")))
     series: dict[str, Ladder[tuple[Floats, Floats]]] = {
         f"order {order}, grading {grading}, {setting}": [
             (f"scale {scale}", partial(with_ngsolve, scale, order, grading, setting))
@@ -169,7 +148,7 @@ def from_geometry(smoke: bool) -> dict[str, Any]:
         ]
         for order, grading, setting in (choices[-2:-1] if smoke else choices)
     }
-    their_s, their_setting = quickest("NGSolve", series, error_of, tolerance)
+    their_s, their_setting = quickest("NGSolve", series, example.error_of, tolerance)
     return {
         "fieldsim_s": our_s,
         "fieldsim_setting": our_setting,
@@ -178,29 +157,42 @@ def from_geometry(smoke: bool) -> dict[str, Any]:
     }
 
 
+def least_speedup(rows: list[dict[str, Any]], theirs: str = "ngsolve_s") -> float:
+    return float(min(row[theirs] / row["fieldsim_s"] for row in rows))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="the smallest size alone")
+    parser.add_argument("--quick", action="store_true", help="the needle's smallest size alone")
     parser.add_argument("--smoke", action="store_true", help="tiny meshes, to see that this runs")
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--threads", type=int, default=1, help="for all sides; fieldsim's solve uses one")
-    parser.add_argument("--order", type=int, choices=SIZES, default=2, help="of both sides, on the same mesh")
+    parser.add_argument("--threads", type=int, default=1, help="for all sides")
+    parser.add_argument("--order", type=int, choices=SIZES, default=3, help="of both sides, on the same mesh")
+    parser.add_argument("--same-mesh", action="store_true", help="without the runs from the geometry")
     options, output = parser.parse_args(), own_output()
     ngsolve.SetNumThreads(options.threads)
     ngsolve.ngsglobals.msg_level = 0
-    rows, settings = list[dict[str, Any]](), list(peer.BUILT_IN)
-    sizes, rounds = ((SMOKE_SIZE,), 1) if options.smoke else (SIZES[options.order][: 1 if options.quick else 2], 5)
+    (small, large), needle, order = SIZES[options.order], EXAMPLES["needle"], options.order
+    others = [] if options.quick or options.smoke else [name for name in EXAMPLES if name != "needle"]
     with threadpool_limits(options.threads):
-        for coarseness in sizes:
-            row, settings = same_mesh(coarseness, options.order, settings, 0 if rows else rounds)
-            rows.append(row)
-        felt = None if options.quick else from_geometry(options.smoke)
-    ratios = {
-        "speedup_vs_ngsolve": min(row["ngsolve_s"] / row["fieldsim_s"] for row in rows),
-        "speedup_vs_stock": rows[0]["stock_s"] / rows[0]["fieldsim_s"] if "stock_s" in rows[0] else None,
-        **({"speedup_from_geometry": felt["ngsolve_s"] / felt["fieldsim_s"]} if felt else {}),
+        size, rounds = (SMOKE_SIZE, 1) if options.smoke else (small, 7)
+        row, settings = same_mesh(needle, size, order, list(peer.BUILT_IN), rounds, with_stock=True)
+        sizes = [row, same_mesh(needle, large, order, settings, 2)[0]] if others else [row]
+        meshes = {name: same_mesh(EXAMPLES[name], 1.0, order, settings, 5)[0] for name in others}
+        names = [] if options.quick or options.same_mesh else ["needle", *others]
+        felt = {name: from_geometry(EXAMPLES[name], options.smoke) for name in names}
+    rows = [*sizes, *meshes.values()]
+    document = {
+        "speedup_vs_ngsolve": least_speedup(rows),
+        "speedup_vs_ngsolve_built_in": least_speedup(rows, "ngsolve_built_in_s"),
+        "speedup_vs_stock": least_speedup([row], "stock_s"),
+        **({"speedup_from_geometry": least_speedup([*felt.values()])} if felt else {}),
+        "threads": options.threads,
+        "order": order,
+        "sizes": sizes,
+        "from_geometry": felt.get("needle"),
+        "other_geometries": {name: {"same_mesh": meshes[name], "from_geometry": felt.get(name)} for name in others},
     }
-    document = ratios | {"threads": options.threads, "order": options.order, "sizes": rows, "from_geometry": felt}
     print(json.dumps(document, indent=None if options.json else 1), file=output, flush=True)
 
 
