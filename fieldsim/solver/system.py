@@ -101,7 +101,7 @@ class System:
         real = not any(weight.imag for weight in weights.values())
         # The smallest first, so that the largest is copied once.
         names = sorted((name for name in weights if weights[name]), key=lambda name: self.terms[name].nnz)
-        scaled = (self.terms[name] * (weights[name].real if real else weights[name]) for name in names)
+        scaled = (_scaled(self.terms[name], weights[name].real if real else weights[name]) for name in names)
         return reduce(operator.add, scaled)
 
     def residual(self, weights: Mapping[str, complex], potential: Vector) -> Vector:
@@ -135,6 +135,11 @@ class System:
         fluxes = {name: nodal[self.space.on(self.nodes_of((name,)))].sum() for name in held}
         fluxes |= {name: -products[name].sum() for name in self.boundaries.open}
         return {name: self.copies * complex(flux) for name, flux in fluxes.items()}
+
+
+def _scaled(half: sparse.csr_array, weight: complex) -> sparse.csr_array:
+    """It shares what it can with the original."""
+    return half if weight == 1 else sparse.csr_array((half.data * weight, half.indices, half.indptr), half.shape)
 
 
 def combined(weights: Mapping[str, complex], parts: Mapping[str, Vector]) -> Vector:

@@ -83,7 +83,10 @@ def _mirrored(lower: sparse.csr_array, size: int) -> tuple[sparse.csr_array, Vec
 
     Also gives the whole matrix's diagonal.
     """
-    upper, count = _first_rows(lower.T.tocsr(), size), lower.shape[0]
-    diagonal = np.pad(2 * upper.data[upper.indptr[:size]], (0, count - size))
-    entries = upper.data[::-1].copy(), count - 1 - upper.indices[::-1], upper.nnz - upper.indptr[::-1]
-    return sparse.csr_array(entries, lower.shape), diagonal
+    last, held = lower.shape[0] - 1, lower.shape[0] - size
+    upper = sparse.csc_array((lower.data, last - lower.indices, lower.indptr), lower.shape).tocsr()
+    start = upper.indptr[held]
+    columns = np.subtract(last, upper.indices[start:], out=upper.indices[start:])
+    mirrored = sparse.csr_array((upper.data[start:], columns, (upper.indptr - start).clip(min=0)), lower.shape)
+    # Each row starts with its diagonal entry.
+    return mirrored, np.pad(2 * upper.data[upper.indptr[held:-1]][::-1], (0, held))
