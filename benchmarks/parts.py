@@ -93,7 +93,7 @@ def theirs(part: str, smoke: bool) -> dict[str, Any]:
         ]
         for order, grading, tip, setting in (choices[:1] if smoke else choices)
     }
-    seconds, setting = quickest("NGSolve", ladders, error_of, tolerance)
+    seconds, setting, _ = quickest("NGSolve", ladders, error_of, tolerance)
     return {"ngsolve_s": seconds, "ngsolve_setting": setting}
 
 

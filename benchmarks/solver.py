@@ -139,7 +139,7 @@ def from_geometry(example: Example, smoke: bool) -> dict[str, Any]:
         f"order {order}": [(f"cell size {size}", partial(with_fieldsim, size, order)) for size in sizes]
         for order in ((2,) if smoke else (3, 2))
     }
-    our_s, our_setting = quickest("fieldsim", ladders, example.error_of, tolerance)
+    ours = quickest("fieldsim", ladders, example.error_of, tolerance)
     choices = list(product((3, 4, 2), (0.5, 0.7), (peer.OURS, "bddc, vertex wirebasket", "multigrid")))
     series: dict[str, Ladder[tuple[Floats, Floats]]] = {
         f"order {order}, grading {grading}, {setting}": [
@@ -148,12 +148,13 @@ def from_geometry(example: Example, smoke: bool) -> dict[str, Any]:
         ]
         for order, grading, setting in (choices[-2:-1] if smoke else choices)
     }
-    their_s, their_setting = quickest("NGSolve", series, example.error_of, tolerance)
+    theirs = quickest("NGSolve", series, example.error_of, tolerance)
+    our_s, their_s = shortest([ours.work, theirs.work], 1 if smoke else 9)
     return {
         "fieldsim_s": our_s,
-        "fieldsim_setting": our_setting,
+        "fieldsim_setting": ours.label,
         "ngsolve_s": their_s,
-        "ngsolve_setting": their_setting,
+        "ngsolve_setting": theirs.label,
     }
 
 

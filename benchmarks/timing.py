@@ -4,13 +4,19 @@ import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import TextIO, TypeVar
+from typing import NamedTuple, TextIO, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
 Ladder = Sequence[tuple[str, Callable[[], T | None]]]
 """Ever finer meshes, each with its label. One that cannot be made gives None."""
+
+
+class Choice(NamedTuple):
+    seconds: float
+    label: str
+    work: Callable[[], object]
 
 
 def log(text: str) -> None:
@@ -37,9 +43,9 @@ def shortest(works: Sequence[Callable[[], object]], rounds: int) -> list[float]:
 
 def quickest(
     name: str, ladders: Mapping[str, Ladder[T]], error_of: Callable[[T], float], tolerance: float
-) -> tuple[float, str]:
-    """The time and label of the quickest mesh that is within the tolerance, as the next finer one is too."""
-    times: dict[str, float] = {}
+) -> Choice:
+    """The quickest mesh that is within the tolerance, as the next finer one is too."""
+    choices: list[Choice] = []
     for series, ladder in ladders.items():
         passed = None
         for label, work in ladder:
@@ -49,12 +55,12 @@ def quickest(
             error = error_of(found)
             log(f"  {name}, {series}, {label}: {seconds:.3f} s, {100 * error:.2f} %")
             if error < tolerance and passed:
-                times[f"{series}, {passed[0]}"] = min(passed[1], *shortest([passed[2]], rounds=2))
+                least = min(passed.seconds, *shortest([passed.work], rounds=2))
+                choices.append(passed._replace(seconds=least))
                 break
-            passed = (label, seconds, work) if error < tolerance else None
-            if times and (passed[1] if passed else seconds) > min(times.values()):
+            passed = Choice(seconds, f"{series}, {label}", work) if error < tolerance else None
+            if choices and (passed.seconds if passed else seconds) > min(choices).seconds:
                 break
-    if not times:
+    if not choices:
         sys.exit(f"No mesh of {name} comes within {tolerance:.0%}.")
-    best = min(times, key=times.__getitem__)
-    return times[best], best
+    return min(choices)
