@@ -11,9 +11,12 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve, cholesky
+from scipy.linalg.blas import dgemm
+from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
 
 from predictor.arrays import Floats, Rows
 from predictor.contract import Hyperparameters
@@ -64,7 +67,9 @@ def tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
         return value + z @ z / 2, gradient + z / deviation
 
     bounds = np.column_stack([mean - _PRIOR_REACH * deviation, mean + _PRIOR_REACH * deviation])
-    best = minimize(cost, mean, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6})
+    # numpy and scipy each bring a BLAS, whose idle threads would hold up the other's.
+    with threadpool_limits(1):
+        best = minimize(cost, mean, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6})
     smooth, trend, noise, *lengths = np.exp(best.x[: -X.shape[1]]).tolist()
     slopes = best.x[-X.shape[1] :].tolist()
     return {"smooth": smooth, "trend": trend, "noise": noise, "lengths": lengths, "noise_slopes": slopes}
@@ -76,25 +81,31 @@ def negative_log_likelihood(logs: Floats, X: Floats, y: Floats) -> tuple[float, 
     log_lengths, slopes = logs[3:].reshape(2, -1)
     noise = np.exp(logs[2] + (X - 0.5) @ slopes)
     Z = X / np.exp(log_lengths)
-    r = np.sqrt(5) * cdist(Z, Z)
+    r, centred = cdist(np.sqrt(5) * Z, np.sqrt(5) * Z), X - 0.5
     decay = smooth * np.exp(-r)
-    matern, linear, identity = (1 + r + r * r / 3) * decay, trend * (X - 0.5) @ (X - 0.5).T, np.eye(y.size)
+    slope = (1 + r) * decay
+    matern = slope + r * r / 3 * decay
     # The 1 is the variance of the unknown mean.
-    factor = cho_factor(matern + linear + noise * identity + 1)
-    inverse = cho_solve(factor, identity)
-    alpha = inverse @ y
-    W = (inverse - np.outer(alpha, alpha)) / 2
-    M = W * (5 / 3) * (1 + r) * decay
-    by_length = 2 * (M.sum(axis=1) @ Z**2 - np.sum(Z * (M @ Z), axis=0))
-    by_noise = noise * W.diagonal()
-    by_variance = np.sum(W * matern), np.sum(W * linear), by_noise.sum()
-    gradient = np.concatenate([by_variance, by_length, by_noise @ (X - 0.5)])
-    return float(y @ alpha / 2 + np.log(factor[0].diagonal()).sum()), gradient
+    covariance = matern + trend * centred @ centred.T + 1
+    covariance[np.diag_indices_from(r)] += noise
+    factor = cholesky(covariance.T, overwrite_a=True, check_finite=False)
+    alpha, log_root = cho_solve((factor, False), y, check_finite=False), np.log(factor.diagonal()).sum()
+    upper = dpotri(factor, overwrite_c=True)[0]
+    W = upper + upper.T
+    W[np.diag_indices_from(r)] /= 2
+    W -= np.outer(alpha, alpha)
+    M = W * slope
+    by_length = 5 / 3 * (M.sum(axis=1) @ Z**2 - np.sum(Z * (M @ Z), axis=0))
+    by_noise = noise * W.diagonal() / 2
+    by_variance = np.vdot(W, matern) / 2, trend * np.sum(centred * (W @ centred)) / 2, by_noise.sum()
+    return float(y @ alpha / 2 + log_root), np.concatenate([by_variance, by_length, by_noise @ centred])
 
 
 def _covariance(A: Floats, B: Floats, smooth: float, trend: float, lengths: Floats) -> Floats:
-    r = np.sqrt(5) * cdist(A / lengths, B / lengths)
-    return np.asarray(smooth * (1 + r + r * r / 3) * np.exp(-r) + trend * (A - 0.5) @ (B - 0.5).T)
+    r = cdist(A * (np.sqrt(5) / lengths), B * (np.sqrt(5) / lengths))
+    matern = smooth * (1 + r + r * r / 3) * np.exp(-r)
+    # In scipy's BLAS, which the fit uses too: numpy's idle threads would hold that up.
+    return np.asarray(dgemm(trend, B - 0.5, A - 0.5, 1.0, matern.T, trans_b=True, overwrite_c=True).T)
 
 
 def _condition_means(X: Floats, y: Floats) -> tuple[Floats, Floats]:

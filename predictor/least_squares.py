@@ -6,7 +6,8 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, eigh, solve, solve_triangular
+from scipy.linalg import cho_factor, cho_solve, cholesky, eigh, solve_triangular
+from scipy.linalg.blas import dgemv, dsyrk
 from scipy.spatial.distance import cdist
 
 from predictor.arrays import Floats, Rows
@@ -16,6 +17,7 @@ from predictor.splits import k_fold, subsample
 Kernel = Callable[[Floats, Floats], Floats]
 
 MAX_CENTRES = 2000
+_BLOCK_ROWS = 2000
 _SEARCH_ROWS = 400
 _RIDGES = 10.0 ** np.arange(2, -6.5, -0.5)
 
@@ -25,7 +27,7 @@ class KernelLeastSquares:
     """Minimises ridge·‖w‖² + Σe² for y = wᵀΦ(x) + b + e. The paper's γ is 1/ridge.
 
     Up to `MAX_CENTRES` rows this is the exact solution. Beyond, every row still counts in the error,
-    but w is spanned by that many rows only (Nyström), so time and memory grow linearly with the table.
+    but w is spanned by that many rows only (Nyström), so time grows linearly with the table.
     """
 
     kernel: Kernel
@@ -38,16 +40,23 @@ class KernelLeastSquares:
         gram = np.vstack(list(self._against_centres(self.centres_)))
         # Repeated rows and polynomial kernels make the matrix singular.
         root = cholesky(gram + 1e-10 * gram.diagonal().max() * np.eye(len(gram)), lower=True)
-        features = np.vstack(list(self._against_centres(X))).T
-        features = solve_triangular(root, features, lower=True, overwrite_b=True)
-        share = scatter**-2 / np.sum(scatter**-2)
-        mean = features @ share
-        features -= mean[:, None]
-        features /= scatter
-        normal = features @ features.T + self.ridge * np.eye(len(gram))
-        weights = solve(normal, features @ (y / scatter), assume_a="pos")
+        # The normal equations are summed over blocks, about a guess of the features' mean that spares cancellation.
+        share, normal = scatter**-2 / np.sum(scatter**-2), np.zeros_like(gram, order="F")
+        centre, target = root.mean(axis=0), y - y @ share
+        offset, right = np.zeros((2, len(gram)))
+        for rows in np.array_split(np.arange(y.size), 1 + y.size // _BLOCK_ROWS):
+            features = np.vstack(list(self._against_centres(X[rows]))).T
+            features = solve_triangular(root, features, lower=True, overwrite_b=True, check_finite=False)
+            features -= centre[:, None]
+            features /= scatter[rows]
+            offset += dgemv(1.0, features, share[rows] * scatter[rows])
+            right += dgemv(1.0, features, target[rows] / scatter[rows])
+            dsyrk(1.0, features, 1.0, normal, overwrite_c=True)
+        normal -= np.sum(scatter**-2) * np.outer(offset, offset)
+        normal[np.diag_indices_from(normal)] += self.ridge
+        weights = cho_solve(cho_factor(normal, overwrite_a=True), right)
         self.coefficients_ = solve_triangular(root.T, weights)
-        self.bias_ = y @ share - mean @ weights
+        self.bias_ = y @ share - (centre + offset) @ weights
         return self
 
     def predict(self, X: Floats) -> Floats:
@@ -56,7 +65,7 @@ class KernelLeastSquares:
 
     def _against_centres(self, X: Floats) -> Iterator[Floats]:
         """The kernel in blocks of rows, since its temporaries are several times its size."""
-        return (self.kernel(block, self.centres_) for block in np.array_split(X, 1 + len(X) // 200))
+        return (self.kernel(block, self.centres_) for block in np.array_split(X, 1 + len(X) // 40))
 
 
 def polynomial(A: Floats, B: Floats, degree: int) -> Floats:

@@ -1,16 +1,18 @@
 """A sweep's varied keys as the axes of a plot, and how much each of them matters."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from fieldsim.report import canvas
+from fieldsim import report
 from fieldsim.report.key_words import in_words
 from fieldsim.report.page import shown
 from geometries.arrays import Floats, Indices
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_TICKS = 12
 
@@ -36,7 +38,7 @@ class Key:
 
     @property
     def label(self) -> str:
-        return canvas.literal(in_words(self.name), 60)
+        return report.canvas.literal(in_words(self.name), 60)
 
     @property
     def places(self) -> Floats:
@@ -52,27 +54,27 @@ class Key:
     def logarithmic(self) -> bool:
         """If the values, apart from a zero, are spread more evenly that way."""
         above = self.places[self.places > 0]
-        if not self.numeric or self.places[0] < 0 or not canvas.spans_decades(above):
+        if not self.numeric or self.places[0] < 0 or not report.canvas.spans_decades(above):
             return False
         return bool(np.median(above) < (np.sqrt(above[0] * above[-1]) + (above[0] + above[-1]) / 2) / 2)
 
     def text(self, code: int) -> str:
-        return canvas.literal(shown(self.levels[code], 3), 24)
+        return report.canvas.literal(shown(self.levels[code], 3), 24)
 
-    def as_x(self, axes: Axes) -> None:
+    def as_x(self, axes: "Axes") -> None:
         places = self.places
         axes.set_xlabel(self.label)
         if not self.numeric:
             self.tick_levels(axes, "x")
             axes.set_xlim(-0.5, len(places) - 0.5)
         elif self.logarithmic and places[0]:
-            canvas.log_if_wide(axes, "x", places)
+            report.canvas.log_if_wide(axes, "x", places)
         elif self.logarithmic:
             axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(places[1])))
         elif (places == places.round()).all():
             axes.locator_params("x", integer=True)
 
-    def tick_levels(self, axes: Axes, which: Literal["x", "y"]) -> None:
+    def tick_levels(self, axes: "Axes", which: Literal["x", "y"]) -> None:
         """For an axis on which the levels lie at 0, 1, 2 and so on."""
         codes = range(0, len(self.levels), -(-len(self.levels) // MOST_TICKS))
         texts = [self.text(code) for code in codes]
