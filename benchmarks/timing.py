@@ -41,9 +41,7 @@ def shortest(works: Sequence[Callable[[], object]], rounds: int) -> list[float]:
     return list(np.min([[timed(work)[0] for work in works] for _ in range(rounds)], axis=0).tolist())
 
 
-def quickest(
-    name: str, ladders: Mapping[str, Ladder[T]], error_of: Callable[[T], float], tolerance: float
-) -> Choice:
+def quickest(name: str, ladders: Mapping[str, Ladder[T]], error_of: Callable[[T], float], tolerance: float) -> Choice:
     """The quickest mesh that is within the tolerance, as the next finer one is too."""
     choices: list[Choice] = []
     for series, ladder in ladders.items():

@@ -56,6 +56,11 @@ class Arrangement(ABC):
         """The mean height of a droplet, if it has any."""
         return None
 
+    @property
+    def usual_seconds(self) -> float:
+        """A rough guess at the time to mesh and solve it, which decides only whether workers are started."""
+        return (10.0 if self.adaptive else 0.15) / self.coarseness**2
+
     @abstractmethod
     def check(self) -> None:
         """Raises GeometryError where the parts do not fit together. It meshes nothing."""

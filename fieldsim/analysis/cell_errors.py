@@ -5,13 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from fieldsim.solver.field import Field
+from fieldsim.solver.pattern import Pattern, towards_corners
 from geometries.arrays import Floats, lengths
-from geometries.elements import adjugate, element
+from geometries.elements import element
+from geometries.meshing.curving import measures
 from geometries.meshing.mesh import EDGES
 
-BLOCK = 20_000
+BLOCK = 1000
 # The disagreement at a cell's corners over the error within it. Assumed: it only steers the refinement.
 CORNER_EXCESS = 2.5
+# By order. The first holds near a sphere, and the second is assumed.
+SHARED_DIVISORS = {2: 8, 3: 24}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +35,11 @@ def cell_errors(field: Field) -> CellErrors:
     """Zienkiewicz and Zhu's estimate, for a real potential. Each region averages its own field."""
     mesh, shape = field.mesh, element(field.mesh.cells.shape[1])
     corners, count = mesh.cells[:, : shape.corners], shape.corners
-    # The field is read half-way to each corner, since at the corner itself a curved cell can be nearly flat.
-    slopes = shape.gradients((shape.nodes[:count] + 1 / count) / 2)
-    strength, volumes = np.empty((*corners.shape, mesh.dimension)), np.empty(len(corners))
-    for start in range(0, len(corners), BLOCK):
-        cells, rows = mesh.cells[start : start + BLOCK], slice(start, start + BLOCK)
-        cofactors, determinant = adjugate(np.einsum("qan,cnx->xacq", slopes, mesh.points[cells], optimize=True))
-        along = np.einsum("qan,cn->acq", slopes, field.potential.real[cells], optimize=True)
-        inner = np.einsum("axcq,acq->cqx", cofactors / determinant, along)
-        strength[rows], volumes[rows] = 2 * inner - inner.mean(axis=1, keepdims=True), determinant.mean(axis=1)
+    order = field.basis.order
+    xi, extension = towards_corners(shape.nodes[:count], order)
+    blocks = np.array_split(np.arange(len(corners)), 1 + len(corners) // BLOCK)
+    strength = np.vstack([extension @ Pattern(mesh, rows, xi).vectors(field).real for rows in blocks])
+    volumes = measures(mesh.points, mesh.cells)
     points = mesh.points[corners]
     sizes = np.max([lengths(points[:, a] - points[:, b]) for a, b in EDGES[count]], axis=0)
     node = np.unique(
@@ -50,9 +50,10 @@ def cell_errors(field: Field) -> CellErrors:
     sums = np.column_stack([np.bincount(node.ravel(), weights * axis.ravel()) for axis in strength.transpose(2, 0, 1)])
     smooth = (sums / np.bincount(node.ravel(), weights)[:, None])[node.reshape(corners.shape)]
     errors = np.sqrt((lengths(strength - smooth) ** 2).mean(axis=1)) / CORNER_EXCESS
-    # An error that all neighbours share hides from that. Near a sphere it is an eighth of the squared relative drop.
+    # An error that all neighbours share hides from that. It goes with a power of the relative drop.
     magnitudes = lengths(smooth)
-    errors = np.maximum(errors, np.ptp(magnitudes, axis=1) ** 2 / (8 * magnitudes.max(axis=1) + 1e-300))
+    highest = magnitudes.max(axis=1) + 1e-300
+    errors = np.maximum(errors, highest * (np.ptp(magnitudes, axis=1) / highest) ** order / SHARED_DIVISORS[order])
     centres = points.mean(axis=1)
-    volumes *= np.pi * centres[:, 1] if mesh.dimension == 2 else 1 / 6
+    volumes *= 2 * np.pi * centres[:, 1] if mesh.dimension == 2 else 1
     return CellErrors(magnitudes.max(axis=1), errors, volumes, centres, sizes)

@@ -4,20 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fieldsim import report
+from fieldsim import report, sweeps, validation
 from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.reporting import Reporting
 from fieldsim.errors import InputError
 from fieldsim.progress import Progress, silent
 from fieldsim.simulation.problem import problem_of
-from fieldsim.sweeps.engine import Workers
-from fieldsim.validation.air_gaps import validate_air_gaps
-from fieldsim.validation.bench import time_stages
-from fieldsim.validation.epoxy import validate_epoxy
 from fieldsim.validation.findings import Findings, StudyTable
-from fieldsim.validation.insulators import validate_insulators
-from fieldsim.validation.measurements import epoxy_dataset
-from fieldsim.validation.solver import validate_solver
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,16 +44,17 @@ class Study(Reporting):
 
 def validate(subject: str, *, jobs: int | None = None, progress: Progress = silent) -> Study:
     """Test fieldsim against "epoxy" measurements, "air-gaps" tables, "insulators"' design values or the "solver"."""
-    workers = Workers(jobs)
+    workers = sweeps.engine.Workers(jobs)
     match subject:
         case "epoxy":
-            return Study(validate_epoxy(epoxy_dataset(workers, progress), jobs, progress))
+            data = validation.measurements.epoxy_dataset(workers, progress)
+            return Study(validation.epoxy.validate_epoxy(data, jobs, progress))
         case "air-gaps":
-            return Study(validate_air_gaps(workers, progress))
+            return Study(validation.air_gaps.validate_air_gaps(workers, progress))
         case "insulators":
-            return Study(validate_insulators(workers, progress))
+            return Study(validation.insulators.validate_insulators(workers, progress))
         case "solver":
-            return Study(validate_solver(jobs, progress))
+            return Study(validation.solver.validate_solver(jobs, progress))
     raise InputError(f"There is no validation {subject!r}. Choose epoxy, air-gaps, insulators or solver.")
 
 
@@ -69,4 +63,4 @@ def bench(
 ) -> Study:
     """Time each stage of a case on this machine, over four ever finer meshes."""
     case = load_case(case, changes)
-    return Study(time_stages(case.name, problem_of(case), progress))
+    return Study(validation.bench.time_stages(case.name, problem_of(case), progress))

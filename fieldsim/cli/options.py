@@ -22,7 +22,9 @@ Labels = Annotated[
     list[str] | None,
     typer.Option("--ignore", metavar="COLUMN", help="A mere label that looks like a case key. Repeat for several."),
 ]
-Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Local processes. Default: one for each core.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Local processes. Default: up to one for each core.")
+]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster instead.")]
 NoReport = Annotated[bool, typer.Option("--no-report", help="Write no HTML report.")]
 Figures = Annotated[bool, typer.Option("--figures", help="Also write the report's figures as PNG and SVG.")]

@@ -77,8 +77,8 @@ class _Figure(Figure):
         return rendered(self, "png", 110)
 
 
-def new_figure(height_inches: float, width_inches: float = WIDTH_INCHES, layout: str | None = "constrained") -> Figure:
-    return _Figure((width_inches, height_inches), layout=layout)
+def new_figure(height_inches: float, width_inches: float = WIDTH_INCHES, laid_out: bool = True) -> Figure:
+    return _Figure((width_inches, height_inches), layout="constrained" if laid_out else None)
 
 
 def new_axes(height_inches: float = 3.6, width_inches: float = WIDTH_INCHES) -> tuple[Figure, Axes]:

@@ -12,7 +12,7 @@ from fieldsim.voltage.answers import Events
 
 
 def events(found: Events, applied_kv: float | None) -> Figure:
-    figure = canvas.new_figure(1.9, layout=None)
+    figure = canvas.new_figure(1.9, laid_out=False)
     axes = figure.add_axes((0.145, 0.23, 0.845, 0.66))
     ends = [applied_kv] if applied_kv else []
     for row, (name, colour) in enumerate(zip(EVENTS, canvas.PALETTE, strict=False)):

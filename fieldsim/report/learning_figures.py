@@ -41,8 +41,9 @@ def parity(
     some = np.arange(len(x)) % (len(x) // canvas.MAX_VECTORS + 1) == 0
     figure, (left, right) = canvas.panels(2, 2, 3.6)
     for rows, colour, form, label in ((~missed, BLUE, "o", "inside"), (missed, RED, "D", "outside")):
+        bars = rows & some
         for axes, (a, middle, b) in ((left, (low, y, high)), (right, (np.array([low, y, high]) - x) * scale)):
-            axes.vlines(x[rows & some], a[rows & some], b[rows & some], color=colour, alpha=0.4, linewidth=1, rasterized=dense)
+            axes.vlines(x[bars], a[bars], b[bars], color=colour, alpha=0.4, lw=1, rasterized=dense)
             text = f"measured {label} the 90 % interval ({rows.sum():,})"
             axes.plot(x[rows], middle[rows], form, color=colour, ms=2 if dense else 3.8, rasterized=dense, label=text)
     _diagonal(left, np.concatenate([x, y]))

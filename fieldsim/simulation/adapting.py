@@ -119,11 +119,12 @@ class _Look:
             yield from self._for_peak(name, level)
 
     def _where_above(self, points: Floats, cells: Indices, allowed: Floats | float) -> Spots:
-        """The error falls as the square of the size."""
+        """The error falls with the size to the power of the order."""
         excess, sizes = self._cells.errors[cells] / allowed, self._cells.sizes[cells]
         finest = self._kinks.finest(points, self._tolerance)
         coarse = (excess > 1) & (sizes > np.maximum(finest, self._finest))
-        return points[coarse], np.maximum(sizes / np.sqrt(excess).clip(1.5, MAX_SHRINKING), finest)[coarse]
+        shrinking = (excess ** (1 / self._survey.order)).clip(1.5, MAX_SHRINKING)
+        return points[coarse], np.maximum(sizes / shrinking, finest)[coarse]
 
     @property
     def _finest(self) -> float:

@@ -82,7 +82,7 @@ def surface_state(case: Case, arrangement: Arrangement) -> Surface:
     water, height = case.droplets.conductivity_s_m, arrangement.droplet_height
     wetness, wettest = _wetness(case, humidity, droplets=height is not None)
     # Leakage current keeps the brine from being colder than the air, and a heated layer gives up water.
-    dissolved = pollution.dissolved_conductance(deposit.esdd_mg_cm2, weather.temperature_c)
+    dissolved = float(pollution.dissolved_conductance(deposit.esdd_mg_cm2, weather.temperature_c))
     layer, wetted = _layers(case, humidity, dew, dissolved, (wetness, wettest))
     if layer.film_s > 0 and case.electrodes.contact_depth_mm < MIN_DEPTH:
         raise InputError(

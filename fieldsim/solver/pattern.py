@@ -36,3 +36,16 @@ class Pattern:
         """[cell, point]"""
         parts = self._parts(field)
         return np.asarray(np.sqrt(np.einsum("xpic,xpic->pc", parts, parts)).T)
+
+
+def towards_corners(corners: Floats, order: int) -> tuple[Floats, Floats]:
+    """Points within a simplex, and the matrix [corner, point] that extends a field from them to its corners.
+
+    At a corner itself a curved cell can be nearly flat, and give a wild gradient. On a straight one this is exact.
+    """
+    centre, unit = corners.mean(axis=0), np.eye(len(corners))
+    if order == 2:
+        return (corners + centre) / 2, 2 * unit - 1 / len(corners)
+    # A parabola through the centre, and through one and two thirds of the way.
+    points = np.vstack([centre, (2 * centre + corners) / 3, (centre + 2 * corners) / 3])
+    return points, np.hstack([np.ones((len(corners), 1)), -3 * unit, 3 * unit])

@@ -41,7 +41,7 @@ class ReducedSolver:
     def solve(self, materials: Materials) -> Field:
         system, weights = self.system, self.system.weights(materials)
         if self.full_solves < SERIES_FROM:
-            found, iterations = self._full.solve(weights, *self._unlearned[-1:])
+            found, iterations = self._full.solve(weights, self._unlearned[-1] if self._unlearned else None)
         else:
             while self._unlearned:
                 self._span.learn(self._unlearned.pop(), SERIES_TOLERANCE)

@@ -84,6 +84,11 @@ def _film_order(item: tuple[str, Problem]) -> tuple[object, ...]:
     return problem.permittivities, problem.waveform.frequency_hz, water, surface.sheet_conductance_s
 
 
+def usual_seconds(batch: Batch) -> float:
+    """A rough guess. Each further point on a mesh takes about a twentieth of the first."""
+    return next(iter(batch.values())).arrangement.usual_seconds * (1 + (len(batch) - 1) / 20)
+
+
 def solve_batch(batch: Batch, upcoming: Batch | None = None) -> Iterator[tuple[str, Record]]:
     """Each point of one geometry as it is finished. A failure becomes that point's status."""
     evaluator, lost_mesh = Evaluator(), None

@@ -1,5 +1,6 @@
 """Running batches, in this process or on Dask, and handing back each point as it is finished."""
 
+import math
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -8,14 +9,17 @@ import joblib
 
 from fieldsim import sweeps
 from fieldsim.errors import InputError
-from fieldsim.sweeps.batches import Plan, Task, Work, solve_batch
+from fieldsim.sweeps.batches import Plan, Task, Work, solve_batch, usual_seconds
 from fieldsim.sweeps.tables import Record
 from geometries.meshing.resident import MESHER
+
+# About what it takes to start and to stop one.
+SECONDS_PER_WORKER = 6.0
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`jobs` local processes (by default one for each core), or the cluster of a Dask scheduler."""
+    """`jobs` local processes, or the cluster of a Dask scheduler. By default as many as pay off, up to one a core."""
 
     jobs: int | None = None
     scheduler: str | None = None
@@ -26,10 +30,12 @@ class Workers:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"`jobs=` must be at least 1, not {self.jobs}.")
 
-    def count(self, batches: int) -> int:
-        """How many are worth starting. None are where this process would do the work alone."""
-        jobs = min(self.jobs or joblib.cpu_count(), batches)
-        return jobs if self.scheduler or jobs > 1 else 0
+    def count(self, batches: int, seconds: float = math.inf) -> int:
+        """How many are worth starting for about so much work. None are where this process would do it alone."""
+        if self.scheduler:
+            return min(joblib.cpu_count(), batches)
+        jobs = min(self.jobs or int(min(joblib.cpu_count(), seconds / SECONDS_PER_WORKER)), batches)
+        return jobs if jobs > 1 else 0
 
 
 def run(
@@ -46,8 +52,9 @@ def run(
 
 def solve(plan: Plan, workers: Workers, done: Iterable[str] = ()) -> Generator[tuple[str, Record], None, None]:
     """Each distinct problem that is not done yet. A process on its own has the next meshed meanwhile."""
-    if workers.count(len(batches := plan.batches(done))):
-        yield from run(solve_batch, batches, workers)
+    batches = plan.batches(done)
+    if jobs := workers.count(len(batches), sum(map(usual_seconds, batches))):
+        yield from run(solve_batch, batches, workers if workers.scheduler else Workers(jobs))
     else:
         for batch, upcoming in zip_longest(batches, batches[1:]):
             yield from solve_batch(batch, upcoming)

@@ -1,1 +1,5 @@
 """Setting results beside measurements and exact solutions."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

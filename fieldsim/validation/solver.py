@@ -31,9 +31,9 @@ LADDER = (2.0, 1.4, 1.0, 0.7)
 MAIN_FEATURES = ("Emax", "Eave", "Estd", "Ss")
 
 
-def errors(problem: ExactProblem, coarseness: float) -> dict[str, float]:
+def errors(problem: ExactProblem, coarseness: float, order: int = 2) -> dict[str, float]:
     """In % and degrees; NaN where the problem has no exact value."""
-    system = System(mesh_scene(problem.scene.scaled(coarseness)), problem.boundaries, problem.copies)
+    system = System(mesh_scene(problem.scene.scaled(coarseness)), problem.boundaries, problem.copies, order)
     field = solve(system, problem.materials)
     span = Way.through(np.outer(problem.span, np.eye(system.mesh.dimension)[0]))
     profile = PathSampler(system.locator, span, Symmetry()).profile(field)
@@ -56,9 +56,9 @@ def errors(problem: ExactProblem, coarseness: float) -> dict[str, float]:
     }
 
 
-def convergence(name: str, ladder: tuple[float, ...] = LADDER) -> dict[str, object]:
+def convergence(name: str, ladder: tuple[float, ...] = LADDER, order: int = 2) -> dict[str, object]:
     """The errors on the finest mesh, and the powers of the cell size with which they fall."""
-    steps = pd.DataFrame(errors(PROBLEMS[name](), coarseness) for coarseness in ladder)
+    steps = pd.DataFrame(errors(PROBLEMS[name](), coarseness, order) for coarseness in ladder)
     logs = np.log(steps[["field_rms_error_percent", "admittance_error_percent"]].abs().to_numpy())
     sizes = np.log(ladder) - np.log(ladder).mean()
     rates = sizes @ logs / (sizes @ sizes)

@@ -26,6 +26,7 @@ from geometries.meshing.scene import (
     FileShape,
     Part,
     Refinement,
+    Relief,
     Revolved,
     Scene,
     Solid,
@@ -74,6 +75,8 @@ def _source(file: GeometryFile, scale: float) -> CadSource:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedCad(Imported):
+    cubic_relief = Relief(size=2.0, growth=2.2, largest=1.5)
+
     @property
     def inventory(self) -> Inventory:
         return inventory_of(self.file)

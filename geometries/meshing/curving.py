@@ -9,6 +9,8 @@ from geometries.meshing.mesh import StraightMesh, TaggedMesh, edge_keys
 
 # A curved cell's Jacobian must stay above this share of the straight cell's.
 MIN_JACOBIAN = 0.05
+# Cells at a time, so that the temporaries stay in the processor's cache.
+BLOCK = 500
 
 
 class MidNodes:
@@ -103,4 +105,5 @@ def _worst_jacobian(points: Floats, cells: Indices) -> Floats:
 
 def _jacobians(points: Floats, cells: Indices, barycentric: Floats) -> Floats:
     """Determinants [cell, sample] of the second-order map."""
-    return determinant(element(cells.shape[1]).jacobians(points, cells, barycentric[:, 1:])).T
+    shape, blocks = element(cells.shape[1]), np.array_split(cells, 1 + len(cells) // BLOCK)
+    return np.hstack([determinant(shape.jacobians(points, block, barycentric[:, 1:])) for block in blocks]).T

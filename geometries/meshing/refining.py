@@ -43,11 +43,14 @@ class _Cuts:
         return edges[chosen], keys[np.arange(len(keys)), chosen]
 
 
-def _halves(values: NDArray[Any], ends: Indices, middles: NDArray[Any]) -> NDArray[Any]:
-    """Values [simplex, corner, ...] of both halves, each with one end of the cut edge moved to its middle."""
-    halves = np.concatenate([values, values])
-    halves[np.arange(len(halves)), ends.T.ravel()] = np.concatenate([middles, middles])
-    return halves
+def _halved(values: NDArray[Any], rows: Indices, ends: Indices, middles: NDArray[Any]) -> NDArray[Any]:
+    """Values [simplex, corner, ...] after a cut. Each half has one end of the edge moved to its middle.
+
+    One half keeps the row, and the other follows at the end.
+    """
+    values = np.concatenate([values, values[rows]])
+    values[rows, ends[:, 0]] = values[np.arange(-len(rows), 0), ends[:, 1]] = middles
+    return values
 
 
 def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> tuple[TaggedMesh, bool]:
@@ -72,18 +75,18 @@ def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> 
         full |= len(corners) + 3 * int(np.count_nonzero(wanted)) > max_cells
         if not (due := hanging | (wanted & (not full))).any():
             break
-        rows, rest = np.flatnonzero(due), ~due
+        rows = np.flatnonzero(due)
         ends, keys = cuts.longest(corners[rows])
         middle = xi[rows[:, None], ends].mean(axis=1)
         new = cuts.middle_of(keys) < 0
         cuts.add(keys[new], shape.positions(mesh.points[mesh.cells[roots[rows[new]]]], middle[new].astype(float)))
         ends_cut = marked(len(cuts.points), keys[new] // SIZE, keys[new] % SIZE)
-        corners = np.concatenate([corners[rest], _halves(corners[rows], ends, cuts.middle_of(keys))])
-        xi = np.concatenate([xi[rest], _halves(xi[rows], ends, middle)])
-        roots = np.concatenate([roots[rest], np.tile(roots[rows], 2)])
-        wanted = np.concatenate([wanted[rest], too_large(corners[-2 * len(rows) :])])
-        hanging = ends_cut[corners].sum(axis=1) > 1
-        hanging[-2 * len(rows) :] = True
+        corners, xi = _halved(corners, rows, ends, cuts.middle_of(keys)), _halved(xi, rows, ends, middle)
+        roots, wanted = np.append(roots, roots[rows]), np.append(wanted, wanted[rows])
+        halves = np.append(rows, np.arange(-len(rows), 0))
+        wanted[halves] = too_large(corners[halves])
+        hanging = np.asarray(sum(ends_cut.view(np.uint8).take(corner) for corner in corners.T) > 1)
+        hanging[halves] = True
         hanging[hanging] = (cuts.middle_of(edge_keys(corners[hanging], SIZE)) >= 0).any(axis=1)
     used, numbers = np.unique(corners, return_inverse=True)
     mid = MidNodes(cuts.points[used], numbers.reshape(corners.shape).astype(np.int32))
@@ -108,5 +111,6 @@ def _followed(facets: Indices, cuts: _Cuts) -> Indices:
         ends, keys = cuts.longest(facets)
         middles = cuts.middle_of(keys)
         whole.append(facets[middles < 0])
-        facets = _halves(facets[middles >= 0], ends[middles >= 0], middles[middles >= 0])
+        cut = middles >= 0
+        facets = _halved(facets[cut], np.arange(np.count_nonzero(cut)), ends[cut], middles[cut])
     return np.vstack(whole)

@@ -95,6 +95,10 @@ class Slab(Arrangement):
     def droplet_height(self) -> float | None:
         return self.droplets.mean_height if self.droplets.positions else None
 
+    @property
+    def usual_seconds(self) -> float:
+        return (0.8 + len(self.droplets.positions) / 25) * (3 if self.order == 2 else 1) / self.coarseness**2
+
     def check(self) -> None:
         self._check_contact()
         self._check_ribs()
