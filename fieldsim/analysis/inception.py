@@ -22,8 +22,8 @@ IDLE_FIELD = 2.0
 TIE = 1e-3
 # Lines are kept while the potential, and the field along them, move by less than this share of their highest.
 NEARBY = 0.1
-# They must also start on so many of the first facets of each ranking.
-LEADING = 20
+# So many of the first facets of each ranking count. Some more are traced, which the next field may rank higher.
+FACETS_PER_RANKING, SPARE_FACETS = 24, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,13 +108,14 @@ class Tracer:
         self._traced: tuple[Field, float, _FieldLines] | None = None
 
     def inception(self, field: Field, density: float) -> Inception:
-        ranked = self._air.likeliest(field, self._site)
-        if self._traced and np.isin(ranked[:, :LEADING], self._traced[2].facets).all():
+        ranked = self._air.likeliest(field, FACETS_PER_RANKING + SPARE_FACETS, self._site)
+        counted = ranked[:, :FACETS_PER_RANKING]
+        if self._traced and np.isin(counted, self._traced[2].facets).all():
             before, own_density, lines = self._traced
             if abs(density / own_density - 1) < 0.1 and np.abs(field.values - before.values).max() < NEARBY:
                 fields, traced = lines.fields_of(field), np.array(lines.fields)
                 if np.abs(fields - traced).max() < NEARBY * traced.max():
-                    return _first_streamer(lines, fields, density)
+                    return _first_streamer(lines, fields, counted, density)
         lines = _FieldLines(field, self._air, np.unique(ranked), LONGEST_STEP * self._arcing)
         # Each line is dropped when it can no longer be critical.
         while len(lines.active) and len(lines.steps) < MAX_STEPS:
@@ -124,7 +125,7 @@ class Tracer:
                 lately = np.maximum(*lines.fields[-2:])[lines.active]
                 lines.active = lines.active[(lately == 0) | (lately * best > IDLE_FIELD * density)]
         self._traced = field, density, lines
-        return _first_streamer(lines, np.array(lines.fields), density)
+        return _first_streamer(lines, np.array(lines.fields), counted, density)
 
 
 def streamer_inception(
@@ -134,14 +135,16 @@ def streamer_inception(
     return Tracer(air, arcing, site).inception(field, density)
 
 
-def _first_streamer(lines: _FieldLines, fields: Floats, density: float) -> Inception:
-    steps = np.array(lines.steps)
+def _first_streamer(lines: _FieldLines, fields: Floats, facets: Indices, density: float) -> Inception:
+    """Of the lines that start on those facets."""
+    own = np.flatnonzero(np.isin(lines.facets, facets).repeat(fields.shape[1] // len(lines.facets)))
+    fields, steps = fields[:, own], np.array(lines.steps)[:, own]
     voltage = _lowest_voltage(fields, steps, density, 1e-6)
     # In a near-uniform gap one line is found from both of its ends. The end with the higher field names it.
     critical = avalanche_size((1 + TIE) * voltage * fields, steps, density) >= STREAMER_CONSTANT
     line = (fields[:STEPS_PER_REVIEW].max(axis=0) * (critical | ~critical.any())).argmax()
-    trail = np.array(lines.trail)[np.append(True, steps[:, line] > 0), line]
-    return Inception(voltage, trail, str(lines.seeds.sites[line]))
+    trail = np.array(lines.trail)[np.append(True, steps[:, line] > 0), own[line]]
+    return Inception(voltage, trail, str(lines.seeds.sites[own[line]]))
 
 
 def _lowest_voltage(fields: Floats, steps: Floats, density: float, precision: float) -> float:

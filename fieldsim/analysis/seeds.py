@@ -15,7 +15,6 @@ from geometries.specimen import CONDUCTORS, Role, Specimen
 # A facet is ranked by its own field, and by the drop in potential over each of these distances [mm],
 # since a broad, moderate peak can start a streamer before a sharp, high one.
 PROBES = (0.25, 1.0, 3.0)
-FACETS_PER_RANKING = 24
 # A line that comes down on a solid runs on at this height above it, in mm: about an avalanche's radius
 # (assumed), which also keeps it off the singular field of a contact line.
 GLIDE_HEIGHT = 0.02
@@ -68,13 +67,13 @@ class Airspace:
     def sites(self) -> list[str]:
         return [str(site) for site in np.unique(self._sites)]
 
-    def likeliest(self, field: Field, site: str | None = None) -> Indices:
+    def likeliest(self, field: Field, count: int, site: str | None = None) -> Indices:
         """Facets [ranking, place in it], on one kind of site or on any."""
         potential, strength = field.at(self._centres.locations)
         scores = [np.linalg.norm(strength, axis=1)]
         scores += [np.abs(field.potential_at(p) - potential) * self.holds(p) for p in self._probes]
         among = np.flatnonzero(self._sites == site) if site else np.arange(len(self._sites))
-        return among[np.argsort(-np.array(scores)[:, among], axis=1)[:, :FACETS_PER_RANKING]]
+        return among[np.argsort(-np.array(scores)[:, among], axis=1)[:, :count]]
 
     def seeds_on(self, facets: Indices) -> Seeds:
         each = self._specimen.mesh.dimension

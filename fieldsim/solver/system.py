@@ -55,8 +55,9 @@ class System:
             terms = {name: self._term(name) for name in (*others, *b.films, *b.open)}
             return terms, CoarseSpace(mesh.points, self.space)
 
-        bulk, (rest, self.coarse_space) = together(partial(self._term, largest), the_rest)
-        self.terms = {largest: bulk, **rest}
+        bulk, rest = together(partial(self._term, largest), the_rest)
+        terms, self.coarse_space = rest
+        self.terms = {largest: bulk, **terms}
         """The half of each matrix, as `assembly` gives it."""
 
     def nodes_of(self, names: tuple[str, ...]) -> Mask:

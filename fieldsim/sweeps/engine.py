@@ -57,4 +57,7 @@ def solve(plan: Plan, workers: Workers, done: Iterable[str] = ()) -> Generator[t
         yield from run(solve_batch, batches, workers if workers.scheduler else Workers(jobs))
     else:
         for batch, upcoming in zip_longest(batches, batches[1:]):
-            yield from solve_batch(batch, upcoming)
+            for number, finished in enumerate(solve_batch(batch, upcoming)):
+                if number == 1 and not upcoming:
+                    MESHER.stop()  # its memory goes to the reduced model
+                yield finished

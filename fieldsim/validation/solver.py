@@ -27,11 +27,11 @@ from geometries.slab.arrangement import Slab
 from geometries.specimen import Role
 from geometries.symmetry import Symmetry
 
-LADDER = (2.0, 1.4, 1.0, 0.7)
+LADDER = (4.0, 2.8, 2.0, 1.4)
 MAIN_FEATURES = ("Emax", "Eave", "Estd", "Ss")
 
 
-def errors(problem: ExactProblem, coarseness: float, order: int = 2) -> dict[str, float]:
+def errors(problem: ExactProblem, coarseness: float, order: int) -> dict[str, float]:
     """In % and degrees; NaN where the problem has no exact value."""
     system = System(mesh_scene(problem.scene.scaled(coarseness)), problem.boundaries, problem.copies, order)
     field = solve(system, problem.materials)
@@ -56,7 +56,7 @@ def errors(problem: ExactProblem, coarseness: float, order: int = 2) -> dict[str
     }
 
 
-def convergence(name: str, ladder: tuple[float, ...] = LADDER, order: int = 2) -> dict[str, object]:
+def convergence(name: str, ladder: tuple[float, ...] = LADDER, order: int = 3) -> dict[str, object]:
     """The errors on the finest mesh, and the powers of the cell size with which they fall."""
     steps = pd.DataFrame(errors(PROBLEMS[name](), coarseness, order) for coarseness in ladder)
     logs = np.log(steps[["field_rms_error_percent", "admittance_error_percent"]].abs().to_numpy())
@@ -134,7 +134,7 @@ def validate_solver(
         "worst_peak_error_percent": float(exact["peak_error_percent"].abs().max()),
         "worst_capacitance_error_percent": float(exact["admittance_error_percent"].abs().max()),
     }
-    note = "Errors are on the finest of four meshes. Second-order elements give rates of 2 (field) and 4 (admittance)."
+    note = "Errors are on the finest of four cubic meshes. The field's rate is 3, or less where the shape limits it."
     tables = {
         "exact": StudyTable("Exact solutions", exact, note),
         "spacer": StudyTable("A uniform spacer", uniform_spacer()),

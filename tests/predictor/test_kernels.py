@@ -32,7 +32,9 @@ def test_a_subset_of_centres_stays_close_to_the_exact_fit(monkeypatch):
     assert len(svm.centres_) == 25
 
 
-def test_gaussian_process_equals_scikit_learns():
+@pytest.mark.parametrize("block_rows", [7, 100])
+def test_gaussian_process_equals_scikit_learns(monkeypatch, block_rows):
+    monkeypatch.setattr(least_squares, "_BLOCK_ROWS", block_rows)
     settings = {"smooth": 2.0, "trend": 0.5, "noise": 0.01, "lengths": [0.7, 3], "noise_slopes": [1, -2]}
     noise = 0.01 * np.exp((X - 0.5) @ [1, -2])
     kernel = 2.0 * Matern([0.7, 3], nu=2.5) + 0.5 * DotProduct(1e-9) + 1e6

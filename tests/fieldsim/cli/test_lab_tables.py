@@ -112,6 +112,20 @@ def test_a_users_cases_module_is_left_alone(tmp_path):
     assert done.stdout == "sphere-gap\n"
 
 
+@pytest.mark.parametrize(
+    ("line", "unused"),
+    [
+        ("run sphere-gap --no-report", ["matplotlib", "sklearn", "distributed"]),
+        ("sweep sphere-gap --vary electrodes.gap_mm=8,9,10 --no-report", ["matplotlib", "sklearn", "distributed"]),
+        ("sweep standard --vary electrodes.gap_mm=20,30 --dry-run", ["skfem", "pyamg"]),
+    ],
+)
+def test_a_command_loads_nothing_that_it_does_not_use(tmp_path, line, unused):
+    done = python("-X", "importtime", "-m", "fieldsim", *line.split(), cwd=tmp_path)
+    assert done.returncode == 0 and "numpy" in done.stderr
+    assert not [name for name in unused if f" {name}" in done.stderr]
+
+
 def test_help_loads_no_numerical_library(tmp_path):
     done = python("-X", "importtime", "-m", "fieldsim", "train", "--help", cwd=tmp_path)
     assert "--pool" in done.stdout and "numpy" not in done.stderr

@@ -8,6 +8,7 @@ from scipy.constants import epsilon_0
 import fieldsim
 from fieldsim.case.keys import ELECTRODES, settings
 from fieldsim.simulation.problem import problem_of
+from fieldsim.versions import digest
 
 COARSE = {"mesh": {"accuracy": "coarse"}}
 RODS = {"live": {"shape": "rod", "length_mm": 5}, "ground": {"shape": "rod", "length_mm": 5}, "gap_mm": 10}
@@ -171,3 +172,7 @@ def test_a_slabs_permittivity_against_the_field_over_a_back_plane(simulate):
     }
     low, high = (simulate({"slab.permittivity": value}, case).terminal.capacitance_pf for value in (3, 6))
     assert (high - low) / 3 == pytest.approx(1e12 * epsilon_0 * 0.060**2 / 0.0005, rel=0.02)
+
+
+def test_equal_parts_have_one_digest():
+    assert digest((0.0, 1.0)) == digest((-0.0, 1.0)) and digest(0.01) != digest(-0.01)

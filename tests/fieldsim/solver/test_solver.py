@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -6,17 +7,20 @@ import skfem
 from scipy import sparse
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
+from threadpoolctl import threadpool_limits
 
 import fieldsim
 from fieldsim.case.arrangement import arrangement_of
-from fieldsim.solver import assembly, twolevel, weak_form
+from fieldsim.solver import assembly, full, twolevel, weak_form
 from fieldsim.solver.basis import ELEMENTS, basis
 from fieldsim.solver.field import Field
 from fieldsim.solver.full import solve
-from fieldsim.solver.locate import Locator
+from fieldsim.solver.locate import Locations, Locator
+from fieldsim.solver.pattern import Pattern, towards_corners
 from fieldsim.solver.reduced import ReducedSolver
 from fieldsim.solver.space import Space
 from fieldsim.solver.system import Boundaries, System
+from fieldsim.solver.threads import together
 from geometries.elements import element
 from geometries.meshing.curving import MidNodes, oriented
 from geometries.meshing.mesh import TaggedMesh
@@ -99,8 +103,10 @@ def test_the_reduced_model_follows_a_film_with_few_full_solves(system):
         materials = MATERIALS | {"film": -1j * film}
         field = reduced.solve(materials)
         if number % 7 == 3:
-            difference = np.abs(field.potential - solve(system, materials).potential).max()
-            assert difference < max(1e-5, SOLVED_TO[system.space.order])
+            whole = solve(system, materials)
+            assert np.abs(field.potential - whole.potential).max() < 1e-5
+            found, expected = field.admittance(), whole.admittance()
+            assert (found.real, found.imag) == pytest.approx((expected.real, expected.imag), rel=1e-3)
     assert reduced.full_solves < 30
 
 
@@ -108,6 +114,43 @@ def test_the_reduced_model_notices_what_it_has_not_seen(system):
     reduced = ReducedSolver(system)
     for materials in (MATERIALS, MATERIALS | {"film": 0, "water": 80}, MATERIALS | {"film": 0, "water": 80 - 50j}):
         assert np.abs(reduced.solve(materials).potential - solve(system, materials).potential).max() < 1e-5
+
+
+def test_a_thin_film_shares_its_preconditioner_with_the_bare_surface(system, monkeypatch):
+    made, make = [], full.TwoLevel
+    monkeypatch.setattr(full, "TwoLevel", lambda *parts: made.append(1) or make(*parts))
+    reduced, bare = ReducedSolver(system), MATERIALS | {"film": 0}
+    dewy, found = reduced.solve(bare | {"film": 0.09}), reduced.solve(bare)
+    assert len(made) == 1 and np.abs(dewy.potential - found.potential).max() > 1e-3
+    assert np.abs(found.potential - solve(system, bare).potential).max() < SOLVED_TO[system.space.order]
+
+
+def test_cubic_iterations_do_not_grow_with_the_mesh():
+    arrangement, boundaries = arrangement_of(fieldsim.load_case("standard")), Boundaries(open=("outer",))
+    systems = [System(arrangement.scaled(size).build().mesh, boundaries, order=3) for size in (1.6, 0.7)]
+    assert systems[1].unknowns > 4 * systems[0].unknowns
+    assert max(solve(each, MATERIALS).iterations for each in systems) < 25
+
+
+def test_threads_follow_the_limit_on_blas_and_change_no_result(system):
+    names, fields = {}, {}
+    for count in (1, 2):
+        with threadpool_limits(count):
+            names[count] = set(together(threading.get_ident, threading.get_ident))
+            fields[count] = solve(System(system.mesh, system.boundaries, order=system.space.order), MATERIALS)
+            with pytest.raises(ZeroDivisionError):
+                together(int, lambda: 1 / 0)
+    assert [len(names[count]) for count in (1, 2)] == [1, 2]
+    assert np.abs(fields[1].potential - fields[2].potential).max() < SOLVED_TO[system.space.order]
+
+
+def test_a_pattern_extends_the_field_to_the_corners_of_straight_cells(system):
+    field, corners = solve(system, MATERIALS), element(10).nodes[:4]
+    cells = np.flatnonzero(~element(10).is_curved(system.mesh.points, system.mesh.cells))[::20]
+    xi, extension = towards_corners(corners, system.space.order)
+    expected = field.at(Locations(np.repeat(cells, 4), np.tile(corners, (len(cells), 1))))[1].reshape(-1, 4, 3)
+    assert extension @ Pattern(system.mesh, cells, xi).vectors(field) == pytest.approx(expected, abs=1e-9)
+    assert Pattern(system.mesh, cells, corners).magnitudes(field) == pytest.approx(np.linalg.norm(expected, axis=2))
 
 
 def test_points_are_found_in_curved_cells_and_not_in_electrodes(system):

@@ -20,6 +20,7 @@ from filelock import FileLock
 
 import fieldsim
 from fieldsim.sweeps import cluster
+from fieldsim.sweeps.engine import Workers
 from fieldsim.sweeps.points import parse_vary, points_of
 from geometries.arrangement import Arrangement
 
@@ -30,6 +31,13 @@ GAPS = {GAP: [8, 12, 16, 20], "air.pressure_kpa": [90, 100]}
 
 def points(*vary, **options):
     return pd.DataFrame(points_of(parse_vary(vary), **options).points())
+
+
+def test_workers_are_started_where_they_pay_or_are_asked_for(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
+    assert [Workers().count(100, seconds) for seconds in (5, 20, 1000)] == [0, 3, 8]
+    assert Workers().count(1, 1000) == 0 and Workers(4).count(100, 1) == 4
+    assert Workers(scheduler="tcp://127.0.0.1:1").count(1, 1) == 1
 
 
 def test_lists_and_ranges_multiply_with_the_last_fastest():

@@ -55,17 +55,18 @@ def test_the_ribbed_post_as_a_case_and_from_step(monkeypatch, dimension):
 
 
 def test_the_validation_of_the_solver():
-    findings = solver.validate_solver(1, lambda *_: None, ladder=(2.8, 2.0), cases=["sphere-gap"])
+    findings = solver.validate_solver(1, lambda *_: None, ladder=(4.0, 2.8), cases=["sphere-gap"])
     assert {"floating shell", "floating sphere"} < set(findings.tables["exact"].rows["problem"])
     assert 0 < findings.headline["worst_peak_error_percent"] < 2
     assert findings.tables["spacer"].rows["error_percent"].abs().max() < 0.1
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
-def test_exact_solutions(name):
-    found = solver.convergence(name, ladder=(2.8, 0.95))
+@pytest.mark.parametrize(("order", "ladder", "rate"), [(2, (2.8, 0.95), 1.5), (3, (4.0, 1.7), 2.0)])
+def test_exact_solutions(name, order, ladder, rate):
+    found = solver.convergence(name, ladder, order)
     assert abs(found["peak_error_percent"]) < 0.5 and abs(found["peak_phase_error_deg"]) < 0.05
-    assert found["field_rate"] > 1.5
+    assert found["field_rate"] > rate
     if PROBLEMS[name]().admittance:
         assert abs(found["admittance_error_percent"]) < 0.1 and abs(found["admittance_phase_error_deg"]) < 0.01
 
