@@ -24,6 +24,7 @@ TIE = 1e-3
 NEARBY = 0.1
 # So many of the first facets of each ranking count. Some more are traced, which the next field may rank higher.
 FACETS_PER_RANKING, SPARE_FACETS = 24, 8
+FACETS_PER_SITE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,9 @@ class _FieldLines:
         """For each round, each line's mean field over its step."""
         self.steps: list[Floats] = []
         """The lengths of those steps: 0 where a line did not move."""
+
+    def starting_on(self, facets: Indices) -> Indices:
+        return np.flatnonzero(np.isin(self.facets, facets).repeat(len(self._first) // len(self.facets)))
 
     @cached_property
     def _ends(self) -> Locations:
@@ -103,12 +107,12 @@ class Tracer:
     The drop in potential along a line hardly depends on a slight turn of it, so the error is of second order.
     """
 
-    def __init__(self, air: Airspace, arcing: float, site: str | None = None) -> None:
-        self._air, self._arcing, self._site = air, arcing, site
+    def __init__(self, air: Airspace, arcing: float) -> None:
+        self._air, self._arcing = air, arcing
         self._traced: tuple[Field, float, _FieldLines] | None = None
 
     def inception(self, field: Field, density: float) -> Inception:
-        ranked = self._air.likeliest(field, FACETS_PER_RANKING + SPARE_FACETS, self._site)
+        ranked = self._air.ranked(field)[:, : FACETS_PER_RANKING + SPARE_FACETS]
         counted = ranked[:, :FACETS_PER_RANKING]
         if self._traced and np.isin(counted, self._traced[2].facets).all():
             before, own_density, lines = self._traced
@@ -116,28 +120,41 @@ class Tracer:
                 fields, traced = lines.fields_of(field), np.array(lines.fields)
                 if np.abs(fields - traced).max() < NEARBY * traced.max():
                     return _first_streamer(lines, fields, counted, density)
-        lines = _FieldLines(field, self._air, np.unique(ranked), LONGEST_STEP * self._arcing)
-        # Each line is dropped when it can no longer be critical.
-        while len(lines.active) and len(lines.steps) < MAX_STEPS:
-            lines.advance()
-            if len(lines.steps) % STEPS_PER_REVIEW == 0:
-                best = _lowest_voltage(np.array(lines.fields), np.array(lines.steps), density, 0.1)
-                lately = np.maximum(*lines.fields[-2:])[lines.active]
-                lines.active = lines.active[(lately == 0) | (lately * best > IDLE_FIELD * density)]
+        lines = _traced(field, self._air, [ranked], self._arcing, density)
         self._traced = field, density, lines
         return _first_streamer(lines, np.array(lines.fields), counted, density)
 
 
-def streamer_inception(
-    field: Field, air: Airspace, arcing: float, density: float, site: str | None = None
-) -> Inception:
-    """From lines that start on the likeliest seeds, of one kind of site or of any."""
-    return Tracer(air, arcing, site).inception(field, density)
+def streamer_inception(field: Field, air: Airspace, arcing: float, density: float) -> Inception:
+    return Tracer(air, arcing).inception(field, density)
+
+
+def site_inceptions(field: Field, air: Airspace, arcing: float, density: float, sites: list[str]) -> list[Inception]:
+    """For each kind of site alone."""
+    ranked = air.ranked(field)
+    groups = [np.array([row[air.site_of[row] == site][:FACETS_PER_SITE] for row in ranked]) for site in sites]
+    lines = _traced(field, air, groups, arcing, density)
+    return [_first_streamer(lines, np.array(lines.fields), facets, density) for facets in groups]
+
+
+def _traced(field: Field, air: Airspace, groups: list[Indices], arcing: float, density: float) -> _FieldLines:
+    """From groups of facets. Each line is dropped when it can no longer be the critical one of its group."""
+    lines = _FieldLines(field, air, np.unique(np.concatenate(groups, axis=None)), LONGEST_STEP * arcing)
+    best, members = np.empty(len(lines.active)), [lines.starting_on(facets) for facets in groups]
+    while len(lines.active) and len(lines.steps) < MAX_STEPS:
+        lines.advance()
+        if len(lines.steps) % STEPS_PER_REVIEW == 0:
+            fields, steps = np.array(lines.fields), np.array(lines.steps)
+            for own in members:
+                best[own] = _lowest_voltage(fields[:, own], steps[:, own], density, 0.1)
+            lately = fields[-2:, lines.active].max(axis=0)
+            lines.active = lines.active[(lately == 0) | (lately * best[lines.active] > IDLE_FIELD * density)]
+    return lines
 
 
 def _first_streamer(lines: _FieldLines, fields: Floats, facets: Indices, density: float) -> Inception:
     """Of the lines that start on those facets."""
-    own = np.flatnonzero(np.isin(lines.facets, facets).repeat(fields.shape[1] // len(lines.facets)))
+    own = lines.starting_on(facets)
     fields, steps = fields[:, own], np.array(lines.steps)[:, own]
     voltage = _lowest_voltage(fields, steps, density, 1e-6)
     # In a near-uniform gap one line is found from both of its ends. The end with the higher field names it.
@@ -149,13 +166,13 @@ def _first_streamer(lines: _FieldLines, fields: Floats, facets: Indices, density
 
 def _lowest_voltage(fields: Floats, steps: Floats, density: float, precision: float) -> float:
     """Bisect for the peak kV at which the first line reaches the streamer constant."""
-    lines: Indices = np.arange(fields.shape[1])
-    low, high = 1e-2, NEVER_KV
+    # No avalanche grows at all below the lower end.
+    low, high = min(IDLE_FIELD * density / max(fields.max(), 1e-300), NEVER_KV), NEVER_KV
     while high > low * (1 + precision):
-        middle = math.sqrt(low * high)
-        starts = avalanche_size(middle * fields[:, lines], steps[:, lines], density) >= STREAMER_CONSTANT
+        middle = min(math.sqrt(low * high), 4 * low)
+        starts = avalanche_size(middle * fields, steps, density) >= STREAMER_CONSTANT
         if starts.any():
-            high, lines = middle, lines[starts]
+            high, fields, steps = middle, fields[:, starts], steps[:, starts]
         else:
             low = middle
     return high

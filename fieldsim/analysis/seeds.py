@@ -37,7 +37,7 @@ class Airspace:
     def __init__(self, specimen: Specimen, locator: Locator, solids: Sheet | None, leads: Mask) -> None:
         self.locator, self._specimen, self._solids = locator, specimen, solids
         self._is_gas = specimen.having(locator.region_of, Role.GAS)
-        self._cells, self._corners, self._sites = _starting_facets(specimen, leads)
+        self._cells, self._corners, self.site_of = _starting_facets(specimen, leads)
         self._centres = self._seeds(np.arange(len(self._cells)), 0, 0.0)
         self._clearances = solids.nearest(self._centres.points).distances if solids else np.inf
         self._probes = [self.locator.locate(self._ahead(distance), (6, 32)) for distance in PROBES]
@@ -65,15 +65,14 @@ class Airspace:
 
     @property
     def sites(self) -> list[str]:
-        return [str(site) for site in np.unique(self._sites)]
+        return [str(site) for site in np.unique(self.site_of)]
 
-    def likeliest(self, field: Field, count: int, site: str | None = None) -> Indices:
-        """Facets [ranking, place in it], on one kind of site or on any."""
+    def ranked(self, field: Field) -> Indices:
+        """The facets [ranking, place in it], the likeliest first."""
         potential, strength = field.at(self._centres.locations)
         scores = [np.linalg.norm(strength, axis=1)]
         scores += [np.abs(field.potential_at(p) - potential) * self.holds(p) for p in self._probes]
-        among = np.flatnonzero(self._sites == site) if site else np.arange(len(self._sites))
-        return among[np.argsort(-np.array(scores)[:, among], axis=1)[:, :count]]
+        return np.argsort(-np.array(scores), axis=1)
 
     def seeds_on(self, facets: Indices) -> Seeds:
         each = self._specimen.mesh.dimension
@@ -92,7 +91,7 @@ class Airspace:
         slopes = (unit[:, 1:] - unit[:, :1])[opposite]
         normals = np.linalg.solve(shape.gradients(xi) @ nodes, slopes[:, :, None])[:, :, 0].astype(float)
         points = shape.positions(nodes, xi)
-        return Seeds(Locations(self._cells[facets], xi), points, unit_vectors(normals), self._sites[facets])
+        return Seeds(Locations(self._cells[facets], xi), points, unit_vectors(normals), self.site_of[facets])
 
     def _ahead(self, distance: float) -> Floats:
         """Where a line of this length would end that leaves each facet squarely and glides on what it meets."""

@@ -94,7 +94,9 @@ def fixed_axes(
     figure = _Figure((WIDTH_INCHES, below + height_inches + above))
     left += (WIDTH_INCHES - left - width_inches - right_inches) / 2
     across, up = figure.get_size_inches()
-    return figure, figure.add_axes((left / across, below / up, width_inches / across, height_inches / up))
+    axes = figure.add_axes((left / across, below / up, width_inches / across, height_inches / up))
+    axes.xaxis.set_label_coords(0.5, -0.27 / height_inches)
+    return figure, axes
 
 
 def panels(count: int, across: int, height_inches: float) -> tuple[Figure, list[Axes]]:

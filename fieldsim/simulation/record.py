@@ -7,7 +7,7 @@ import numpy as np
 
 from fieldsim.analysis.criteria import Criteria
 from fieldsim.analysis.distances import Distances
-from fieldsim.analysis.inception import Inception, streamer_inception
+from fieldsim.analysis.inception import Inception, site_inceptions
 from fieldsim.analysis.peaks import Peak
 from fieldsim.analysis.profile import Profile
 from fieldsim.analysis.survey import Survey
@@ -78,8 +78,9 @@ class Simulation:
         """The streamer criterion in peak kV for each kind of site alone, the lowest first."""
         air, length, density = self.survey.airspace, self.survey.arcing.length, self.problem.surface.air_density
         found = {self.inception.starts_on: self.inception.kv_peak}
-        for site in (site for site in air.sites if site not in found):
-            found[site] = max(streamer_inception(self.field, air, length, density, site).kv_peak, min(found.values()))
+        if others := [site for site in air.sites if site not in found]:
+            for each in site_inceptions(self.field, air, length, density, others):
+                found[each.starts_on] = max(each.kv_peak, self.inception.kv_peak)
         onsets = sorted(found.items(), key=lambda item: item[1])
         return {site: self.mechanisms.in_this_air(kv) for site, kv in onsets if kv < NEVER_KV}
 

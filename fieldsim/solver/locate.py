@@ -20,6 +20,8 @@ SIZE_CLASS, PER_CLASS = 1.5, 150
 # In each round, how much further out of a straight cell than of the best one a point may lie, for the
 # curved cell to be tried.
 MARGINS = (0.1, 0.6, np.inf)
+# Points at a time, so that the temporaries stay in the processor's cache.
+BLOCK = 800
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Locator:
     def __init__(self, mesh: TaggedMesh) -> None:
         self._mesh = mesh
         self._shape = element(mesh.cells.shape[1])
-        self._corners = mesh.cells[:, : self._shape.corners]
-        self._centres = np.asarray(sum(mesh.points[corner] for corner in self._corners.T) / self._shape.corners)
+        self._corners, self._axes = mesh.cells[:, : self._shape.corners].copy(), mesh.points.T.copy()
+        self._centres = mesh.points.take(self._corners.T, axis=0).mean(axis=0)
         self._tree = KDTree(self._centres, balanced_tree=False, compact_nodes=False)
 
     @cached_property
@@ -57,6 +59,10 @@ class Locator:
         return sizes
 
     def locate(self, points: Floats, candidates: tuple[int | None, ...] = CANDIDATES) -> Locations:
+        blocks = [self._locate(block, candidates) for block in np.array_split(points, 1 + len(points) // BLOCK)]
+        return Locations(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def _locate(self, points: Floats, candidates: tuple[int | None, ...]) -> tuple[Indices, Floats]:
         cells, xi = np.full(len(points), -1), np.zeros(points.shape)
         depth = np.full(len(points), -NEARLY_INSIDE)
         for count, margin in zip(candidates, MARGINS, strict=False):
@@ -79,7 +85,7 @@ class Locator:
             better = trial_depth[best] > depth[lost]
             lost, best = lost[better], best[better]
             cells[lost], xi[lost], depth[lost] = near.ravel()[best], trial_xi[best], trial_depth[best]
-        return Locations(cells, xi)
+        return cells, xi
 
     @cached_property
     def _classes(self) -> list[tuple[KDTree, Indices, float]]:
@@ -101,7 +107,7 @@ class Locator:
         return np.asarray(cells[:, cells.max(axis=0) >= 0].clip(min=0))
 
     def _straight_inverse(self, cells: Indices, points: Floats) -> Floats:
-        corners = self._mesh.points.take(self._corners.take(cells, axis=0), axis=0).transpose(2, 1, 0)
+        corners = self._axes.take(self._corners.take(cells, axis=0).T, axis=1)
         cofactors, determinant = adjugate(corners[:, 1:] - corners[:, :1])
         xi: Floats = (np.einsum("axp,xp->ap", cofactors, points.T - corners[:, 0]) / determinant).T
         return xi
