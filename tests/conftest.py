@@ -5,7 +5,8 @@ from threadpoolctl import threadpool_limits
 import fieldsim
 from fieldsim.simulation import Evaluator
 from fieldsim.simulation.problem import problem_of
-from fieldsim.voltage import default_model, events_of
+from fieldsim.voltage import events_of
+from fieldsim.voltage.models import default_model
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")

@@ -129,7 +129,9 @@ class Result(Reporting):
 
     @property
     def profile(self) -> pd.DataFrame:
-        return reports.exports.profile_frame(self.simulation.profile)
+        import pandas as pd  # a run does without it
+
+        return pd.DataFrame(reports.exports.profile_columns(self.simulation.profile))
 
     def field_at(self, points: ArrayLike) -> FieldValues:
         """Potential and field at points [..., x y z] in mm. Both are NaN inside metal and outside the model.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fieldsim import rating, simulation, training, voltage
+from fieldsim import rating, simulation, training
 from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.result import Result
 from fieldsim.progress import Progress, silent
@@ -27,10 +27,9 @@ def run(
     """Solve one case and predict its three events, with the shipped model or your own. It writes no file."""
     case = load_case(case, changes)
     problem = problem_of(case)
-    own_model = None if model is None else training.loading.case_model(model, progress)  # refused before any meshing
+    predictor = None if model is None else training.loading.case_model(model, progress)  # refused before any meshing
     progress("meshing and solving")
     problem.arrangement.begin()
-    predictor = own_model or voltage.default_model()
     found = rating.assessment.assess(case, simulation.Evaluator(), predictor)
     if check_mesh:
         progress("solving again on a finer mesh")

@@ -1,20 +1,37 @@
 """CSV in which no text can become a spreadsheet formula."""
 
-from pathlib import Path
+from __future__ import annotations
 
-import pandas as pd
+import csv
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fieldsim.files.atomic import write_text
 from fieldsim.files.numbers import readings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def csv_text(frame: pd.DataFrame) -> str:
     """The frame without its index. Text that would start a formula gets a leading apostrophe."""
     safe = frame.rename(columns=_inert)
     for at, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(at, pd.Series(map(_inert, frame.iloc[:, at]), frame.index, dtype=object))
+        if dtype.kind not in "biufc":
+            safe.isetitem(at, np.fromiter(map(_inert, frame.iloc[:, at]), object))
     return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def columns_text(columns: Mapping[str, NDArray[Any]]) -> str:
+    """The same for columns without gaps, and without loading pandas."""
+    text, cells = io.StringIO(), (map(_inert, [name, *values.tolist()]) for name, values in columns.items())
+    csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
+    return text.getvalue()
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:

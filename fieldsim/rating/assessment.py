@@ -1,7 +1,10 @@
 """One case in full: its field, its three events, and its checks."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from fieldsim.case.model import Case
 from fieldsim.rating.checks import Check, Verdict, checks_of
@@ -12,13 +15,16 @@ from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.problem import problem_of
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.answers import Events, events_of
-from predictor.model import Model
+
+if TYPE_CHECKING:
+    from predictor.model import Model
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
     case: Case
-    model: Model
+    model: Model | None
+    """None for the shipped one."""
     simulation: Simulation
     events: Events
     checks: dict[str, Check]
@@ -37,7 +43,7 @@ class Assessment:
         return cliffs(self.case, self.simulation, self.events, self.model)
 
 
-def assess(case: Case, evaluator: Evaluator, model: Model) -> Assessment:
+def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
     own, duty = problem_of(case), duty_of(case)
     simulation = evaluator.evaluate(own)
     events, checks = events_of(model, simulation.quantities, case.applied_kv), {}

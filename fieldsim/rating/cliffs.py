@@ -1,7 +1,10 @@
 """Whether slightly worse weather would cost much voltage."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from fieldsim.case.model import Case, Condensation
 from fieldsim.errors import InputError
@@ -9,7 +12,9 @@ from fieldsim.physics.events import EVENTS
 from fieldsim.simulation.record import Simulation
 from fieldsim.simulation.surface import surface_state
 from fieldsim.voltage.answers import Events, events_of
-from predictor.model import Model
+
+if TYPE_CHECKING:
+    from predictor.model import Model
 
 MORE_HUMID_PERCENT, MORE_DEW_POINT_K, COLDER_K = 5.0, 1.0, 1.0
 # A loss of this share is a cliff. The steady slope of a damp layer costs about half as much.
@@ -41,7 +46,7 @@ def _worse_weather(case: Case) -> dict[str, Case]:
     }
 
 
-def cliffs(case: Case, simulation: Simulation, events: Events, model: Model) -> list[Cliff]:
+def cliffs(case: Case, simulation: Simulation, events: Events, model: Model | None) -> list[Cliff]:
     """For each change, the event that loses most. The field is kept as it is, so nothing is solved."""
     found = []
     for change, worse in _worse_weather(case).items() if simulation.survey.solids else ():

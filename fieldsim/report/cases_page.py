@@ -71,7 +71,7 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
     lead: list[Block] = [
         *(Text(f"Not solved: {failure}", alarming=True) for failure in failures),
         Chart("voltages", _voltages(cases, unit, crest), INTERVAL),
-        Table(_answers(cases, unit, crest), *links),
+        Table.of(_answers(cases, unit, crest), *links),
     ]
     if rated := [(case.name, v.passed, v.margin, CHECKS[v.governing]) for case in cases if (v := case.verdict)]:
         lead.insert(len(failures), table(["Case", "Passes", "Margin", "What governs"], rated))
@@ -87,7 +87,7 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
     peaks = [(case.name, *row) for case in cases for row in summary.peak_rows(case.peaks, PER_KV)]
     sections = [
         Section("What differs", [_differences(cases)]),
-        Section("Distances", [Table(_distances(cases))]),
+        Section("Distances", [Table.of(_distances(cases))]),
         Section("The highest field in each region", [table(["Case", *summary.peak_header(PER_KV)], peaks)]),
         Section("Along the path", [Chart("profiles", _profiles(cases[:MAX_PROFILES]), f"{caption}.")]),
         Section("Features", [table(["Feature", "Unit", *names], features, on_path)]),

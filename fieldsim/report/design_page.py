@@ -83,5 +83,5 @@ def curve_page(name: str, question: Question, keys: list[str], table: pd.DataFra
     )
     headers = {key: in_words(key) for key in (*keys, question.key)}
     headers |= {"margin": "Margin", "governing": "What governs", "note": "Note"}
-    points = Table(rows[list(headers)].rename(columns=headers), "As in design.csv.")
+    points = Table.of(rows[list(headers)].rename(columns=headers), "As in design.csv.")
     return Page("design", "Design report", name, tiles, lead, [Section("The points", [points])])

@@ -10,13 +10,13 @@ from typing import Any
 
 import meshio
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from fieldsim.analysis.profile import Profile
 from fieldsim.errors import InputError
 from fieldsim.files.atomic import json_text, replacing
 from fieldsim.files.outputs import holds_something
-from fieldsim.files.safe_csv import csv_text
+from fieldsim.files.safe_csv import columns_text
 from fieldsim.report.ownership import is_report
 from fieldsim.simulation.record import Simulation
 from fieldsim.solver.pattern import Pattern
@@ -40,7 +40,7 @@ def write_results(folder: Path, document: dict[str, Any], simulation: Simulation
         holds_something(path)
     with ExitStack() as staged:
         staged.enter_context(replacing(result)).write_bytes(json_text(document).encode())
-        staged.enter_context(replacing(profile)).write_bytes(csv_text(profile_frame(simulation.profile)).encode())
+        staged.enter_context(replacing(profile)).write_bytes(columns_text(profile_columns(simulation.profile)).encode())
         write_vtu(staged.enter_context(replacing(field)), simulation)
         if msh:
             write_msh(staged.enter_context(replacing(mesh)), simulation.specimen)
@@ -60,7 +60,7 @@ def _is_our_mesh(path: Path) -> bool:
         return file.read() == MSH_MARK
 
 
-def profile_frame(profile: Profile) -> pd.DataFrame:
+def profile_columns(profile: Profile) -> dict[str, NDArray[Any]]:
     """The content of profile.csv, at 1 kV applied."""
     x, y, z = profile.points_mm.T
     phasors = {f"E{axis}_{{}}_kv_cm": values for axis, values in zip("xyz", profile.field_kv_cm.T, strict=True)}
@@ -68,7 +68,7 @@ def profile_frame(profile: Profile) -> pd.DataFrame:
     columns = {"distance_cm": profile.distance_cm, "x_mm": x, "E_kv_cm": profile.magnitude_kv_cm}
     for name, values in phasors.items():
         columns |= {name.format("real"): values.real, name.format("imag"): values.imag}
-    return pd.DataFrame(columns).assign(region=profile.regions, y_mm=y, z_mm=z)
+    return {**columns, "region": profile.regions, "y_mm": y, "z_mm": z}
 
 
 def _fit_names(names: Iterable[str]) -> list[str]:

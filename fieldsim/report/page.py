@@ -8,9 +8,9 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 from fieldsim.rating.checks import NO_TYPE_TEST
@@ -59,18 +59,27 @@ class View3D:
 
 @dataclass(frozen=True)
 class Table:
-    frame: pd.DataFrame
+    header: Sequence[object]
+    values: Sequence[Sequence[object]]
+    """The rows that are shown."""
+    length: int
+    """How many there are in all."""
     note: str = ""
     links: Sequence[str] = ()
     """A relative address for the first cell of each row."""
 
+    @classmethod
+    def of(cls, frame: pd.DataFrame, note: str = "", links: Sequence[str] = ()) -> Table:
+        return cls(list(frame), list(frame.head(MAX_ROWS).itertuples(index=False)), len(frame), note, links)
+
     @property
     def rows(self) -> list[list[str]]:
-        return [[shown(value) for value in row] for row in self.frame.head(MAX_ROWS).itertuples(index=False)]
+        return [[shown(value) for value in row] for row in self.values]
 
     @property
     def numeric(self) -> list[bool]:
-        return [kind.kind in "iuf" for kind in self.frame.dtypes]
+        columns = ([row[at] for row in self.values if row[at] is not None] for at in range(len(self.header)))
+        return [all(isinstance(value, Real) and not isinstance(value, bool) for value in own) for own in columns]
 
 
 Block = Text | Facts | Chart | View3D | Table
@@ -110,7 +119,8 @@ class Page:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> Table:
-    return Table(pd.DataFrame(list(rows), columns=list(header)), note)
+    values = list(rows)
+    return Table(header, values[:MAX_ROWS], len(values), note)
 
 
 def shown(value: object, digits: int = 4) -> str:

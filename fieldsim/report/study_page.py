@@ -109,7 +109,7 @@ def study_page(study: Findings) -> Page:
     for name in dict.fromkeys([*(name for name in FIRST if name in study.tables), *study.tables]):
         exhibit = study.tables[name]
         blocks: list[Block] = [Chart(stem, draw(exhibit.rows), text) for stem, draw, text in CHARTS.get(name, [])]
-        sections.append(Section(exhibit.title, [*blocks, Table(exhibit.rows.rename(columns=heading), exhibit.note)]))
+        sections.append(Section(exhibit.title, [*blocks, Table.of(exhibit.rows.rename(columns=heading), exhibit.note)]))
     sections.append(Section("The software", [Facts(versions(), "Versions")]))
     return Page(
         "study", "Benchmark" if study.name == "bench" else "Validation report", study.title, tiles, [], sections

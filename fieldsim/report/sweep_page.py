@@ -46,14 +46,14 @@ def sweep_page(sweep: SweepTables) -> Page:
     tiles.append(Tile("Points solved", f"{len(solved):,}", f"of {len(table):,}", learned))
     if sweep.failed:
         failures = table.loc[table["status"] != OK, [*given, "status"]].rename(columns={"status": "Reason"})
-        sections.append(Section("Failed points", [Table(failures)]))
+        sections.append(Section("Failed points", [Table.of(failures)]))
     if summary is not None:
         note = f"Arc inception in {unit}. The interval is the mean of the layouts' own. summary.csv has every event."
         rows = summary.filter([*given, *named]).rename(columns=named)
-        sections.append(Section("Over the droplet layouts", [Table(rows, note)]))
+        sections.append(Section("Over the droplet layouts", [Table.of(rows, note)]))
     if len(solved):
         note = f"In {unit}. results.csv holds every point, with its criteria and features."
-        sections.append(Section("The points", [Table(solved.filter([*given, *named]).rename(columns=named), note)]))
+        sections.append(Section("The points", [Table.of(solved.filter([*given, *named]).rename(columns=named), note)]))
     if (sweep.folder / MANIFEST).exists():
         manifest = read_manifest(sweep.folder)
         facts = [*settings_facts(manifest["case"]), Facts(manifest["versions"], "Versions")]

@@ -10,6 +10,7 @@ from fieldsim.analysis.gap_shape import Backing, backings, sharpness
 from fieldsim.analysis.inception import Inception, Tracer
 from fieldsim.analysis.survey import Survey
 from fieldsim.case.arrangement import geometry_errors
+from fieldsim.errors import SolveError
 from fieldsim.physics.waveform import Sharpness
 from fieldsim.simulation.adapting import adapted
 from fieldsim.simulation.materials import bare, materials
@@ -74,6 +75,13 @@ class Evaluator:
         return Simulation(
             mechanisms, solved, profile, found, terminal, inception, least, clock.laps, shared.estimated_error_percent
         )
+
+    def rehearse(self, problems: list[Problem]) -> None:
+        """Solve for their fields alone, if their mesh is at hand, so that fields between them come cheaply."""
+        for problem in filter(self.has_mesh, problems):
+            shared = self._kept[problem.mesh_key]
+            with suppress(SolveError):  # it is that problem's own to report
+                shared.solver.solve(materials(problem, shared.survey.specimen))
 
     def has_mesh(self, problem: Problem) -> bool:
         return problem.mesh_key in self._kept

@@ -1,11 +1,16 @@
 """How much each number moves on a finer mesh."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.answers import events_of
-from predictor.model import Model
+
+if TYPE_CHECKING:
+    from predictor.model import Model
 
 # A mesh check multiplies the cell sizes by this, which gives about three times the unknowns.
 FINER = 0.65
@@ -21,7 +26,7 @@ class MeshCheck:
     flipped: list[str]
 
 
-def _numbers(s: Simulation, model: Model) -> dict[str, float]:
+def _numbers(s: Simulation, model: Model | None) -> dict[str, float]:
     events, unit = events_of(model, s.quantities), s.problem.waveform.unit
     voltages = dict(zip((f"{end}kv_{unit}" for end in ("", "low_", "high_")), events.arc.quoted, strict=True))
     voltages |= {"corona": events.corona.kv_peak, "flashover": events.flashover.kv_peak}
@@ -30,7 +35,7 @@ def _numbers(s: Simulation, model: Model) -> dict[str, float]:
     return {**voltages, **criteria, "capacitance_pf": s.terminal.capacitance_pf, **peaks, **s.features}
 
 
-def check_mesh(coarse: Simulation, model: Model) -> MeshCheck:
+def check_mesh(coarse: Simulation, model: Model | None) -> MeshCheck:
     fine = Evaluator().evaluate(replace(coarse.problem, arrangement=coarse.problem.arrangement.scaled(FINER)))
     before, after = _numbers(coarse, model), _numbers(fine, model)
     mean, total = after["Eave"], after["Sh"] + after["Sl"]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,6 +18,7 @@ from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.surface import Layer
 from fieldsim.solver.field import Field
 from geometries.arrays import Floats
+from geometries.specimen import Droplets
 
 # The two edges of a dry band.
 KNIFE_EDGES = Sharpness(1.0, 1.0)
@@ -67,11 +69,9 @@ class Mechanisms:
         arcing, droplets, surface = self.survey.arcing.length, self.survey.specimen.droplets, self.problem.surface
         if not droplets:
             return arcing, math.inf
-        hops = droplets.hops.copy()
-        hops[0, -1] = hops[-1, 0] = arcing
-        through_air = cheapest_way(np.asarray(streamer.bruce_breakdown(hops, surface.air_density)))
+        dry, through_air = _ways_among(droplets, arcing, surface.air_density)
         water = (surface.droplet_conductivity_s_m or 0.0) * droplets.mean_height * 1e-3
-        return min(cheapest_way(hops), arcing), max(through_air, self.problem.waveform.drying(water, 1 / arcing))
+        return dry, max(through_air, self.problem.waveform.drying(water, 1 / arcing))
 
     def _gliding(self) -> float:
         """Beyond the backed stretch a spark must cross like any streamer."""
@@ -111,6 +111,14 @@ class Mechanisms:
             # An arc needs as long to run as a band to dry.
             math.sqrt(2) * float(running) if math.isfinite(drying) else math.inf,
         )
+
+
+@lru_cache(maxsize=4)
+def _ways_among(droplets: Droplets, arcing: float, density: float) -> tuple[float, float]:
+    """The least dry length, and the least sum of the voltages that break its hops as uniform gaps."""
+    hops = droplets.hops.copy()
+    hops[0, -1] = hops[-1, 0] = arcing
+    return min(cheapest_way(hops), arcing), cheapest_way(np.asarray(streamer.bruce_breakdown(hops, density)))
 
 
 def cheapest_way(costs: Floats) -> float:

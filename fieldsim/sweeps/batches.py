@@ -1,5 +1,6 @@
 """Grouping the points that share work, and solving each group."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
@@ -24,7 +25,7 @@ Work = Callable[[dict[str, Task]], Iterator[tuple[str, Record]]]
 
 # More points on one geometry are split up, so that other workers can share them.
 BATCH_POINTS = 1000
-# So many points, spread over a batch, are solved first, so that the reduced model interpolates the rest.
+# The fields of so many points, spread over a long batch, are solved first, so that the reduced model interpolates.
 SPREAD_POINTS = 16
 
 
@@ -54,8 +55,7 @@ class Plan:
     def batches(self, done: Iterable[str] = ()) -> list[Batch]:
         done = set(done)
         left = ([item for item in points.items() if item[0] not in done] for points in self.geometries)
-        chunks = (items[i : i + BATCH_POINTS] for items in left for i in range(0, len(items), BATCH_POINTS))
-        return [dict([*chunk[:: max(len(chunk) // SPREAD_POINTS, 1)], chunk[-1], *chunk]) for chunk in chunks]
+        return [dict(items[i : i + BATCH_POINTS]) for items in left for i in range(0, len(items), BATCH_POINTS)]
 
 
 def plan(base: Case, points: Iterable[Changes], place: Place) -> Plan:
@@ -94,13 +94,21 @@ def solve_batch(batch: Batch, upcoming: Batch | None = None) -> Iterator[tuple[s
     evaluator, lost_mesh = Evaluator(), None
     following = next(iter(upcoming.values())) if upcoming else None
     with one_thread():
-        for key, problem in batch.items():
+        for number, (key, problem) in enumerate(batch.items()):
+            if number == 1 and len(batch) > 1.5 * SPREAD_POINTS:
+                evaluator.rehearse(_spread([*batch.values()]))
             try:
                 record = lost_mesh or _record(evaluator.evaluate(problem, following))
             except Exception as error:  # one point must not take the others with it
                 record = failure(error)
                 lost_mesh = None if evaluator.has_mesh(problem) else record
             yield key, record
+
+
+def _spread(problems: list[Problem]) -> list[Problem]:
+    """The last, the middle one, those between, and so on."""
+    steps = sorted(range(1, SPREAD_POINTS + 1), key=lambda step: -math.gcd(step, SPREAD_POINTS))
+    return [problems[step * (len(problems) - 1) // SPREAD_POINTS] for step in steps]
 
 
 def failure(error: BaseException) -> Record:

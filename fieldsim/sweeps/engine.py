@@ -58,6 +58,6 @@ def solve(plan: Plan, workers: Workers, done: Iterable[str] = ()) -> Generator[t
     else:
         for batch, upcoming in zip_longest(batches, batches[1:]):
             for number, finished in enumerate(solve_batch(batch, upcoming)):
-                if number == 1 and not upcoming:
+                if number == 0 and len(batch) > 2 and not upcoming:
                     MESHER.stop()  # its memory goes to the reduced model
                 yield finished

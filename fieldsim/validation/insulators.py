@@ -14,8 +14,8 @@ from fieldsim.rating.duty import SITES
 from fieldsim.sweeps.engine import Workers
 from fieldsim.training.simulated import simulate_rows
 from fieldsim.validation.findings import Findings, StudyTable
-from fieldsim.voltage.models import shipped_forecasts
 from fieldsim.voltage.quantities import columns_of
+from fieldsim.voltage.shipped import shipped_estimator
 
 Changes = dict[str, Any]
 MEASURED, DESIGN, RECALLED = "measured", "design value", "recalled"
@@ -65,7 +65,7 @@ class _Flashovers:
 
     def __call__(self, *changes: Changes) -> pd.DataFrame:
         q = simulate_rows(build_case({}), list(changes), list(map(str, changes)), self._workers, self._progress)
-        found = shipped_forecasts(columns_of(q))["flashover"]
+        found = shipped_estimator().forecasts(columns_of(q))["flashover"]
         return pd.DataFrame({"kv": found.kv, "low": found.low, "high": found.high, "creepage": q["creepage_mm"]})
 
 

@@ -1,10 +1,11 @@
 """The default predictor: the physics estimate, corrected by GS-SVR where it has seen such cases."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from fieldsim.voltage.anchor import Anchor, Forecast, in_order
@@ -14,6 +15,9 @@ from fieldsim.voltage.quantities import Columns, columns_of, rows_of
 from predictor.arrays import Floats, Rows
 from predictor.contract import Hyperparameters
 from predictor.splits import group_codes, inner_groups
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ANCHORED = "anchored-gs-svr"
 # Two rows this near to each other, in the units of `coordinates`, are one condition.
@@ -28,7 +32,7 @@ class Measurements:
     measured: Floats
     groups: Rows
 
-    def apart_from(self, table: pd.DataFrame) -> "Measurements":
+    def apart_from(self, table: pd.DataFrame) -> Measurements:
         """Without the conditions that the table has too. Those must not stand in a fold that holds them out."""
         distance = Neighbourhood.of(columns_of(table)).distance(Neighbourhood.of(self.quantities))
         kept = distance > SAME_CONDITION
@@ -53,9 +57,9 @@ class AnchoredSVR:
         self._known, self._earlier, self._correct, self._calibrate = settings or {}, earlier, correct, calibrate
         self.event: str = self._known.get("event", event)
 
-    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: pd.DataFrame | Columns, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         q, measured = columns_of(X), np.asarray(y, dtype=float)
-        codes = inner_groups(group_codes(X.to_numpy(object)), groups)
+        codes = inner_groups(group_codes(np.array([*q.values()], object).T), groups)
         anchoring = Anchor.learns_from(q) & (self.event == "arc")
         if "constants" in self._known:
             self.anchor_ = Anchor.from_json(self._known)

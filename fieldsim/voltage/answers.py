@@ -1,23 +1,22 @@
 """A model's three events for cases, in the terms of a result."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
+from fieldsim import voltage
 from fieldsim.errors import InputError
-from fieldsim.voltage.anchor import Forecast, in_order
+from fieldsim.voltage.anchor import Forecast
 from fieldsim.voltage.anchored import AnchoredSVR
-from fieldsim.voltage.familiarity import Neighbourhood
-from fieldsim.voltage.models import shipped_forecasts
-from fieldsim.voltage.origin import CaseOrigin
-from fieldsim.voltage.quantities import Columns, Quantities, columns_of
-from predictor.model import Model
+from fieldsim.voltage.quantities import Columns, Quantities
+from fieldsim.voltage.shipped import shipped_estimator
 
-# A learner with no physics is refused where its rows reach less than this, or it leaves their voltages by this factor.
-MIN_REACH, MAX_OVERSHOOT = 0.9, 2.0
+if TYPE_CHECKING:
+    from predictor.model import Model
+
 UNMEASURED = "so it rests on physics that has not been compared with measurements of its kind."
 
 
@@ -63,45 +62,33 @@ class Events:
     """The gap is spanned."""
 
 
-def events_of(model: Model, quantities: Quantities, applied_kv: float | None = None) -> Events:
+def events_of(model: Model | None, quantities: Quantities, applied_kv: float | None = None) -> Events:
     (found,) = answers(model, {name: np.array([value]) for name, value in quantities.row().items()}, [applied_kv])
     if isinstance(found, InputError):
         raise found
     return found
 
 
-def answers(model: Model, q: Columns, applied_kv: list[float | None]) -> list[Events | InputError]:
-    """For each row its events, or why the model cannot say."""
-    (target,) = model.targets.values()
-    if isinstance(target.estimator, AnchoredSVR):
-        forecasts, refused = target.estimator.forecasts(q), np.zeros(len(applied_kv), bool)
+def answers(model: Model | None, q: Columns, applied_kv: list[float | None]) -> list[Events | InputError]:
+    """For each row its events, or why the model cannot say. None is the shipped model."""
+    (estimator,) = [target.estimator for target in model.targets.values()] if model else [shipped_estimator()]
+    if isinstance(estimator, AnchoredSVR):
+        forecasts, refused = estimator.forecasts(q), np.zeros(len(applied_kv), bool)
     else:
-        forecasts, refused = _without_physics(model, q)
+        assert model
+        forecasts, refused = voltage.unanchored.forecasts(model, q)
     return [
         InputError(
             f"This case is far from the {len(model.rows)} rows of the model, and its learner {model.learner} has no "
             "physics to fall back on. Train with the default learner, or add rows like this case."
         )
-        if refused[row]
+        if model and refused[row]
         else Events(**{name: _voltage(model, name, each, q, row, applied) for name, each in forecasts.items()})
         for row, applied in enumerate(applied_kv)
     ]
 
 
-def _without_physics(model: Model, q: Columns) -> tuple[dict[str, Forecast], NDArray[np.bool_]]:
-    """The shipped model gives the other two events, and all three of a free air gap."""
-    (target,), origin = model.targets.values(), CaseOrigin.of(model.context)
-    assert origin
-    found, prediction, own = shipped_forecasts(q), model.predict(pd.DataFrame(q)), q["shape"] != "air gap"
-    plausible = prediction.predicted.clip(target.measured.min() / MAX_OVERSHOOT, MAX_OVERSHOOT * target.measured.max())
-    far = Neighbourhood.of(columns_of(model.rows)).reach(Neighbourhood.of(q)) < MIN_REACH
-    voltages = (q["crest_factor"] * kv for kv in (prediction.predicted, prediction.low, prediction.high))
-    learned: tuple[Any, ...] = (*voltages, "not modelled", 1.0)
-    found[origin.event] = Forecast(*(np.where(own, a, b) for a, b in zip(learned, found[origin.event], strict=True)))
-    return in_order(found, origin.event), own & (far | (plausible != prediction.predicted))
-
-
-def _voltage(model: Model, event: str, found: Forecast, q: Columns, row: int, applied: float | None) -> Voltage:
+def _voltage(model: Model | None, event: str, found: Forecast, q: Columns, row: int, applied: float | None) -> Voltage:
     kv, low, high, weight = (float(each[row]) for each in (found.kv, found.low, found.high, found.weight))
     crest, mechanism = float(q["crest_factor"][row]), str(found.mechanism[row])
     rms, low_rms, high_rms = (each / crest if q["waveform"][row] == "ac" else None for each in (kv, low, high))
@@ -113,8 +100,8 @@ def _voltage(model: Model, event: str, found: Forecast, q: Columns, row: int, ap
     return Voltage(kv, low, high, rms, low_rms, high_rms, mechanism, basis, weight, margin, note)
 
 
-def _note(model: Model, event: str, mechanism: str, weight: float, shape: str, waveform: str) -> str:
-    if mechanism == "not modelled":
+def _note(model: Model | None, event: str, mechanism: str, weight: float, shape: str, waveform: str) -> str:
+    if model and mechanism == "not modelled":
         return f"{model.learner}, fitted to {len(model.rows)} measurements, with no physics to fall back on."
     if weight >= 0.5:
         return "This case is close to the measurements that the model was fitted to."

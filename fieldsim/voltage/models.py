@@ -4,17 +4,15 @@ from functools import cache, partial
 
 import pandas as pd
 
-from fieldsim.files.shipped import SHIPPED
-from fieldsim.voltage.anchor import Forecast
 from fieldsim.voltage.anchored import ANCHORED, AnchoredSVR, Measurements
 from fieldsim.voltage.paper import PAPER, PaperSVR
-from fieldsim.voltage.quantities import Columns, columns_of
+from fieldsim.voltage.quantities import columns_of
+from fieldsim.voltage.shipped import DEFAULT_MODEL
 from fieldsim.voltage.storage import load_model
 from predictor.contract import Learner
 from predictor.model import Model
 
 PHYSICS = "physics"
-DEFAULT_MODEL = SHIPPED / "default-model.json"
 
 
 def case_learners(
@@ -32,12 +30,6 @@ def case_learners(
 @cache
 def default_model() -> Model:
     return load_model(DEFAULT_MODEL, case_learners())
-
-
-def shipped_forecasts(q: Columns) -> dict[str, Forecast]:
-    (target,) = default_model().targets.values()
-    assert isinstance(target.estimator, AnchoredSVR)
-    return target.estimator.forecasts(q)
 
 
 def shipped_measurements(table: pd.DataFrame) -> Measurements | None:

@@ -6,7 +6,9 @@ from fieldsim.training.dataset import Dataset
 from fieldsim.validation.epoxy import validate_epoxy
 from fieldsim.validation.measurements import shipped_table
 from fieldsim.voltage.anchored import AnchoredSVR
+from fieldsim.voltage.answers import answers
 from fieldsim.voltage.models import default_model
+from fieldsim.voltage.quantities import columns_of
 
 STALE = "The shipped model is stale. docs/architecture.md has the command that makes it again."
 TABLE = shipped_table("epoxy-arc-inception.csv")
@@ -22,6 +24,12 @@ def test_its_rows_are_what_the_code_computes(simulate, sample):
     assert (solved.pop("shape"), solved.pop("waveform")) == (stored.pop("shape"), stored.pop("waveform"))
     for name, value in stored.items():
         assert solved[name] == pytest.approx(value, rel=0.05 if name in touchy else 0.005, abs=1e-5), f"{name}: {STALE}"
+
+
+def test_a_case_gets_the_same_answers_as_from_the_whole_model():
+    model = default_model()
+    q, unapplied = columns_of(model.rows), [None] * len(model.rows)
+    assert answers(None, q, unapplied) == answers(model, q, unapplied)
 
 
 def test_its_settings_are_what_the_code_fits():

@@ -115,7 +115,8 @@ def test_a_users_cases_module_is_left_alone(tmp_path):
 @pytest.mark.parametrize(
     ("line", "unused"),
     [
-        ("run sphere-gap --no-report", ["matplotlib", "sklearn", "distributed"]),
+        ("run sphere-gap --no-report", ["matplotlib", "sklearn", "distributed", "pandas"]),
+        ("run spacer", ["sklearn", "pandas"]),
         ("sweep sphere-gap --vary electrodes.gap_mm=8,9,10 --no-report", ["matplotlib", "sklearn", "distributed"]),
         ("sweep standard --vary electrodes.gap_mm=20,30 --dry-run", ["skfem", "pyamg"]),
     ],

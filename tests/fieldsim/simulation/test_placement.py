@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 import fieldsim
 from fieldsim.simulation import Evaluator
 from fieldsim.simulation.problem import problem_of
-from fieldsim.voltage import default_model, events_of
+from fieldsim.voltage import events_of
+from fieldsim.voltage.models import default_model
 from geometries.meshing.mesh import TaggedMesh
 from geometries.slab.arrangement import Slab
 from geometries.symmetry import Mirror
