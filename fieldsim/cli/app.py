@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -43,8 +44,10 @@ def options(
 
 def main() -> None:
     # Or Python would search the libraries' objects for garbage: half a second while they load, and as long at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(600_000)
     atexit.register(gc.freeze)
+    # Idle BLAS threads otherwise spin for a tenth of a second after each call, on the core that Gmsh needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Redirected on Windows they are in cp1252, which has no γ or Ω.

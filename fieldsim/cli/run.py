@@ -1,6 +1,9 @@
 """The commands for single cases: `run` and `init`."""
 
+import gc
 import sys
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +11,7 @@ import typer
 from rich.table import Table
 
 import fieldsim
-from fieldsim import rating, report, training
+from fieldsim import rating, report, simulation, training
 from fieldsim.cli.console import log, out, print_error, print_json, print_table, progress_bar
 from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, ModelFile, NoReport
 from fieldsim.cli.reports import reporting, write_page
@@ -42,6 +45,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Predict the first discharge, arc inception and flashover of one or more cases, and check any rating."""
+    MESHER.start()  # while the cases are read
     changes, status, loaded = fieldsim.parse_assignments(settings or []), 0, []
     summaries, failures, compared = [], [], len(cases or ()) > 1 and not no_report
     if folder.is_file():
@@ -53,6 +57,10 @@ def run(
             status = _failed(error)
             failures.append(str(error))
     predictor = None if model is None else training.loading.case_model(model)
+    if loaded and (figures or not no_report):
+        with suppress(Exception):  # it is reported where it is met again
+            simulation.problem.problem_of(loaded[0]).arrangement.begin()
+            import_module("fieldsim.report.case_page")  # while Gmsh works
     names = distinct_names((case.name for case in loaded), taken=[REPORT, OTHER_REPORT, FIGURES])
     for case, name in zip(loaded, names, strict=True):
         try:
@@ -81,6 +89,8 @@ def run(
         except FieldsimError as error:
             status = max(status, _failed(error))
         del result  # or its mesh and matrices would stay while the next case is solved
+        if name != names[-1]:
+            gc.collect()  # and so would its figures
         log.print(f"Wrote {folder / name}", soft_wrap=True)
     if summaries:
         with reporting():

@@ -1,3 +1,4 @@
+from . import problem as problem
 from .evaluator import Evaluator as Evaluator
 from .mesh_check import MeshCheck as MeshCheck
 from .mesh_check import check_mesh as check_mesh
