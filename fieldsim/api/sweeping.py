@@ -1,8 +1,9 @@
 """Many cases."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -19,7 +20,7 @@ from fieldsim.sweeps.points import Points, options_in, points_of
 from fieldsim.sweeps.results_file import read_results
 from fieldsim.sweeps.store import read_manifest
 from fieldsim.sweeps.tables import SweepTables
-from geometries.meshing.resident import MESHER
+from geometries.errors import GeometryError, MeshError
 from predictor.model import Model
 
 
@@ -68,7 +69,8 @@ def plan_sweep(
     **options: Unpack[PointOptions],
 ) -> SweepPlan:
     """A dry run of `sweep`: check and count its points, and solve none."""
-    with _checking(case, vary, changes, options, progress) as (base, points):
+    base, points = _points(case, vary, changes, options, progress)
+    with located(place_of(case)):
         meshes = count_meshes(checked(base, points.points(), points.place))
     return SweepPlan(len(points), meshes, points.keys, list(points.labels))
 
@@ -91,9 +93,12 @@ def sweep(
     row of a file or a DataFrame. Finished points are kept in `out`, and the same call goes on from there.
     A point that fails becomes a row with its reason.
     """
-    MESHER.start()  # while the solver loads
+    base, points = _points(case, vary, changes, options, progress)
+    with located(place_of(case)), suppress(GeometryError, MeshError):  # those are the point's own to report
+        for first in islice(checked(base, points.points(), points.place), 1):
+            first.problem.arrangement.begin()  # while the solver loads
     workers, predictor = sweeps.engine.Workers(jobs, scheduler), training.loading.case_model(model, progress)
-    with _checking(case, vary, changes, options, progress) as (base, points):
+    with located(place_of(case)):
         plan = sweeps.batches.plan(base, points.points(), points.place)
     folder = None if out is None else Path(out)
     folder, table = sweeps.running.run_sweep(points, plan, predictor, folder, workers, progress)
@@ -106,14 +111,13 @@ def load_sweep(folder: Path | str) -> Sweep:
     return Sweep(Path(folder), manifest["name"], manifest["keys"], read_results(Path(folder), manifest))
 
 
-@contextmanager
-def _checking(
+def _points(
     case: CaseSource,
     vary: Mapping[str, Any] | None,
     changes: Mapping[str, Any] | None,
     options: PointOptions,
     progress: Progress,
-) -> Iterator[tuple[Case, Points]]:
+) -> tuple[Case, Points]:
     """Without `vary` or `table`, the case file's [sweep] table says what to vary."""
     if unknown := set(options) - set(PointOptions.__annotations__):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -125,5 +129,5 @@ def _checking(
         if isinstance(case, str | Path) and not {"vary", "table"} & set(given):
             given = options_in(read_document(find_case(case)).get("sweep", {}), Path(case).parent) | given
         points = points_of(**given)
-        progress(f"checking {len(points):,} points")
-        yield base, points
+    progress(f"checking {len(points):,} points")
+    return base, points

@@ -4,10 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.solver.coarse import CoarseSolver
 from fieldsim.solver.field import Field
 from fieldsim.solver.full import FullSolver, real_stand_ins
-from fieldsim.solver.multigrid import Vector
+from fieldsim.solver.multigrid import Multigrid, Vector
 from fieldsim.solver.span import Span
 from fieldsim.solver.system import Materials, System, combined
 from geometries.arrays import Floats
@@ -56,24 +55,23 @@ class ReducedSolver:
 
 
 class _Judge:
-    """Estimates the error that leaves a residual, from the diagonal and the coarse space alone."""
+    """Estimates the error that leaves a residual, from the diagonal and the first order alone.
+
+    It must see all rows: the projection can magnify the errors of its span anywhere.
+    """
 
     def __init__(self, system: System) -> None:
-        self._space, self._unknowns = system.coarse_space, system.unknowns
+        coarse, own = system.coarse_space, slice(system.coarse_space.corners)
+        self._restrict, self._unknowns = coarse.restrict[own], system.unknowns
         self._diagonals = {name: 2 * half.diagonal()[: system.unknowns] for name, half in system.terms.items()}
-        self._matrices = {name: self._space.matrix(half @ self._space.prolong) for name, half in system.terms.items()}
+        self._matrices = {name: coarse.matrix(half @ coarse.prolong)[own, own] for name, half in system.terms.items()}
         self._weights: dict[str, float] = {}
 
     def error(self, weights: dict[str, complex], residuals: Floats) -> float:
         real = real_stand_ins(weights)
         pairs = ((real[name], old) for name, old in self._weights.items())
         if not self._weights or any(max(pair) > STALE_FACTOR * min(pair) for pair in pairs):
-            matrix = sum(real[name] * each for name, each in self._matrices.items())
-            self._solver, self._weights = CoarseSolver(matrix, self._space), real
-            self._diagonal = combined(real, self._diagonals)
-        prolong, own = self._space.prolong, slice(self._unknowns)
-        errors = (
-            (prolong @ self._solver(self._space.restrict @ residual))[own] + residual[own] / self._diagonal
-            for residual in residuals
-        )
-        return float(np.max([np.abs(error).max() for error in errors]))
+            self._multigrid = Multigrid(sum(real[name] * each for name, each in self._matrices.items()))
+            self._diagonal, self._weights = combined(real, self._diagonals), real
+        smooth = [self._multigrid.cycle(self._restrict @ residual) for residual in residuals]
+        return float(np.abs(smooth).max() + np.abs(residuals[:, : self._unknowns] / self._diagonal).max())

@@ -52,7 +52,8 @@ def run(
 
 def solve(plan: Plan, workers: Workers, done: Iterable[str] = ()) -> Generator[tuple[str, Record], None, None]:
     """Each distinct problem that is not done yet. A process on its own has the next meshed meanwhile."""
-    batches = plan.batches(done)
+    if not (batches := plan.batches(done)):
+        MESHER.stop()  # it may have begun on the first point
     if jobs := workers.count(len(batches), sum(map(usual_seconds, batches))):
         yield from run(solve_batch, batches, workers if workers.scheduler else Workers(jobs))
     else:

@@ -51,9 +51,9 @@ def run_sweep(
         done, total = kept.solved(), plan.distinct
         progress("solving", len(done), total)
         try:
-            with closing(engine.solve(plan, workers, done)) as arrivals:
+            with closing(engine.solve(plan, workers, done)) as arrivals, kept.adding() as add:
                 for finished, (key, record) in enumerate(arrivals, len(done) + 1):
-                    kept.add(key, record)
+                    add(key, record)
                     progress("solving", finished, total)
         finally:
             write_tables(result := tables())

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,21 @@ class Store:
             raise sqlite3.DatabaseError(fault.splitlines()[-1])
         connection.execute("create table if not exists points (key text primary key, status text, record text)")
 
-    def add(self, key: str, record: Record) -> None:
+    @contextmanager
+    def adding(self) -> Iterator[Callable[[str, Record], None]]:
+        """Each point goes to the disk at once, on a thread that waits for it while the next is solved."""
+        with ThreadPoolExecutor(1) as writer:
+            written = writer.submit(lambda: None)
+
+            def add(key: str, record: Record) -> None:
+                nonlocal written
+                written.result()
+                written = writer.submit(self._add, key, record)
+
+            yield add
+            written.result()
+
+    def _add(self, key: str, record: Record) -> None:
         self._connection.execute("replace into points values (?, ?, ?)", (key, record["status"], json.dumps(record)))
 
     def solved(self) -> set[str]:
@@ -43,7 +58,7 @@ class Store:
 @contextmanager
 def _connected(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(path, isolation_level=None, check_same_thread=False)) as connection:
             yield connection
     except sqlite3.OperationalError as error:
         raise FieldsimError(
