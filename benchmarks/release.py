@@ -7,6 +7,7 @@ import argparse
 import compileall
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -28,7 +29,7 @@ SMOKE = {"run": ("run sphere-gap --no-report", 1)}
 
 def measured(checkout: Path, command: str) -> tuple[float, float]:
     """Seconds, and the peak MB with Gmsh."""
-    arguments, environment = [sys.executable, "-m", "fieldsim", *command.split()], {"PYTHONPATH": str(checkout)}
+    arguments, environment = [sys.executable, "-m", "fieldsim", *shlex.split(command)], {"PYTHONPATH": str(checkout)}
     run = partial(subprocess.run, arguments, env=os.environ | environment, capture_output=True, check=True)
     with tempfile.TemporaryDirectory() as folder, watching_memory(own=False) as memory:
         seconds, _ = timed(partial(run, cwd=folder))

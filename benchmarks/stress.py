@@ -13,7 +13,8 @@ from numpy.random import Generator
 import fieldsim
 from fieldsim.case.keys import settings
 from fieldsim.sweeps import engine
-from fieldsim.sweeps.batches import plan
+from fieldsim.sweeps.planning import plan
+from fieldsim.sweeps.workers import Workers
 from geometries.shapes import SHAPES
 
 Changes = dict[str, Any]
@@ -151,7 +152,7 @@ def main() -> None:
         draw, count = KINDS[kind]
         points, start = valid_cases(draw, math.ceil(options.share * count), options.seed), time.perf_counter()
         checked, failed = plan(fieldsim.load_case({}), points, lambda number, _: f"case {number}"), 0
-        for key, record in engine.solve(checked, engine.Workers(options.jobs)):
+        for key, record in engine.solve(checked, Workers(options.jobs)):
             if record["status"] != "ok":
                 failed += 1
                 number = checked.keys.index(key)

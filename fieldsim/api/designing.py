@@ -16,6 +16,7 @@ from fieldsim.files.outputs import write_own
 from fieldsim.files.safe_csv import csv_text
 from fieldsim.progress import Progress, silent
 from fieldsim.sweeps.tables import OK
+from fieldsim.sweeps.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -143,7 +144,7 @@ def design(  # type: ignore[misc]
     `check` names the one check that counts, or "arc" for the voltage's margin. It writes no file.
     """
     question, base = sizing.question.question_of(find, margin, check), load_case(case, changes)
-    predictor, workers = training.loading.case_model(model, progress), sweeps.engine.Workers(jobs, scheduler)
+    predictor, workers = training.loading.case_model(model, progress), Workers(jobs, scheduler)
     if vary:
         points = sweeps.points.points_of(vary)
         table = sizing.curve.design_curve(base, question, points, predictor, workers, progress)

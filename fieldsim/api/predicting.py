@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from fieldsim import sweeps, training
+from fieldsim import training
 from fieldsim.files.names import one_or_several
 from fieldsim.files.tables import TableSource, read_table
 from fieldsim.progress import Progress, silent
+from fieldsim.sweeps.workers import Workers
 from fieldsim.training.prediction import predict_table
 from fieldsim.training.prediction_file import check_predictions_path, write_predictions
 from fieldsim.voltage.origin import CaseOrigin
@@ -37,7 +38,7 @@ def predict(
         check_predictions_path(Path(out), rows)
     model = training.loading.open_model(model, progress)
     if origin := CaseOrigin.of(model.context):
-        workers = sweeps.engine.Workers(jobs, scheduler)
+        workers = Workers(jobs, scheduler)
         result = training.simulated.predict_cases(model, origin, rows, workers, progress, labels)
     else:
         result = predict_table(model, rows)

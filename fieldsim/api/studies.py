@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fieldsim import report, sweeps, validation
+from fieldsim import report, validation
 from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.reporting import Reporting
 from fieldsim.errors import InputError
 from fieldsim.progress import Progress, silent
 from fieldsim.simulation.problem import problem_of
+from fieldsim.sweeps.workers import Workers
 from fieldsim.validation.findings import Findings, StudyTable
 
 
@@ -44,7 +45,7 @@ class Study(Reporting):
 
 def validate(subject: str, *, jobs: int | None = None, progress: Progress = silent) -> Study:
     """Test fieldsim against "epoxy" measurements, "air-gaps" tables, "insulators"' design values or the "solver"."""
-    workers = sweeps.engine.Workers(jobs)
+    workers = Workers(jobs)
     match subject:
         case "epoxy":
             data = validation.measurements.epoxy_dataset(workers, progress)

@@ -1,9 +1,7 @@
 """Many cases."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -15,12 +13,13 @@ from fieldsim.case.parse import located
 from fieldsim.case.source import find_case, read_document
 from fieldsim.files.tables import TableSource
 from fieldsim.progress import Progress, silent
-from fieldsim.sweeps.checking import checked, count_meshes
+from fieldsim.sweeps.planning import checked, count_meshes, plan
 from fieldsim.sweeps.points import Points, options_in, points_of
 from fieldsim.sweeps.results_file import read_results
 from fieldsim.sweeps.store import read_manifest
 from fieldsim.sweeps.tables import SweepTables
-from geometries.errors import GeometryError, MeshError
+from fieldsim.sweeps.workers import Workers
+from geometries.meshing.resident import MESHER
 from predictor.model import Model
 
 
@@ -93,15 +92,13 @@ def sweep(
     row of a file or a DataFrame. Finished points are kept in `out`, and the same call goes on from there.
     A point that fails becomes a row with its reason.
     """
+    MESHER.start()  # while the model and the solver load
+    workers, predictor = Workers(jobs, scheduler), training.loading.case_model(model, progress)
     base, points = _points(case, vary, changes, options, progress)
-    with located(place_of(case)), suppress(GeometryError, MeshError):  # those are the point's own to report
-        for first in islice(checked(base, points.points(), points.place), 1):
-            first.problem.arrangement.begin()  # while the solver loads
-    workers, predictor = sweeps.engine.Workers(jobs, scheduler), training.loading.case_model(model, progress)
     with located(place_of(case)):
-        plan = sweeps.batches.plan(base, points.points(), points.place)
+        planned = plan(base, points.points(), points.place)
     folder = None if out is None else Path(out)
-    folder, table = sweeps.running.run_sweep(points, plan, predictor, folder, workers, progress)
+    folder, table = sweeps.running.run_sweep(points, planned, predictor, folder, workers, progress)
     return Sweep(folder, base.name, points.keys, table)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
-from fieldsim import report, sweeps, training
+from fieldsim import report, training
 from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.reporting import Reporting
 from fieldsim.errors import InputError
@@ -13,6 +13,7 @@ from fieldsim.files.names import one_or_several
 from fieldsim.files.tables import TableSource, read_table
 from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress, silent
+from fieldsim.sweeps.workers import Workers
 from fieldsim.training import validation
 from fieldsim.training.dataset import Dataset, dataset_from_columns
 from fieldsim.training.fitting import Fit, Ranking
@@ -148,7 +149,7 @@ def _dataset(table: TableSource, target: str | Sequence[str], options: TableOpti
         )
     if inputs or categories:
         raise InputError("With `base=` the inputs are computed from the key columns. Drop `inputs=` and `categories=`.")
-    workers = sweeps.engine.Workers(options.get("jobs"), options.get("scheduler"))
+    workers = Workers(options.get("jobs"), options.get("scheduler"))
     return training.simulated.dataset_from_cases(
         rows,
         load_case(base),

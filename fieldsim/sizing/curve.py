@@ -20,13 +20,14 @@ from fieldsim.sweeps import engine
 from fieldsim.sweeps.batches import failure
 from fieldsim.sweeps.points import Points
 from fieldsim.sweeps.tables import OK, Record
+from fieldsim.sweeps.workers import Workers
 from predictor.model import Model
 
 MAX_POINTS = 10_000
 
 
 def design_curve(
-    base: Case, question: Question, points: Points, model: Model, workers: engine.Workers, progress: Progress
+    base: Case, question: Question, points: Points, model: Model, workers: Workers, progress: Progress
 ) -> pd.DataFrame:
     """The content of design.csv."""
     if question.key in points.keys:

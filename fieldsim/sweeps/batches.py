@@ -1,87 +1,24 @@
-"""Grouping the points that share work, and solving each group."""
+"""Solving the points that share a mesh."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from typing import TypeVar
 
-from fieldsim.case.model import Case
 from fieldsim.errors import FieldsimError
-from fieldsim.rating.duty import Duty
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
 from fieldsim.solver.threads import one_thread
-from fieldsim.sweeps.checking import Changes, Place, checked
+from fieldsim.sweeps.planning import Batch
 from fieldsim.sweeps.tables import OK, Record, criterion_column
-from geometries.arrangement import Arrangement
 
-Batch = dict[str, Problem]
-"""Problems on one mesh, by their keys."""
 Task = TypeVar("Task")
 Work = Callable[[dict[str, Task]], Iterator[tuple[str, Record]]]
 """What a worker does with a batch: it gives each task's record as that is finished."""
 
-# More points on one geometry are split up, so that other workers can share them.
-BATCH_POINTS = 1000
 # The fields of so many points, spread over a long batch, are solved first, so that the reduced model interpolates.
 SPREAD_POINTS = 16
-
-
-@dataclass(frozen=True)
-class Rated:
-    duty: Duty
-    keys: dict[str, str]
-    """Of the problem of each of its conditions."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Points with equal keys have equal fields and criteria, so only one of them is solved."""
-
-    base: Case
-    keys: list[str]
-    """One for each point."""
-    applied_kv: list[float | None]
-    ratings: list[Rated | None]
-    geometries: list[Batch]
-    """For each mesh, the distinct problems on it, in the order of their films."""
-
-    @property
-    def distinct(self) -> int:
-        return sum(map(len, self.geometries))
-
-    def batches(self, done: Iterable[str] = ()) -> list[Batch]:
-        done = set(done)
-        left = ([item for item in points.items() if item[0] not in done] for points in self.geometries)
-        return [dict(items[i : i + BATCH_POINTS]) for items in left for i in range(0, len(items), BATCH_POINTS)]
-
-
-def plan(base: Case, points: Iterable[Changes], place: Place) -> Plan:
-    keys, applied, ratings = [], [], list[Rated | None]()
-    groups: dict[object, Batch] = defaultdict(dict)
-    arrangements: dict[Arrangement, Arrangement] = {}
-
-    def added(problem: Problem) -> str:
-        # Equal arrangements are kept once.
-        problem = replace(problem, arrangement=arrangements.setdefault(problem.arrangement, problem.arrangement))
-        groups[problem.mesh_key].setdefault(key := problem.key, problem)
-        return key
-
-    for problem, applied_kv, duty, conditions in checked(base, points, place):
-        keys.append(added(problem))
-        ratings.append(Rated(duty, {name: added(each) for name, each in conditions.items()}) if duty else None)
-        applied.append(applied_kv)
-    geometries = [dict(sorted(batch.items(), key=_film_order)) for batch in groups.values()]
-    return Plan(base, keys, applied, ratings, geometries)
-
-
-def _film_order(item: tuple[str, Problem]) -> tuple[object, ...]:
-    """Neighbouring films follow each other, so that one preconditioner can check several."""
-    problem, surface = item[1], item[1].surface
-    water = surface.clean_water_conductivity_s_m or 0.0
-    return problem.permittivities, problem.waveform.frequency_hz, water, surface.sheet_conductance_s
 
 
 def usual_seconds(batch: Batch) -> float:

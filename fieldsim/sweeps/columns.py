@@ -7,7 +7,7 @@ import pandas as pd
 
 from fieldsim.errors import InputError
 from fieldsim.rating.checks import Verdict, checks_of
-from fieldsim.sweeps.batches import Plan, Rated
+from fieldsim.sweeps.planning import Plan, Rated
 from fieldsim.sweeps.store import Store
 from fieldsim.sweeps.tables import OK, VOLTAGES, Record
 from fieldsim.voltage.answers import Events, answers

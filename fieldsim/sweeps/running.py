@@ -9,18 +9,19 @@ import pandas as pd
 from fieldsim.files.paths import safe_name
 from fieldsim.progress import Progress
 from fieldsim.sweeps import engine, store
-from fieldsim.sweeps.batches import Plan
 from fieldsim.sweeps.columns import results_of
+from fieldsim.sweeps.planning import Plan
 from fieldsim.sweeps.points import Points
 from fieldsim.sweeps.results_file import mend_tables, write_tables
 from fieldsim.sweeps.tables import SweepTables
+from fieldsim.sweeps.workers import Workers
 from fieldsim.versions import code_version, digest, versions
 from predictor.model import Model
 from predictor.model_file import to_document
 
 
 def run_sweep(
-    points: Points, plan: Plan, model: Model, folder: Path | None, workers: engine.Workers, progress: Progress
+    points: Points, plan: Plan, model: Model, folder: Path | None, workers: Workers, progress: Progress
 ) -> tuple[Path, pd.DataFrame]:
     """Gives the folder, which by default is one of this sweep's own, and the table of results."""
     settings = _settings(points)

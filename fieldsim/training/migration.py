@@ -11,7 +11,7 @@ from fieldsim.analysis.features import FEATURES
 from fieldsim.case.parse import build_case
 from fieldsim.errors import InputError
 from fieldsim.progress import Progress
-from fieldsim.sweeps.engine import Workers
+from fieldsim.sweeps.workers import Workers
 from fieldsim.training.simulated import simulate_rows
 from fieldsim.voltage.anchored import ANCHORED, AnchoredSVR
 from fieldsim.voltage.models import PHYSICS, case_learners, default_model

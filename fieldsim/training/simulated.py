@@ -16,8 +16,9 @@ from fieldsim.files.tables import Table
 from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress
 from fieldsim.sweeps import engine
-from fieldsim.sweeps.batches import plan
+from fieldsim.sweeps.planning import plan
 from fieldsim.sweeps.tables import OK
+from fieldsim.sweeps.workers import Workers
 from fieldsim.training.dataset import Dataset, check_targets, read_groups
 from fieldsim.training.measured import pooling_remarks, read_targets, target_columns
 from fieldsim.training.prediction import with_predictions
@@ -33,7 +34,7 @@ PLAUSIBLE = 20.0
 
 
 def simulate_rows(
-    base: Case, changes: list[dict[str, Any]], places: list[str], workers: engine.Workers, progress: Progress
+    base: Case, changes: list[dict[str, Any]], places: list[str], workers: Workers, progress: Progress
 ) -> pd.DataFrame:
     """The quantities of each row. `places` name the rows in messages."""
     points = plan(base.model_copy(update={"rating": None}), changes, lambda number, _: places[number])
@@ -56,7 +57,7 @@ def dataset_from_cases(
     table: Table,
     base: Case,
     targets: Sequence[str],
-    workers: engine.Workers,
+    workers: Workers,
     progress: Progress,
     *,
     ignore: Sequence[str] = (),
@@ -122,7 +123,7 @@ def _in_volts(table: Table, target: str, measured: pd.Series, inputs: pd.DataFra
 
 
 def predict_cases(
-    model: Model, origin: CaseOrigin, table: Table, workers: engine.Workers, progress: Progress, ignore: Sequence[str]
+    model: Model, origin: CaseOrigin, table: Table, workers: Workers, progress: Progress, ignore: Sequence[str]
 ) -> pd.DataFrame:
     """Simulate each row from the model's own base case. Predictions are in the unit of its target column."""
     with located("The model's base case"):

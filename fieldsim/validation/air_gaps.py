@@ -9,7 +9,7 @@ import pandas as pd
 from fieldsim.case.parse import build_case
 from fieldsim.files.tables import Table
 from fieldsim.progress import Progress
-from fieldsim.sweeps.engine import Workers
+from fieldsim.sweeps.workers import Workers
 from fieldsim.training.simulated import places_of, simulate_rows
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.validation.measurements import shipped_table

@@ -11,7 +11,7 @@ from fieldsim.case.parse import build_case
 from fieldsim.physics.streamer import toepler_gliding
 from fieldsim.progress import Progress
 from fieldsim.rating.duty import SITES
-from fieldsim.sweeps.engine import Workers
+from fieldsim.sweeps.workers import Workers
 from fieldsim.training.simulated import simulate_rows
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.voltage.quantities import columns_of

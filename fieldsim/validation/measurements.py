@@ -5,7 +5,7 @@ from fieldsim.case.source import read_document, shipped_cases
 from fieldsim.files.shipped import SHIPPED
 from fieldsim.files.tables import Table, read_table
 from fieldsim.progress import Progress
-from fieldsim.sweeps.engine import Workers
+from fieldsim.sweeps.workers import Workers
 from fieldsim.training.dataset import Dataset
 from fieldsim.training.simulated import dataset_from_cases
 

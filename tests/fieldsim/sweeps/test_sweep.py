@@ -20,8 +20,8 @@ from filelock import FileLock
 
 import fieldsim
 from fieldsim.sweeps import cluster
-from fieldsim.sweeps.engine import Workers
 from fieldsim.sweeps.points import parse_vary, points_of
+from fieldsim.sweeps.workers import Workers
 from geometries.arrangement import Arrangement
 
 GAP = "electrodes.gap_mm"

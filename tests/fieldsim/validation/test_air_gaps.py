@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from fieldsim.files.tables import Table
-from fieldsim.sweeps.engine import Workers
+from fieldsim.sweeps.workers import Workers
 from fieldsim.validation import air_gaps
 
 

@@ -1,0 +1,107 @@
+"""Every command on small and large inputs: python -m benchmarks.commands [--json] [WORD ...]
+
+Each is timed once as a new process, with any report, and once as its Python function in a warm one, without.
+The training tables are made up.
+"""
+
+import argparse
+import contextlib
+import json
+import shlex
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import fieldsim
+from benchmarks.release import HERE, measured
+from benchmarks.timing import log, timed
+from fieldsim.case.keys import parse_assignments
+from fieldsim.sweeps.points import parse_vary
+
+Work = tuple[str, Callable[[], object]]
+POST = """[geometry]
+file = "ribbed-post.step"
+parts = { HV = "live", Base = "ground", Body = "epoxy" }
+"""
+
+
+def write_table(path: Path, rows: int) -> None:
+    rng = np.random.default_rng(0)
+    gap, salt, humidity, celsius = rng.uniform((10, 0.01, 30, 0), (300, 0.4, 100, 40), (rows, 4)).round(3).T
+    material = rng.choice(["epoxy", "glass", "silicone"], rows)
+    kv = gap**0.8 * salt**-0.2 * (1.5 - humidity / 150) * np.where(material == "silicone", 1.4, 1)
+    columns = {"gap": gap, "salt": salt, "humidity": humidity, "temperature": celsius, "material": material}
+    pd.DataFrame(columns | {"kv": (kv * rng.lognormal(0, 0.04, rows)).round(2)}).to_csv(path, index=False)
+
+
+def _run(case: str, *settings: str) -> Work:
+    line = shlex.join(["run", case, *(word for each in settings for word in ("--set", each))])
+    return line, lambda: fieldsim.run(case, parse_assignments(settings)).to_dict()
+
+
+def _sweep(case: str, *vary: str, dry: bool = False) -> Work:
+    line = shlex.join(["sweep", case, *(word for each in vary for word in ("--vary", each))])
+    if dry:
+        return f"{line} --dry-run", partial(fieldsim.plan_sweep, case, parse_vary(vary))
+    return line, partial(fieldsim.sweep, case, parse_vary(vary))
+
+
+def works(folder: Path) -> dict[str, Work]:
+    step, post = folder / "ribbed-post.step", str(folder / "post.toml")
+    found: dict[str, Work] = {
+        "run: air gap": _run("sphere-gap"),
+        "run: insulator": _run("long-rod"),
+        "run: slab": _run("standard"),
+        "run: 200 random droplets": _run("standard", "droplets.count=200", "droplets.layout=random"),
+        "run: 500 droplets in a row": _run("standard", "droplets.count=500"),
+        "run: round CAD": _run(post),
+        "run: CAD in 3D": _run(post, "surroundings.kind=earthed", "surroundings.half_width_mm=300"),
+        "inspect": (shlex.join(["inspect", str(step)]), partial(fieldsim.inspect, step)),
+        "design": (
+            "design cubicle-post --find insulator.height_mm=100:600",
+            partial(fieldsim.design, "cubicle-post", "insulator.height_mm=100:600"),
+        ),
+        "sweep: 4 slabs": _sweep("standard", "electrodes.gap_mm=15,20,25,30"),
+        "sweep: dry run of 100,000": _sweep(
+            "standard", "pollution.esdd_mg_cm2=log:1e-3:1:1000", "air.temperature_c=linear:10:40:100", dry=True
+        ),
+        "bench": ("bench", fieldsim.bench),
+    }
+    for rows in (30, 20_000):
+        table, model = folder / f"{rows}.csv", folder / f"{rows}.json"
+        write_table(table, rows)
+        train = shlex.join(["train", str(table), "--target", "kv", "--out", str(model)])
+        found[f"train: {rows:,} rows"] = train, partial(fieldsim.train, table, "kv")
+        predict = shlex.join(["predict", str(model), str(table)])
+        found[f"train, then predict: {rows:,} rows"] = predict, partial(fieldsim.predict, model, table)
+    compare = shlex.join(["compare", str(small := folder / "30.csv"), "--target", "kv"])
+    found["compare: 30 rows"] = compare, partial(fieldsim.compare, small, "kv")
+    for subject in ("insulators", "air-gaps", "solver", "epoxy"):
+        found[f"validate {subject}"] = f"validate {subject}", partial(fieldsim.validate, subject)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the rows whose names have one of these, such as run or train")
+    parser.add_argument("--smoke", action="store_true", help="one small case, to see that this runs")
+    parser.add_argument("--json", action="store_true")
+    options, document = parser.parse_args(), {}
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        fieldsim.init(folder)
+        Path("post.toml").write_text(POST)
+        fieldsim.run("spacer")
+        for name, (line, call) in works(Path(folder)).items():
+            if any(word in name for word in (["air gap"] if options.smoke else options.words or [""])):
+                seconds, megabytes = measured(HERE, line)
+                document[name] = {"command_s": seconds, "command_mb": megabytes, "python_s": timed(call)[0]}
+                log("{}: {command_s:.1f} s, {command_mb:.0f} MB; {python_s:.2f} s".format(name, **document[name]))
+    print(json.dumps(document, indent=None if options.json else 1))
+
+
+if __name__ == "__main__":
+    main()

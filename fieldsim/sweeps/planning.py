@@ -1,0 +1,104 @@
+"""Checking every point, and grouping the points that share work. Nothing here needs the solver."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from fieldsim.case.model import Case
+from fieldsim.case.parse import changed, located
+from fieldsim.errors import InputError
+from fieldsim.rating.duty import Duty, conditions_of, duty_of
+from fieldsim.simulation.problem import Problem, problem_of
+from fieldsim.sweeps.tables import SEED
+from geometries.arrangement import Arrangement
+
+Changes = Mapping[str, Any]
+Place = Callable[[int, Changes], str]
+"""Names a point, by its number from 0, for an error message."""
+Batch = dict[str, Problem]
+"""Problems on one mesh, by their keys."""
+
+# More points on one geometry are split up, so that other workers can share them.
+BATCH_POINTS = 1000
+
+
+class CheckedPoint(NamedTuple):
+    problem: Problem
+    applied_kv: float | None
+    duty: Duty | None
+    conditions: dict[str, Problem]
+    """What the duty asks to be solved."""
+
+
+def checked(base: Case, points: Iterable[Changes], place: Place) -> Iterator[CheckedPoint]:
+    seeded = scattered = False
+    for number, changes in enumerate(points):
+        with located(place(number, changes)):
+            case = changed(base, changes)
+            problem, duty = problem_of(case), duty_of(case)
+            conditions = conditions_of(case, duty) if duty else {}
+        yield CheckedPoint(problem, case.applied_kv, duty, conditions)
+        seeded |= SEED in changes
+        scattered |= case.droplets.layout == "random" and case.droplets.count > 0
+    if seeded and not scattered:
+        raise InputError(f'{SEED} varies, but no droplets lie at random. Set droplets.count and layout = "random".')
+
+
+def count_meshes(points: Iterable[CheckedPoint]) -> int:
+    return len({problem.mesh_key for point in points for problem in (point.problem, *point.conditions.values())})
+
+
+@dataclass(frozen=True)
+class Rated:
+    duty: Duty
+    keys: dict[str, str]
+    """Of the problem of each of its conditions."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Points with equal keys have equal fields and criteria, so only one of them is solved."""
+
+    base: Case
+    keys: list[str]
+    """One for each point."""
+    applied_kv: list[float | None]
+    ratings: list[Rated | None]
+    geometries: list[Batch]
+    """For each mesh, the distinct problems on it, in the order of their films."""
+
+    @property
+    def distinct(self) -> int:
+        return sum(map(len, self.geometries))
+
+    def batches(self, done: Iterable[str] = ()) -> list[Batch]:
+        done = set(done)
+        left = ([item for item in points.items() if item[0] not in done] for points in self.geometries)
+        return [dict(items[i : i + BATCH_POINTS]) for items in left for i in range(0, len(items), BATCH_POINTS)]
+
+
+def plan(base: Case, points: Iterable[Changes], place: Place) -> Plan:
+    keys, applied, ratings = [], [], list[Rated | None]()
+    groups: dict[object, Batch] = defaultdict(dict)
+    arrangements: dict[Arrangement, Arrangement] = {}
+
+    def added(problem: Problem) -> str:
+        # Equal arrangements are kept once.
+        problem = replace(problem, arrangement=arrangements.setdefault(problem.arrangement, problem.arrangement))
+        groups[problem.mesh_key].setdefault(key := problem.key, problem)
+        return key
+
+    for problem, applied_kv, duty, conditions in checked(base, points, place):
+        keys.append(added(problem))
+        ratings.append(Rated(duty, {name: added(each) for name, each in conditions.items()}) if duty else None)
+        applied.append(applied_kv)
+    geometries = [dict(sorted(batch.items(), key=_film_order)) for batch in groups.values()]
+    return Plan(base, keys, applied, ratings, geometries)
+
+
+def _film_order(item: tuple[str, Problem]) -> tuple[object, ...]:
+    """Neighbouring films follow each other, so that one preconditioner can check several."""
+    problem, surface = item[1], item[1].surface
+    water = surface.clean_water_conductivity_s_m or 0.0
+    return problem.permittivities, problem.waveform.frequency_hz, water, surface.sheet_conductance_s
