@@ -51,7 +51,9 @@ def _sweep(case: str, *vary: str, dry: bool = False) -> Work:
 
 
 def works(folder: Path) -> dict[str, Work]:
-    step, post = folder / "ribbed-post.step", str(folder / "post.toml")
+    step, post = folder / "unseen.step", str(folder / "post.toml")
+    # What is known of a file is kept by its content.
+    step.write_bytes((folder / "ribbed-post.step").read_bytes() + b"\n")
     found: dict[str, Work] = {
         "run: air gap": _run("sphere-gap"),
         "run: insulator": _run("long-rod"),
@@ -94,12 +96,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         fieldsim.init(folder)
         Path("post.toml").write_text(POST)
+        words = ["air gap"] if options.smoke else options.words or [""]
+        chosen = {name: work for name, work in works(Path(folder)).items() if any(word in name for word in words)}
+        # The commands come first, so that this process's own mesher is not counted in their memory.
+        commands = {name: measured(HERE, line) for name, (line, _) in chosen.items()}
         fieldsim.run("spacer")
-        for name, (line, call) in works(Path(folder)).items():
-            if any(word in name for word in (["air gap"] if options.smoke else options.words or [""])):
-                seconds, megabytes = measured(HERE, line)
-                document[name] = {"command_s": seconds, "command_mb": megabytes, "python_s": timed(call)[0]}
-                log("{}: {command_s:.1f} s, {command_mb:.0f} MB; {python_s:.2f} s".format(name, **document[name]))
+        for name, (seconds, megabytes) in commands.items():
+            document[name] = {"command_s": seconds, "command_mb": megabytes, "python_s": timed(chosen[name][1])[0]}
+            log("{}: {command_s:.1f} s, {command_mb:.0f} MB; {python_s:.2f} s".format(name, **document[name]))
     print(json.dumps(document, indent=None if options.json else 1))
 
 

@@ -20,9 +20,9 @@ from fieldsim.validation.bench import watching_memory
 HERE = Path(__file__).parent.parent
 # Each with its rounds.
 COMMANDS = {
-    "run": ("run standard", 5),
-    "layouts": ("sweep standard --vary droplets.count=5,10,20,30 --seeds 3 --jobs 1 --no-report", 1),
-    "films": ("sweep standard --vary pollution.conductance_s=log:1e-12:1e-4:300 --jobs 1 --no-report", 1),
+    "run": ("run standard", 9),
+    "layouts": ("sweep standard --vary droplets.count=5,10,20,30 --seeds 3 --jobs 1 --no-report", 2),
+    "films": ("sweep standard --vary pollution.conductance_s=log:1e-12:1e-4:300 --jobs 1 --no-report", 3),
 }
 SMOKE = {"run": ("run sphere-gap --no-report", 1)}
 

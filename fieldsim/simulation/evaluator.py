@@ -123,6 +123,7 @@ def _on_a_clean_surface(problem: Problem, shared: _Shared, solved: Field) -> _Cl
     key = (density := problem.surface.air_density, *clean.values())
     if key not in shared.clean_surfaces:
         solved = solved if clean == solved.materials else shared.solver.solve(clean)
+        shared.solver.full.release()
         inception, ends = shared.tracer.inception(solved, density), sharpness(shared.survey, solved)
         shared.clean_surfaces[key] = _Clean(clean, inception, ends)
     return shared.clean_surfaces[key]

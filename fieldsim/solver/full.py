@@ -63,8 +63,12 @@ class FullSolver:
         self._latest = weights, self._new_solver(weights)
         return self._latest[1], None
 
+    def release(self) -> None:
+        """Give the kept preconditioner's memory back."""
+        self._latest = None
+
     def _new_solver(self, weights: Mapping[str, complex]) -> TwoLevel:
-        self._latest = None  # frees its memory
+        self.release()
         return TwoLevel(self._system.half(weights), self._system.unknowns, self._system.coarse_space)
 
 

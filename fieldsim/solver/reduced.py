@@ -26,7 +26,7 @@ class ReducedSolver:
 
     def __init__(self, system: System) -> None:
         self.system = system
-        self.full_solves, self._full = 0, FullSolver(system)
+        self.full_solves, self.full = 0, FullSolver(system)
         self._unlearned: list[Vector] = []
 
     @cached_property
@@ -40,7 +40,7 @@ class ReducedSolver:
     def solve(self, materials: Materials) -> Field:
         system, weights = self.system, self.system.weights(materials)
         if self.full_solves < SERIES_FROM:
-            found, iterations = self._full.solve(weights, self._unlearned[-1] if self._unlearned else None)
+            found, iterations = self.full.solve(weights, self._unlearned[-1] if self._unlearned else None)
         else:
             while self._unlearned:
                 self._span.learn(self._unlearned.pop(), SERIES_TOLERANCE)
@@ -48,7 +48,7 @@ class ReducedSolver:
             guess = self._span.potential(shares)
             if self._judge.error(weights, self._span.residual(weights, shares)) < ACCEPTED_ERROR:
                 return Field(system, dict(materials), guess, 0, self._span.energies(shares))
-            found, iterations = self._full.solve(weights, guess, SERIES_TOLERANCE)
+            found, iterations = self.full.solve(weights, guess, SERIES_TOLERANCE)
         self._unlearned.append(found)
         self.full_solves += 1
         return Field.of(system, materials, found, iterations)
