@@ -1,6 +1,7 @@
 """The same commands with this code and with another checkout's: python -m benchmarks.release FOLDER [--json]
 
-Each runs as a new process, in this environment. The two sides take turns, and the quickest round of each counts.
+Each runs as a new process, in this environment. The two sides take turns. The machine's speed drifts, so the ratio is
+the median of each round's own.
 """
 
 import argparse
@@ -14,14 +15,16 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.timing import log, timed
 from fieldsim.validation.bench import watching_memory
 
 HERE = Path(__file__).parent.parent
 # Each with its rounds.
 COMMANDS = {
-    "run": ("run standard", 9),
-    "layouts": ("sweep standard --vary droplets.count=5,10,20,30 --seeds 3 --jobs 1 --no-report", 2),
+    "run": ("run standard", 11),
+    "layouts": ("sweep standard --vary droplets.count=5,10,20,30 --seeds 3 --jobs 1 --no-report", 3),
     "films": ("sweep standard --vary pollution.conductance_s=log:1e-12:1e-4:300 --jobs 1 --no-report", 3),
 }
 SMOKE = {"run": ("run sphere-gap --no-report", 1)}
@@ -49,11 +52,12 @@ def main() -> None:
             compileall.compile_dir(side / package, quiet=1)
     for name, (command, rounds) in (SMOKE if options.smoke else COMMANDS).items():
         if name in (options.only or COMMANDS):
-            runs = [measured(side, command) for _ in range(rounds) for side in (HERE, options.folder.resolve())]
-            (own_s, own_mb), (other_s, other_mb) = min(runs[::2]), min(runs[1::2])
+            runs = [[measured(side, command) for side in (HERE, options.folder.resolve())] for _ in range(rounds)]
+            (own_s, own_mb), (other_s, other_mb) = np.median(runs, axis=0).tolist()
+            ratios = [other[0] / own[0] for own, other in runs]
             figures = {"own_s": own_s, "other_s": other_s, "own_mb": own_mb, "other_mb": other_mb}
-            document[name] = figures | {"speedup": other_s / own_s}
-            log(f"fieldsim {command}: {other_s / own_s:.2f} times as fast")
+            document[name] = figures | {"speedup": float(np.median(ratios)), "range": [min(ratios), max(ratios)]}
+            log(f"fieldsim {command}: {float(np.median(ratios)):.2f} times as fast")
     print(json.dumps(document, indent=None if options.json else 1))
 
 

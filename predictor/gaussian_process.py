@@ -7,7 +7,7 @@ It is written out because scikit-learn's keeps an n × n × inputs gradient, tak
 in the final fit. Inputs are expected on 0..1 and the target standardised.
 """
 
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from scipy.linalg.blas import dgemm
 from scipy.linalg.lapack import dpotri
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from predictor.arrays import Floats, Rows
 from predictor.contract import Hyperparameters
@@ -30,6 +30,8 @@ _SEARCH_ROWS = 600
 _PRIOR_MEANS = (0.0, 0.0, -3.0, 0.7, 0.0)
 _PRIOR_DEVIATIONS = (2.0, 2.0, 3.0, 1.5, 0.7)
 _PRIOR_REACH = 3.5
+# To find the libraries takes as long as to tune a small table.
+_thread_pools = cache(ThreadpoolController)
 
 
 class GaussianProcess:
@@ -68,7 +70,7 @@ def tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
 
     bounds = np.column_stack([mean - _PRIOR_REACH * deviation, mean + _PRIOR_REACH * deviation])
     # numpy and scipy each bring a BLAS, whose idle threads would hold up the other's.
-    with threadpool_limits(1):
+    with _thread_pools().limit(limits=1):
         best = minimize(cost, mean, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6})
     smooth, trend, noise, *lengths = np.exp(best.x[: -X.shape[1]]).tolist()
     slopes = best.x[-X.shape[1] :].tolist()

@@ -10,7 +10,6 @@ from fieldsim.analysis.gap_shape import Backing, backings, sharpness
 from fieldsim.analysis.inception import Inception, Tracer
 from fieldsim.analysis.survey import Survey
 from fieldsim.case.arrangement import geometry_errors
-from fieldsim.errors import SolveError
 from fieldsim.physics.waveform import Sharpness
 from fieldsim.simulation.adapting import adapted
 from fieldsim.simulation.materials import bare, materials
@@ -80,7 +79,7 @@ class Evaluator:
         """Solve for their fields alone, if their mesh is at hand, so that fields between them come cheaply."""
         for problem in filter(self.has_mesh, problems):
             shared = self._kept[problem.mesh_key]
-            with suppress(SolveError):  # it is that problem's own to report
+            with suppress(Exception):  # it is that problem's own to report
                 shared.solver.solve(materials(problem, shared.survey.specimen))
 
     def has_mesh(self, problem: Problem) -> bool:
