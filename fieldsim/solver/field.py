@@ -48,8 +48,11 @@ class Field:
         """At the mesh's nodes."""
         cells, potential = self.mesh.cells, np.empty(len(self.mesh.points), complex)
         potential[cells] = self.values[self.system.cell_dofs] @ self.basis.values(element(cells.shape[1]).nodes).T
-        for names, held in ((self.system.boundaries.live, 1), (self.system.boundaries.earthed, 0)):
-            potential[self.system.nodes_of(names)] = held  # without the sum's rounding errors
+        # A conductor has one potential, without the sum's rounding errors.
+        b, nodes_of = self.system.boundaries, self.system.nodes_of
+        potential[nodes_of(b.live)], potential[nodes_of(b.earthed)] = 1, 0
+        for facets in (self.mesh.faces[name] for name in b.floating):
+            potential[facets] = potential[facets[0, 0]]
         return potential
 
     def potential_at(self, places: Locations) -> Complexes:
