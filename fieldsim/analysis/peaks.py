@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from fieldsim.solver.assembly import metric
 from fieldsim.solver.field import Field
 from fieldsim.solver.locate import Locations
-from fieldsim.solver.pattern import Pattern
+from fieldsim.solver.pattern import Pattern, towards_corners
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
 from geometries.elements import element, lattice
 from geometries.meshing.mesh import FACETS
@@ -44,13 +44,12 @@ class PeakFinder:
         own = own[np.argsort(skin.corners[own], kind="stable")]
         self._nodes, corner = np.unique(skin.nodes[own, :dimension], return_inverse=True)
         self._corner = corner.ravel()
-        # The field is read half-way to each corner and extended from there, as at a corner itself a curved cell can
-        # be nearly flat.
-        units = np.eye(dimension + 1)[FACETS[dimension + 1][:, :dimension]]
-        self._samples = [
-            Pattern(mesh, skin.cells[own[skin.corners[own] == opposite]], (unit + unit.mean(axis=0))[:, 1:] / 2)
-            for opposite, unit in enumerate(units)
-        ]
+        # The extension is the same on every facet.
+        sides = element(mesh.cells.shape[1]).nodes[FACETS[dimension + 1][:, :dimension]]
+        self._samples = []
+        for opposite, facet in enumerate(sides):
+            xi, self._extension = towards_corners(facet, order=2)
+            self._samples.append(Pattern(mesh, skin.cells[own[skin.corners[own] == opposite]], xi))
         # A sliver with all its corners on a conductor has no field to speak of.
         corners = mesh.points[mesh.cells[skin.cells[own], : dimension + 1]]
         volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1]))
@@ -71,7 +70,7 @@ class PeakFinder:
     def peak(self, field: Field) -> Peak:
         dimension = field.mesh.dimension
         inner = np.vstack([samples.magnitudes(field) for samples in self._samples])
-        at_corners = (2 * inner - inner.mean(axis=1, keepdims=True)).ravel()
+        at_corners = (inner @ self._extension.T).ravel()
         nodal = np.bincount(self._corner, self._weights * at_corners) / np.bincount(self._corner, self._weights)
         best = int((nodal * self._smooth).argmax())
         value, node, edge = nodal[best] * self._smooth[best], int(self._nodes[best]), False

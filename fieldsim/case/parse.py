@@ -87,12 +87,12 @@ def _check(arrangement: Arrangement) -> None:
 def changed(case: Case, changes: Mapping[str, Any]) -> Case:
     """The tables that no change names are taken over as they are."""
     named = {key.partition(".")[0] for key in changes}
-    document = {name: getattr(case, name) for name in case.model_fields_set}
-    document |= case.model_dump(include=named, exclude_unset=True)
-    for side in document["electrodes"] if "electrodes" in named & case.model_fields_set else ():
-        if side in ("live", "ground"):
+    document = case.model_dump(include=named, exclude_unset=True)
+    for side in ("live", "ground"):
+        if side in document.get("electrodes", {}):
             document["electrodes"][side]["shape"] = getattr(case.electrodes, side).shape
-    return build_case(document, changes, case.folder)
+    tables = {name: getattr(case, name) for name in case.model_fields_set}
+    return build_case(tables | document, changes, case.folder)
 
 
 def _plain(key: str, value: Any) -> Any:

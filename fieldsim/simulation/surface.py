@@ -138,8 +138,6 @@ def _layers(case: Case, humidity: float, dew: float, dissolved: float, wetnesses
         return [Layer(deposit.conductance_s, deposit.conductance_s) for _ in wetnesses]
     always = dissolved * pollution.dry_leakage(humidity) + condensation.dew_conductance(dew)
     film = dissolved * pollution.continuity(deposit.nsdd_mg_cm2, dew, wettability)
-    arc, spreading = (
-        pollution.arc_conductance(deposit.esdd_mg_cm2, deposit.nsdd_mg_cm2),
-        pollution.spreading(wettability),
-    )
+    arc = pollution.arc_conductance(deposit.esdd_mg_cm2, deposit.nsdd_mg_cm2)
+    spreading = pollution.spreading(wettability)
     return [Layer(float(wet * film + always), float((wet * arc + always) * spreading)) for wet in wetnesses]

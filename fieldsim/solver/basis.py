@@ -30,7 +30,7 @@ class _Cubic(skfem.element.ElementH1):  # type: ignore[misc]
         shares = np.array([1 - xi.sum(axis=0), *xi])
         slopes = np.vstack([-np.ones(len(xi)), np.eye(len(xi))]).reshape(len(shares), len(xi), *[1] * (xi.ndim - 1))
         value, gradient = np.ones_like(xi[0]), np.zeros_like(xi)
-        for share, slope, count in zip(shares, slopes, _counts(self.doflocs, 3)[node], strict=True):
+        for share, slope, count in zip(shares, slopes, counts_of(self.doflocs, 3)[node], strict=True):
             for step in range(count):
                 factor = (3 * share - step) / (step + 1)
                 value, gradient = value * factor, gradient * factor + value * 3 * slope / (step + 1)
@@ -89,7 +89,7 @@ def basis(dimension: int, order: int) -> Basis:
     source = ELEMENTS[order][dimension - 1]()
     nodes = source.doflocs
     values, gradients = map(np.array, zip(*(source.lbasis(nodes.T, n) for n in range(len(nodes))), strict=True))
-    lagrange = _counts(nodes, order)
+    lagrange = counts_of(nodes, order)
     counts = lagrange[np.argsort(keys(np.arange(dimension + 1)[None], lagrange, dimension + 1)[0])]
     mixing = np.array([[_share(own, other) for own in counts] for other in lagrange])
     mixing *= np.linalg.solve(mixing, np.ones(len(nodes)))
@@ -117,7 +117,8 @@ def _share(own: Indices, other: Indices) -> float:
     return shares.get((own.max(), other.max(), other[own.argmax()]), 0.0)
 
 
-def _counts(nodes: Floats, order: int) -> Indices:
+def counts_of(nodes: Floats, order: int) -> Indices:
+    """Barycentric coordinates [node, corner] times the order, from reference coordinates."""
     return np.asarray(np.rint(order * np.column_stack([1 - nodes.sum(axis=1), nodes])), int)
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from fieldsim.errors import SolveError
-from fieldsim.solver.basis import basis, keys
+from fieldsim.solver.basis import basis, counts_of, keys
 from geometries.arrays import Floats, Indices, Mask, marked
 from geometries.elements import element
 
@@ -151,7 +151,7 @@ class _Turns:
 @cache
 def _turns(nodes: int, order: int) -> _Turns:
     shape, rows = element(nodes), 1 << 6
-    own, counts = _mesh_counts(nodes), basis(shape.dimension, order).counts
+    own, counts = counts_of(shape.nodes, 2), basis(shape.dimension, order).counts
     turns = _Turns(np.zeros((rows, nodes), np.int8), np.zeros((rows, len(counts)), np.int8), np.zeros(rows))
     ranks = np.array(list(permutations(range(shape.corners))))
     for row, rank in zip(_turn_numbers(ranks), ranks, strict=True):
@@ -164,12 +164,6 @@ def _turns(nodes: int, order: int) -> _Turns:
 @cache
 def _supports(nodes: int, order: int) -> Indices:
     """Three of a simplex's columns [3, node of the basis], whose nodes all lie on a face just if that node does."""
-    own = _mesh_counts(nodes)
+    own = counts_of(element(nodes).nodes, 2)
     within = (np.flatnonzero(~own[:, counts == 0].any(axis=1)) for counts in basis(own.shape[1] - 1, order).counts)
     return np.array([np.resize(columns[::-1], 3) for columns in within]).T
-
-
-def _mesh_counts(nodes: int) -> Indices:
-    shape = element(nodes)
-    unit = np.eye(shape.corners, dtype=int)
-    return np.vstack([2 * unit, unit[shape.edges].sum(axis=1)])
