@@ -6,8 +6,8 @@ from typing import Any
 
 import fieldsim
 from fieldsim.analysis.features import features
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.profile import Profile
-from fieldsim.analysis.survey import Survey
 from fieldsim.simulation.evaluator import solved_beside_the_path
 from fieldsim.simulation.materials import materials
 from fieldsim.simulation.problem import Problem, problem_of
@@ -38,9 +38,9 @@ class Example:
 
     def solved(self, specimen: Specimen, order: int) -> tuple[Field, Profile]:
         """The evaluator's own steps, as far as the profile."""
-        survey = Survey(specimen, order)
-        field = solved_beside_the_path(ReducedSolver(survey.system), survey, materials(self.problem, specimen))
-        return field, survey.sampler.profile(field)
+        geometry = GeometryAnalysis(specimen, order)
+        field = solved_beside_the_path(ReducedSolver(geometry.system), geometry, materials(self.problem, specimen))
+        return field, geometry.sampler.profile(field)
 
     def error_of(self, profile: tuple[Floats, Floats]) -> float:
         x, strength = profile

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.nearest import Sheet
-from fieldsim.analysis.survey import Survey
 from fieldsim.physics.waveform import ON_A_SOLID, Sharpness
 from fieldsim.solver.field import Field
 from geometries.arrays import dot, unit_vectors
@@ -32,30 +32,30 @@ class Backing:
     """Of the solid there, as a harmonic mean."""
 
 
-def sharpness(survey: Survey, field: Field) -> Sharpness:
+def sharpness(geometry: GeometryAnalysis, field: Field) -> Sharpness:
     """From the potential along the arcing path, which converges even where the path starts on an edge."""
-    if survey.specimen.named(Role.FLOATING):
+    if geometry.specimen.named(Role.FLOATING):
         # Floating metal has ends of its own, and a sharp one can start a streamer of either polarity.
         return Sharpness(1.0, 1.0)
-    way = survey.arcing
+    way = geometry.arcing
     found = field.system.locator.locate(way.at(way.length * STRETCHES[1:-1]))
     inside = np.concatenate([[True], found.cells >= 0, [True]])
     potential = np.concatenate([[1], field.potential_at(found), [0]])[inside]
     means = np.abs(np.diff(potential)) / np.diff(STRETCHES[inside])
     ends = np.interp(np.log(means[[0, -1]].clip(min=1e-12) / max(means.min(), 1e-12)), np.log(SHARP_RATIOS), (0, 1))
-    if survey.solids:
-        clearances = survey.solids.nearest(way.points[[0, -1]]).distances / way.length
+    if geometry.solids:
+        clearances = geometry.solids.nearest(way.points[[0, -1]]).distances / way.length
         ends = np.maximum(ends, np.interp(clearances, BESIDE_A_SOLID, (ON_A_SOLID, 0)))
     return Sharpness(*ends.tolist())
 
 
-def backings(survey: Survey) -> list[Backing]:
+def backings(geometry: GeometryAnalysis) -> list[Backing]:
     """One for sparks from the live end over earthed metal, and one for the reverse, as far as there are any."""
-    way, specimen, found = survey.creepage, survey.specimen, []
-    if not (way and survey.solids):
+    way, specimen, found = geometry.creepage, geometry.specimen, []
+    if not (way and geometry.solids):
         return []
     points, skin = way.at((np.arange(BACKING_SAMPLES) + 0.5) * way.length / BACKING_SAMPLES), specimen.skin
-    inwards = -survey.solids.normals(survey.solids.nearest(points))
+    inwards = -geometry.solids.normals(geometry.solids.nearest(points))
     for roles in (EARTHED, (Role.LIVE,)):
         buried = skin.nodes[specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.face, *roles)]
         if len(buried):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldsim.analysis.ways import Way
+from fieldsim.analysis.paths import Polyline
 from fieldsim.errors import SolveError
 from fieldsim.solver.field import Field
 from fieldsim.solver.locate import Locations, Locator
@@ -37,7 +37,7 @@ class Profile:
 class PathSampler:
     """Sample points along a path. They depend on the mesh alone, so every field on it shares them."""
 
-    def __init__(self, locator: Locator, path: Way, symmetry: Symmetry, per_cell: int = SAMPLES_PER_CELL) -> None:
+    def __init__(self, locator: Locator, path: Polyline, symmetry: Symmetry, per_cell: int = SAMPLES_PER_CELL) -> None:
         def locate(distances: Floats) -> Locations:
             found = locator.locate(path.at(distances))
             if (found.cells < 0).any():

@@ -12,7 +12,7 @@ from fieldsim.progress import Progress, silent
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.prediction import predict_table
 from fieldsim.training.prediction_file import check_predictions_path, write_predictions
-from fieldsim.voltage.origin import CaseOrigin
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.model import Model
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from fieldsim.simulation.applied import Applied
     from fieldsim.simulation.record import Terminal
     from fieldsim.simulation.surface import Surface
-    from fieldsim.voltage.answers import Events, Voltage
+    from fieldsim.voltage.prediction import Events, Voltage
 
 RESULT_FORMAT = 1
 

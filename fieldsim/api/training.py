@@ -17,10 +17,10 @@ from fieldsim.sweeps.workers import Workers
 from fieldsim.training import validation
 from fieldsim.training.dataset import Dataset, dataset_from_columns
 from fieldsim.training.fitting import Fit, Ranking
-from fieldsim.voltage.anchored import ANCHORED
+from fieldsim.voltage.calibrated_model import CALIBRATED
 from fieldsim.voltage.models import case_learners, shipped_measurements
-from fieldsim.voltage.origin import CaseOrigin
 from fieldsim.voltage.storage import check_model_path, save_model
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.contract import Learners
 from predictor.methods import DEFAULT, METHODS
 
@@ -83,7 +83,7 @@ def train(
     `out` is a file for the model, which is checked before the work.
     """
     simulated = options.get("base") is not None
-    learner = learner or (ANCHORED if simulated else DEFAULT)
+    learner = learner or (CALIBRATED if simulated else DEFAULT)
     _check_learners([learner], simulated)
     if out is not None:
         check_model_path(Path(out))

@@ -14,7 +14,7 @@ from fieldsim.simulation.applied import Applied
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.problem import problem_of
 from fieldsim.simulation.record import Simulation
-from fieldsim.voltage.answers import Events, events_of
+from fieldsim.voltage.prediction import Events, events_of
 
 if TYPE_CHECKING:
     from predictor.model import Model

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fieldsim.rating.duty import SITES, Duty
-from fieldsim.voltage.answers import Events, Voltage
+from fieldsim.voltage.prediction import Events, Voltage
 
 CHECKS = {
     "corona": "No discharge when clean and dry",

@@ -11,7 +11,7 @@ from fieldsim.errors import InputError
 from fieldsim.physics.events import EVENTS
 from fieldsim.simulation.record import Simulation
 from fieldsim.simulation.surface import surface_state
-from fieldsim.voltage.answers import Events, events_of
+from fieldsim.voltage.prediction import Events, events_of
 
 if TYPE_CHECKING:
     from predictor.model import Model
@@ -49,7 +49,7 @@ def _worse_weather(case: Case) -> dict[str, Case]:
 def cliffs(case: Case, simulation: Simulation, events: Events, model: Model | None) -> list[Cliff]:
     """For each change, the event that loses most. The field is kept as it is, so nothing is solved."""
     found = []
-    for change, worse in _worse_weather(case).items() if simulation.survey.solids else ():
+    for change, worse in _worse_weather(case).items() if simulation.geometry.solids else ():
         # Weather that the case's other keys contradict, or that its model refuses, gives no answer.
         with suppress(InputError):
             surface = surface_state(worse, simulation.problem.arrangement)

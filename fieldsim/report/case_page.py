@@ -22,7 +22,7 @@ from fieldsim.report.scene import scene
 from fieldsim.simulation.mesh_check import FLIP_PERCENT, MeshCheck
 from fieldsim.simulation.record import Simulation
 from fieldsim.versions import versions
-from fieldsim.voltage.answers import Voltage
+from fieldsim.voltage.prediction import Voltage
 from geometries.symmetry import Axial, Mirror
 
 INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is no withstand voltage."
@@ -57,7 +57,7 @@ def case_page(a: Assessment, mesh_check: MeshCheck | None) -> Page:
         *_along_surface(s, framing.scale),
         Section("Along the path", _path(framing)),
         Section("Discharge criteria", _criteria(s)),
-        Section("The air" if s.survey.solids is None else "The state of the surface", [_surface(s)]),
+        Section("The air" if s.geometry.solids is None else "The state of the surface", [_surface(s)]),
         *([Section("Mesh check", _mesh_check(mesh_check))] if mesh_check else []),
         Section("The case as it was solved", [*settings_facts(case.resolved()), *_provenance(s)]),
     ]
@@ -96,7 +96,9 @@ def _lead(a: Assessment) -> list[Block]:
 
 def _scene(framing: Framing) -> View3D:
     creepage = (
-        "The creepage path is white and the arcing path pink" if framing.survey.creepage else "The arcing path is pink"
+        "The creepage path is white and the arcing path pink"
+        if framing.geometry.creepage
+        else "The arcing path is pink"
     )
     if framing.heating:
         creepage += ". Amber marks where the layer dries first"
@@ -181,13 +183,13 @@ def _peaks(s: Simulation, scale: Scale) -> list[Block]:
 
 
 def _along_surface(s: Simulation, scale: Scale) -> list[Section]:
-    if not (s.survey.solids and s.survey.creepage):
+    if not (s.geometry.solids and s.geometry.creepage):
         return []
     caption = (
         "The part of the field that lies in the surface, on the creepage path. Where that meets metal or a sharp "
         "edge, the height of a spike depends on the mesh."
     )
-    figure = path_figures.surface_field(s, s.survey.solids, s.survey.creepage, scale)
+    figure = path_figures.surface_field(s, s.geometry.solids, s.geometry.creepage, scale)
     return [Section("Along the surface", [Chart("surface-field", figure, caption)])]
 
 
@@ -195,7 +197,7 @@ def _path(framing: Framing) -> list[Block]:
     s, height = framing.simulation, f"{framing.specimen.path_height:g} mm"
     if framing.has_own_path:
         where = f"runs from electrode to electrode, {height} over the surface"
-    elif s.survey.creepage:
+    elif s.geometry.creepage:
         where = f"follows the creepage path, {height} over the surface"
     else:
         where = "is the arcing path" if s.specimen.path is None else "runs from electrode to electrode"
@@ -231,7 +233,7 @@ def _criteria(s: Simulation) -> list[Block]:
 
 
 def _surface(s: Simulation) -> Facts:
-    state, solid = s.problem.surface, s.survey.solids is not None
+    state, solid = s.problem.surface, s.geometry.solids is not None
     rows: list[tuple[str, float | None, str]] = [
         ("Temperature", state.temperature_c, "°C"),
         ("Relative humidity", state.relative_humidity_percent, "%"),

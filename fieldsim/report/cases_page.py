@@ -21,7 +21,7 @@ from fieldsim.report import canvas, summary
 from fieldsim.report.case_page import INTERVAL, setting_text
 from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, kilovolts, table
 from fieldsim.report.scale import PER_KV
-from fieldsim.voltage.answers import Events
+from fieldsim.voltage.prediction import Events
 from geometries.arrays import Floats
 
 LINE_STYLES = ("-", "--", ":")
@@ -170,7 +170,7 @@ def _profiles(cases: Sequence[CaseSummary]) -> Figure:
     ends = min(case.features["Eave"] for case in cases) / 5, 1.2 * max(case.features["Emax"] for case in cases)
     canvas.log_if_wide(axes, "y", ends, 50)
     axes.set_ylim(ends[0] if axes.get_yscale() == "log" else 0, ends[1])
-    axes.set(xlabel="Way from the live end to the ground end (% of the path)", ylabel=PER_KV.field_label)
+    axes.set(xlabel="Polyline from the live end to the ground end (% of the path)", ylabel=PER_KV.field_label)
     axes.grid(axis="y")
     canvas.legend_below(figure, 2 if len(cases) == 4 else 3)
     return figure

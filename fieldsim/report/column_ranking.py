@@ -6,7 +6,7 @@ import pandas as pd
 from fieldsim.case.keys import flattened
 from fieldsim.report.sweep_axes import Key, explained_share
 from fieldsim.training.dataset import Dataset
-from fieldsim.voltage.origin import CaseOrigin
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.evaluation import HeldOut
 
 MEANING = (

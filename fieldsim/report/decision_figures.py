@@ -8,7 +8,7 @@ from fieldsim.physics.events import EVENTS
 from fieldsim.rating.checks import CHECKS, Check
 from fieldsim.report import canvas
 from fieldsim.report.page import kilovolts, shown
-from fieldsim.voltage.answers import Events
+from fieldsim.voltage.prediction import Events
 
 
 def events(found: Events, applied_kv: float | None) -> Figure:

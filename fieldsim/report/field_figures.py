@@ -100,13 +100,13 @@ def _plot(axes: Axes, cut: Cut, legs: list[Floats], label: str, **style: Any) ->
 
 
 def _mark_ways(axes: Axes, framing: Framing, cut: Cut) -> None:
-    survey, placed, emphasis = framing.survey, framing.specimen.symmetry.placed, framing.emphasis
-    if survey.creepage:
-        legs = [placed(leg) for leg in survey.creepage.legs()]
+    geometry, placed, emphasis = framing.geometry, framing.specimen.symmetry.placed, framing.emphasis
+    if geometry.creepage:
+        legs = [placed(leg) for leg in geometry.creepage.legs()]
         label, width = (f"creepage path: {along}", 2.0) if (along := emphasis.along_surface) else ("creepage path", 0.9)
         _plot(axes, cut, legs, label, color="w", linewidth=width, path_effects=_halo(width + 1, INK))
     label, width = (f"arcing path: {spark}", 2.2) if (spark := emphasis.through_air) else ("arcing path", 0.9)
-    _plot(axes, cut, [placed(leg) for leg in survey.arcing.legs()], label, color=PINK, linewidth=width)
+    _plot(axes, cut, [placed(leg) for leg in geometry.arcing.legs()], label, color=PINK, linewidth=width)
     if framing.heating and framing.heating.legs:
         look: dict[str, Any] = {"color": AMBER, "lw": 4, "solid_capstyle": "butt", "path_effects": _halo(5.2, INK)}
         # At a sharp electrode the stretch is too short to be seen as a line.
@@ -115,7 +115,7 @@ def _mark_ways(axes: Axes, framing: Framing, cut: Cut) -> None:
         _plot(axes, cut, [placed(leg) for leg in framing.heating.legs], "dries first", **look)
     if framing.has_own_path:
         dashes = {"color": INK, "gapcolor": "w", "linewidth": 0.6, "linestyle": (0, (6, 4))}
-        _plot(axes, cut, [placed(survey.path.points)], "path of the features", **dashes)
+        _plot(axes, cut, [placed(geometry.path.points)], "path of the features", **dashes)
 
 
 def _mark_streamer(axes: Axes, framing: Framing, cut: Cut) -> None:

@@ -70,24 +70,24 @@ class Framing:
 
     def __init__(self, simulation: Simulation, scale: Scale = PER_KV, emphasis: Emphasis | None = None) -> None:
         self.scale, self.emphasis = scale, emphasis or Emphasis()
-        self.simulation, self.survey, self.specimen = simulation, simulation.survey, simulation.specimen
-        self.orientation, self.bodies = orientation(self.survey), bodies(self.specimen)
+        self.simulation, self.geometry, self.specimen = simulation, simulation.geometry, simulation.specimen
+        self.orientation, self.bodies = orientation(self.geometry), bodies(self.specimen)
         self.critical_line = self.specimen.symmetry.placed(simulation.inception.line_mm)
-        self._path = self.specimen.symmetry.placed(self.survey.path.points)
+        self._path = self.specimen.symmetry.placed(self.geometry.path.points)
         self._span = _size(bounds(self.orientation.side.local(self._path)))
-        ways = [way.points for way in (self.survey.path, self.survey.arcing, self.survey.creepage) if way]
+        ways = [way.points for way in (self.geometry.path, self.geometry.arcing, self.geometry.creepage) if way]
         self._marks = np.vstack([*ways, simulation.inception.line_mm[: int(self.emphasis.streamer)]])
         self.heating = Heating.of(simulation) if self.emphasis.drying else None
 
     @property
     def has_own_path(self) -> bool:
         """Whether the path of the features is given, and so is neither of the other two."""
-        return self.specimen.path is not None and self.survey.solids is not None
+        return self.specimen.path is not None and self.geometry.solids is not None
 
     @cached_property
     def field_range(self) -> tuple[float, float]:
         """Of a logarithmic colour scale, in kV/cm. Its ends follow the mean field, so no peak stretches them far."""
-        mean, s = 10 / max(self._span, self.survey.arcing.length), self.simulation
+        mean, s = 10 / max(self._span, self.geometry.arcing.length), self.simulation
         highest = max([1.5 * s.features["Emax"], *(peak.kv_cm for peak in s.peaks.values() if not peak.edge)])
         return self.scale.kv * mean / 15, self.scale.kv * float(np.clip(highest, 2 * mean, 20 * mean))
 
@@ -105,7 +105,7 @@ class Framing:
     def _nose(self) -> float:
         """The radius of the blunter electrode where the path ends on it. A flat one has none."""
         metal, radii = self.specimen.mesh.points[self.specimen.nodes(*CONDUCTORS)], [0.0]
-        for end, before in (self.survey.path.points[:2], self.survey.path.points[:-3:-1]):
+        for end, before in (self.geometry.path.points[:2], self.geometry.path.points[:-3:-1]):
             offsets = metal - end
             depths = offsets @ unit_vectors(end - before)
             if (behind := (depths > 0.005 * self._span) & (lengths(offsets) < self._span)).any():
@@ -133,7 +133,7 @@ class Framing:
     def _about_part(self, view: View) -> Floats:
         box = bounds(view.flat(whole(self.specimen.symmetry, self._marks)))
         box = _widened(box, np.full(2, 1e-3 * self._span))
-        if self.survey.solids is None:
+        if self.geometry.solids is None:
             box = grown(box, self._margin)
         box = _with_those_near(box, self._boxes(view, Role.SOLID), SOLID_REACH)
         box = _with_those_near(box, self._boxes(view, Role.LIVE, Role.GROUND, Role.FLOATING), CONDUCTOR_REACH)
@@ -146,7 +146,7 @@ class Framing:
         if self.orientation.level:
             window = self._about_gap(view, -0.31, 0.54)
             window = bounds(window, *(grown(box, 0.3 * np.ptp(box[:, 1])) for box in self._water(view)))
-        elif self.survey.solids is None and not self.orientation.upright:
+        elif self.geometry.solids is None and not self.orientation.upright:
             window = self._about_gap(view, -0.55, 0.55)
         else:
             return replace(self._cut(view, self._about_part(view)), turning=self.orientation.turning)
@@ -219,7 +219,7 @@ class Framing:
     def scene_box(self) -> Floats:
         """What the 3D view shows, in the mesh's coordinates. Shanks, wide plates and walls are cut off."""
         box = bounds(self._marks, *self._boxes(None, Role.SOLID))
-        if self.survey.solids is None:
+        if self.geometry.solids is None:
             box = grown(box, self._margin)
         reach = 2.2 if self.specimen.mesh.dimension == 2 else 4.0
         box = _with_those_near(box, self._boxes(None, Role.LIVE, Role.GROUND, Role.FLOATING), reach)

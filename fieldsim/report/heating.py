@@ -36,7 +36,7 @@ class Heating:
 
     @classmethod
     def of(cls, s: Simulation) -> Self:
-        film, solids, way = s.survey.film, s.survey.solids, s.survey.creepage
+        film, solids, way = s.geometry.film, s.geometry.solids, s.geometry.creepage
         assert film and solids and way
         x, kv_cm, potential, _ = along_surface(s.specimen.mesh, film.potential, solids, way)
         siemens, order = s.problem.surface.sheet_conductance_s, np.argsort(potential)[: np.isfinite(potential).sum()]

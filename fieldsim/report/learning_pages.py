@@ -12,8 +12,8 @@ from fieldsim.report.wording import LEGEND, METRIC_LABELS, spread_rows
 from fieldsim.training.dataset import Dataset
 from fieldsim.training.fitting import Fit, Ranking, TargetResult
 from fieldsim.versions import versions
-from fieldsim.voltage.anchored import ANCHORED
-from fieldsim.voltage.origin import CaseOrigin
+from fieldsim.voltage.calibrated_model import CALIBRATED
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.comparison import LearnerResult
 from predictor.evaluation import HeldOut
 from predictor.metrics import Scores
@@ -96,7 +96,9 @@ def _trained(training: Fit, result: TargetResult, prefix: str, unit: str) -> lis
         Chart(f"{prefix}importance", *_importance(training.data, held, unit)),
     ]
     if result.grid is not None and len(result.grid):
-        figure = learning_figures.search_surface(result.grid, "ln(measured / physics)" if learner == ANCHORED else unit)
+        figure = learning_figures.search_surface(
+            result.grid, "ln(measured / physics)" if learner == CALIBRATED else unit
+        )
         caption = (
             "The search for C and γ on all rows, from coarse to fine. Each place has the colour of the nearest "
             "point tried, and is grey where the fit did not converge."

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fieldsim.analysis.survey import Survey
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.report.outlines import whole
 from fieldsim.report.view import View, aligned_axis, forwards, snapped, square_to
 from geometries.arrays import Floats, Indices, dot, lengths, unit_vectors
@@ -29,21 +29,21 @@ class Orientation:
     """Of a part in 3D that is round all the same: its axis, and the side of it that the path is on."""
 
 
-def orientation(survey: Survey) -> Orientation:
+def orientation(geometry: GeometryAnalysis) -> Orientation:
     """A level surface lies flat. Any other part stands upright, unless it runs along x."""
-    specimen = survey.specimen
+    specimen = geometry.specimen
     if isinstance(specimen.symmetry, Axial):
         return about_axis(specimen.symmetry)
-    path = survey.path.at(np.linspace(0, survey.path.length, 65))
+    path = geometry.path.at(np.linspace(0, geometry.path.length, 65))
     chord = unit_vectors(path[-1] - path[0])
-    outward = _outward(survey, path, chord)
+    outward = _outward(geometry, path, chord)
     straight = _grain(specimen, outward, chord)
     chord = straight if straight @ chord > np.cos(MAX_SKEW) else chord
     normal, middle = _cut(specimen, path, unit_vectors(np.cross(chord, outward)))
     along = _grain(specimen, normal, unit_vectors(square_to(chord, normal)))
     across = snapped(np.cross(normal, along))
     across = np.copysign(1, across @ outward) * unit_vectors(square_to(across, along)) + 0.0
-    on_surface = survey.creepage or specimen.path is not None
+    on_surface = geometry.creepage or specimen.path is not None
     if on_surface and _is_level(specimen, along, across):
         return Orientation(View.through(middle, forwards(along), across, (ALONG, ABOVE)), upright=False, level=True)
     middle = middle + ((_centroid(specimen, Role.LIVE) - middle) @ across) * across
@@ -78,11 +78,11 @@ def _centroid(specimen: Specimen, role: Role) -> Floats:
     return np.asarray(np.average(middles, axis=0, weights=lengths(areas)))
 
 
-def _outward(survey: Survey, path: Floats, chord: Floats) -> Floats:
+def _outward(geometry: GeometryAnalysis, path: Floats, chord: Floats) -> Floats:
     """At right angles to the chord: away from the solid, or else the way that the path bulges, or else upwards."""
-    choices = [(path.mean(axis=0) - path[0]) / survey.path.length, *np.eye(3)[::-1]]
-    if survey.solids and survey.creepage:
-        choices.insert(0, survey.solids.normals(survey.solids.nearest(path)).mean(axis=0))
+    choices = [(path.mean(axis=0) - path[0]) / geometry.path.length, *np.eye(3)[::-1]]
+    if geometry.solids and geometry.creepage:
+        choices.insert(0, geometry.solids.normals(geometry.solids.nearest(path)).mean(axis=0))
     return next(unit_vectors(part) for each in choices if lengths(part := square_to(each, chord)) > 0.05)
 
 

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fieldsim.analysis.nearest import Sheet
-from fieldsim.analysis.ways import Way
+from fieldsim.analysis.paths import Polyline
 from fieldsim.report import canvas
 from fieldsim.report.canvas import AMBER, BLUE, GREY, INK, RED, SKY
 from fieldsim.report.scale import PER_KV, Scale
@@ -20,7 +20,7 @@ CREEPAGE_LABEL = "Creepage from the live end (mm)"
 
 
 def path_profile(s: Simulation) -> Figure:
-    profile, features, specimen, solids = s.profile, s.features, s.specimen, s.survey.solids
+    profile, features, specimen, solids = s.profile, s.features, s.specimen, s.geometry.solids
     x, label = 10 * profile.distance_cm, "Along the path, from the live end to the ground end (mm)"
     # A path along a coordinate axis is plotted against that coordinate, as the maps are.
     for name, values in zip("xyz", profile.points_mm.T, strict=True):
@@ -34,7 +34,7 @@ def path_profile(s: Simulation) -> Figure:
     axes.axhline(features["Eave"], color=INK, lw=0.7, linestyle="-.", label="Eave")
     shade(axes, x, np.isin(profile.regions, specimen.named(Role.WATER)), "droplet", SKY)
     if solids and specimen.named(Role.DRY_BAND):
-        beneath = solids.simplices[solids.nearest(s.survey.sampler.points).simplices]
+        beneath = solids.simplices[solids.nearest(s.geometry.sampler.points).simplices]
         shade(axes, x, _among(specimen, beneath, specimen.facets(Role.DRY_BAND)), "dry band", AMBER)
     axes.set(xlabel=label, ylabel=PER_KV.field_label)
     _scale(axes, x, features["Emax"], features["Eave"])
@@ -43,7 +43,7 @@ def path_profile(s: Simulation) -> Figure:
 
 
 def along_surface(
-    mesh: TaggedMesh, potential: Complexes | Floats, solids: Sheet, way: Way
+    mesh: TaggedMesh, potential: Complexes | Floats, solids: Sheet, way: Polyline
 ) -> tuple[Floats, Floats, Floats, Indices]:
     """Distances along a way on the solids, with the tangential field [kV/cm], the potential, and the facet there."""
     # The samples crowd towards the ends, where the field changes fastest.
@@ -59,7 +59,7 @@ def along_surface(
     return distances, 10 * np.sqrt(squared), np.abs((shape.values(feet.xi) * nodal).sum(axis=1)), facets
 
 
-def surface_field(s: Simulation, solids: Sheet, creepage: Way, scale: Scale) -> Figure:
+def surface_field(s: Simulation, solids: Sheet, creepage: Polyline, scale: Scale) -> Figure:
     x, strength, potential, facets = along_surface(s.field.mesh, s.field.potential, solids, creepage)
     specimen, skin, strength, mean = s.specimen, s.specimen.skin, scale.kv * strength, scale.kv * 10 / creepage.length
     figure, axes = canvas.fixed_axes(5.89, 2.6, 0.63)

@@ -31,7 +31,7 @@ def scene(framing: Framing) -> Json:
     specimen, side = framing.specimen, framing.orientation.side
     ground, titles = _ground_plan(framing)
     patches = skins(specimen, framing.simulation.field, framing.scene_box, MAX_TRIANGLES)
-    if not framing.survey.arcs_to_wall:
+    if not framing.geometry.arcs_to_wall:
         patches = {name: patch for name, patch in patches.items() if specimen.roles[name] != Role.WALL}
     lines = [(name, ground.local(points), colour, width) for name, points, colour, width in _lines(framing)]
     limits = _limits(framing, ground)
@@ -76,7 +76,7 @@ def _eye(framing: Framing) -> Floats:
         return np.array([0.32, 1.6, 0.96])
     if not framing.orientation.upright:
         return np.array([0.2, 1.7, 0.45])
-    path = framing.orientation.side.flat(framing.specimen.symmetry.placed(framing.survey.path.points))
+    path = framing.orientation.side.flat(framing.specimen.symmetry.placed(framing.geometry.path.points))
     return np.array([np.copysign(0.95, path[:, 0].mean() - framing.side.window[:, 0].mean()), 1.45, 0.3])
 
 
@@ -122,7 +122,7 @@ def _encloses(framing: Framing, name: str) -> bool:
     if specimen.roles[name] != Role.GROUND:
         return specimen.roles[name] == Role.WALL
     corners = specimen.mesh.points[facets[:, : specimen.mesh.dimension]]
-    middle = framing.survey.arcing.at(np.array([framing.survey.arcing.length / 2]))
+    middle = framing.geometry.arcing.at(np.array([framing.geometry.arcing.length / 2]))
     # The skin faces into the metal, so these are the ways in which the gap looks at it.
     normals = flat_normals(corners)
     normals = normals[dot(normals, unit_vectors(corners.mean(axis=1) - middle)) > 0.7]
@@ -136,22 +136,22 @@ def _encloses(framing: Framing, name: str) -> bool:
 
 def _lines(framing: Framing) -> Iterator[tuple[str, Floats, str, float]]:
     """Name, points in space, colour and width."""
-    specimen, survey, skin = framing.specimen, framing.survey, framing.specimen.skin
+    specimen, geometry, skin = framing.specimen, framing.geometry, framing.specimen.skin
     lift = LIFT * float(np.ptp(framing.scene_box, axis=0).max())
 
     placed = specimen.symmetry.placed
-    if survey.solids and survey.creepage:
-        solids = survey.solids
+    if geometry.solids and geometry.creepage:
+        solids = geometry.solids
 
         def raised(legs: list[Floats], height: float) -> Floats:
             return placed(chained([leg + height * solids.normals(solids.nearest(leg)) for leg in legs]))
 
-        yield "creepage path", raised(survey.creepage.legs(), lift), "white", 4
+        yield "creepage path", raised(geometry.creepage.legs(), lift), "white", 4
         if framing.heating and framing.heating.legs:
             yield "dries first", raised(framing.heating.legs, 2 * lift), AMBER, 9
-    yield "arcing path", placed(chained(survey.arcing.legs())), PINK, 4
+    yield "arcing path", placed(chained(geometry.arcing.legs())), PINK, 4
     if framing.has_own_path:
-        yield "path of the features", placed(survey.path.points), "white", 1.5
+        yield "path of the features", placed(geometry.path.points), "white", 1.5
     if framing.emphasis.streamer:
         yield "critical field line", framing.critical_line, RED, 7
     if specimen.mesh.dimension == 3:

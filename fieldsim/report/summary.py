@@ -10,7 +10,7 @@ from fieldsim.rating.checks import CHECKS, Check
 from fieldsim.report.page import kilovolts, shown
 from fieldsim.report.scale import PER_KV, Scale
 from fieldsim.simulation.record import Simulation
-from fieldsim.voltage.answers import Events
+from fieldsim.voltage.prediction import Events
 from geometries.specimen import Role
 
 CHECK_HEADER = ("Check", "Required", "Available", "Unit", "Margin", "Passes")
@@ -24,7 +24,7 @@ def place(point: Sequence[float]) -> str:
 def facts(s: Simulation, scale: Scale) -> dict[str, str]:
     """The distances, the highest field in the gas, and how far the mesh can be trusted."""
     d, name = s.distances, max(s.specimen.named(Role.GAS), key=lambda name: s.peaks[name].kv_cm)
-    distances = [f"arcing {d.arcing_mm:.4g} mm" + (" to the earthed wall" if s.survey.arcs_to_wall else "")]
+    distances = [f"arcing {d.arcing_mm:.4g} mm" + (" to the earthed wall" if s.geometry.arcs_to_wall else "")]
     if d.creepage_mm is not None:
         distances.append(f"creepage {d.creepage_mm:.4g} mm")
     if d.form_factor is not None:
@@ -91,7 +91,7 @@ def lines(a: Assessment) -> dict[str, str]:
     surface, f, found = s.problem.surface, s.features, {"Arc inception": a.events.arc.note}
     if a.events.flashover.note != a.events.arc.note:
         found["Flashover"] = a.events.flashover.note
-    if s.survey.solids:
+    if s.geometry.solids:
         found["Surface"] = (
             f"{surface.temperature_c:.3g} °C, {surface.relative_humidity_percent:.3g} % humidity, "
             f"{surface.dew_g_m2:.2g} g/m² of dew, sheet conductance {surface.sheet_conductance_s:.2g} S"

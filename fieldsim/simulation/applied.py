@@ -23,5 +23,5 @@ class Applied:
         if s.problem.waveform.unit == "peak":
             return cls(kv, peaks, 1e6 * siemens * kv, None, None)
         film = s.problem.surface.sheet_conductance_s
-        v_m = 1e6 * kv * s.survey.film.band_field if film and s.survey.film else 0.0
+        v_m = 1e6 * kv * s.geometry.film.band_field if film and s.geometry.film else 0.0
         return cls(kv, peaks, 1e6 * siemens * kv, 1e6 * siemens * kv**2, film * v_m**2)

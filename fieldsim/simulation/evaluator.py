@@ -7,15 +7,15 @@ from functools import cached_property, partial
 
 from fieldsim.analysis.features import features
 from fieldsim.analysis.gap_shape import Backing, backings, sharpness
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.inception import Inception, Tracer
-from fieldsim.analysis.survey import Survey
 from fieldsim.case.arrangement import geometry_errors
 from fieldsim.physics.waveform import Sharpness
-from fieldsim.simulation.adapting import adapted
 from fieldsim.simulation.materials import bare, materials
 from fieldsim.simulation.onsets import Mechanisms
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation, Terminal
+from fieldsim.simulation.refinement import adapted
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver
 from fieldsim.solver.system import Materials
@@ -36,7 +36,7 @@ class _Clean:
 class _Shared:
     """What the problems on one mesh share."""
 
-    survey: Survey
+    geometry: GeometryAnalysis
     solver: ReducedSolver
     backings: list[Backing]
     estimated_error_percent: float | None = None
@@ -44,7 +44,7 @@ class _Shared:
 
     @cached_property
     def tracer(self) -> Tracer:
-        return Tracer(self.survey.airspace, self.survey.arcing.length)
+        return Tracer(self.geometry.airspace, self.geometry.arcing.length)
 
 
 class Evaluator:
@@ -58,15 +58,15 @@ class Evaluator:
         """Gmsh meshes what is `upcoming` while this is solved."""
         clock = _Clock()
         shared = self._kept.pop(problem.mesh_key, None) or self._prepared(problem, upcoming, clock)
-        self._kept[problem.mesh_key], survey = shared, shared.survey
-        solved = solved_beside_the_path(shared.solver, survey, materials(problem, survey.specimen))
+        self._kept[problem.mesh_key], geometry = shared, shared.geometry
+        solved = solved_beside_the_path(shared.solver, geometry, materials(problem, geometry.specimen))
         clock.lap("solve")
-        profile = survey.sampler.profile(solved)
+        profile = geometry.sampler.profile(solved)
         found = features(profile.distance_cm, profile.magnitude_kv_cm)
         clock.lap("profile")
         clean, density = _on_a_clean_surface(problem, shared, solved), problem.surface.air_density
         inception = clean.inception if clean.materials == solved.materials else shared.tracer.inception(solved, density)
-        mechanisms = Mechanisms(problem, survey, clean.ends, shared.backings)
+        mechanisms = Mechanisms(problem, geometry, clean.ends, shared.backings)
         least = min(inception.kv_peak, clean.inception.kv_peak)
         capacitance, conductance = problem.waveform.terminal(solved.admittance())
         terminal = Terminal(1e12 * capacitance, conductance)
@@ -75,12 +75,12 @@ class Evaluator:
             mechanisms, solved, profile, found, terminal, inception, least, clock.laps, shared.estimated_error_percent
         )
 
-    def rehearse(self, problems: list[Problem]) -> None:
+    def solve_ahead(self, problems: list[Problem]) -> None:
         """Solve for their fields alone, if their mesh is at hand, so that fields between them come cheaply."""
         for problem in filter(self.has_mesh, problems):
             shared = self._kept[problem.mesh_key]
             with suppress(Exception):  # it is that problem's own to report
-                shared.solver.solve(materials(problem, shared.survey.specimen))
+                shared.solver.solve(materials(problem, shared.geometry.specimen))
 
     def has_mesh(self, problem: Problem) -> bool:
         return problem.mesh_key in self._kept
@@ -89,23 +89,23 @@ class Evaluator:
         while len(self._kept) >= self._meshes_kept:
             del self._kept[next(iter(self._kept))]
         with geometry_errors():
-            survey = Survey(problem.arrangement.build(), problem.arrangement.order)
+            geometry = GeometryAnalysis(problem.arrangement.build(), problem.arrangement.order)
         if upcoming:
             with suppress(GeometryError, MeshError):  # it is that problem's own to report
                 upcoming.arrangement.begin()
         if problem.arrangement.adaptive:
-            found = adapted(survey, problem)
+            found = adapted(geometry, problem)
             clock.lap("mesh")
-            return _Shared(found.survey, found.solver, backings(found.survey), 100 * found.estimated_error)
+            return _Shared(found.geometry, found.solver, backings(found.geometry), 100 * found.estimated_error)
         clock.lap("mesh")
-        solver = ReducedSolver(survey.system)
+        solver = ReducedSolver(geometry.system)
         clock.lap("assembly")
-        return _Shared(survey, solver, backings(survey))
+        return _Shared(geometry, solver, backings(geometry))
 
 
-def solved_beside_the_path(solver: ReducedSolver, survey: Survey, materials: Materials) -> Field:
+def solved_beside_the_path(solver: ReducedSolver, geometry: GeometryAnalysis, materials: Materials) -> Field:
     """The path is sampled meanwhile, if a second core is free."""
-    return together(partial(solver.solve, materials), lambda: survey.sampler)[0]
+    return together(partial(solver.solve, materials), lambda: geometry.sampler)[0]
 
 
 class _Clock:
@@ -118,11 +118,11 @@ class _Clock:
 
 
 def _on_a_clean_surface(problem: Problem, shared: _Shared, solved: Field) -> _Clean:
-    clean = materials(bare(problem), shared.survey.specimen)
+    clean = materials(bare(problem), shared.geometry.specimen)
     key = (density := problem.surface.air_density, *clean.values())
     if key not in shared.clean_surfaces:
         solved = solved if clean == solved.materials else shared.solver.solve(clean)
         shared.solver.full.release()
-        inception, ends = shared.tracer.inception(solved, density), sharpness(shared.survey, solved)
+        inception, ends = shared.tracer.inception(solved, density), sharpness(shared.geometry, solved)
         shared.clean_surfaces[key] = _Clean(clean, inception, ends)
     return shared.clean_surfaces[key]

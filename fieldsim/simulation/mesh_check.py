@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.record import Simulation
-from fieldsim.voltage.answers import events_of
+from fieldsim.voltage.prediction import events_of
 
 if TYPE_CHECKING:
     from predictor.model import Model

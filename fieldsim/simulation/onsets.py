@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from fieldsim.analysis.gap_shape import Backing
-from fieldsim.analysis.survey import Survey
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.physics import streamer, wet_layer
 from fieldsim.physics.air import humidity_factor
 from fieldsim.physics.events import NEVER_KV, Onsets
@@ -29,7 +29,7 @@ class Mechanisms:
     """The formulas of `physics`, applied to one problem on its specimen. Voltages are in peak kV."""
 
     problem: Problem
-    survey: Survey
+    geometry: GeometryAnalysis
     ends: Sharpness
     backings: list[Backing]
 
@@ -55,7 +55,7 @@ class Mechanisms:
 
     def starting(self, inception: float) -> float:
         """No gap holds more than a uniform one, which in a short gap is less than a streamer needs."""
-        townsend = streamer.townsend_breakdown(self.survey.arcing.length, self.problem.surface.air_density)
+        townsend = streamer.townsend_breakdown(self.geometry.arcing.length, self.problem.surface.air_density)
         return min(self.in_this_air(inception), self.problem.waveform.weakening * float(townsend))
 
     def crossing(self, length: float, ends: Sharpness | None = None) -> float:
@@ -66,7 +66,7 @@ class Mechanisms:
 
     def _among_droplets(self) -> tuple[float, float]:
         """The least dry length between the conductors, and `Onsets.bridge`."""
-        arcing, droplets, surface = self.survey.arcing.length, self.survey.specimen.droplets, self.problem.surface
+        arcing, droplets, surface = self.geometry.arcing.length, self.geometry.specimen.droplets, self.problem.surface
         if not droplets:
             return arcing, math.inf
         dry, through_air = _ways_among(droplets, arcing, surface.air_density)
@@ -80,7 +80,7 @@ class Mechanisms:
         return min(
             (
                 float(streamer.toepler_gliding(backed.length, permittivity, backed.thickness, rise, density))
-                + self.crossing((1 - backed.share) * self.survey.arcing.length)
+                + self.crossing((1 - backed.share) * self.geometry.arcing.length)
                 for backed in self.backings
             ),
             default=math.inf,
@@ -89,7 +89,7 @@ class Mechanisms:
     def _on_a_layer(self, field: Field, layer: Layer) -> tuple[float, float, float, float]:
         """The last four of `Onsets`."""
         waveform, pressure = self.problem.waveform, self.problem.surface.pressure_kpa
-        if not (layer.film_s and (film := self.survey.film) and film.form_factor and self.survey.creepage):
+        if not (layer.film_s and (film := self.geometry.film) and film.form_factor and self.geometry.creepage):
             return (math.inf,) * 4
         resistance = film.form_factor / layer.film_s
 
@@ -102,7 +102,7 @@ class Mechanisms:
             for width, share in film.steps_across(field)
         ]
         drying = waveform.drying(layer.film_s, film.band_field)
-        running = wet_layer.obenaus_flashover(self.survey.creepage.length, film.form_factor, layer.arc_s, pressure)
+        running = wet_layer.obenaus_flashover(self.geometry.creepage.length, film.form_factor, layer.arc_s, pressure)
         return (
             # No current flows, and so no other band dries, until an arc spans a given one.
             max(drying, min(given, default=0.0)),

@@ -7,10 +7,10 @@ import numpy as np
 
 from fieldsim.analysis.criteria import Criteria
 from fieldsim.analysis.distances import Distances
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.inception import Inception, site_inceptions
 from fieldsim.analysis.peaks import Peak
 from fieldsim.analysis.profile import Profile
-from fieldsim.analysis.survey import Survey
 from fieldsim.physics.events import NEVER_KV, Onsets
 from fieldsim.simulation.onsets import Mechanisms
 from fieldsim.simulation.problem import Problem
@@ -48,16 +48,16 @@ class Simulation:
         return self.mechanisms.problem
 
     @property
-    def survey(self) -> Survey:
-        return self.mechanisms.survey
+    def geometry(self) -> GeometryAnalysis:
+        return self.mechanisms.geometry
 
     @property
     def specimen(self) -> Specimen:
-        return self.survey.specimen
+        return self.geometry.specimen
 
     @property
     def distances(self) -> Distances:
-        return self.survey.distances
+        return self.geometry.distances
 
     def with_surface(self, surface: Surface) -> "Simulation":
         """The onsets of nearby weather on this same field."""
@@ -76,7 +76,7 @@ class Simulation:
     @cached_property
     def corona_sites(self) -> dict[str, float]:
         """The streamer criterion in peak kV for each kind of site alone, the lowest first."""
-        air, length, density = self.survey.airspace, self.survey.arcing.length, self.problem.surface.air_density
+        air, length, density = self.geometry.airspace, self.geometry.arcing.length, self.problem.surface.air_density
         found = {self.inception.starts_on: self.inception.kv_peak}
         if others := [site for site in air.sites if site not in found]:
             for each in site_inceptions(self.field, air, length, density, others):
@@ -87,7 +87,7 @@ class Simulation:
     @cached_property
     def peaks(self) -> dict[str, Peak]:
         """The highest field of each region. The path's own samples take part, so none is below its Emax."""
-        peaks = {name: finder.peak(self.field) for name, finder in self.survey.peak_finders.items()}
+        peaks = {name: finder.peak(self.field) for name, finder in self.geometry.peak_finders.items()}
         strength, points = self.profile.magnitude_kv_cm, self.profile.points_mm.round(3) + 0.0
         for name, peak in peaks.items():
             best = np.where(self.profile.regions == name, strength, 0).argmax()
@@ -97,9 +97,9 @@ class Simulation:
 
     @property
     def quantities(self) -> Quantities:
-        problem, surface, droplets, survey = self.problem, self.problem.surface, self.specimen.droplets, self.survey
+        problem, surface, droplets, geometry = self.problem, self.problem.surface, self.specimen.droplets, self.geometry
         wettest = self.mechanisms.at_their_wettest(self.field, self.onsets)
-        clear = self.mechanisms.crossing(survey.arcing.length)
+        clear = self.mechanisms.crossing(geometry.arcing.length)
         return Quantities(
             features=self.features,
             onsets=self.onsets,
@@ -117,12 +117,12 @@ class Simulation:
             frost=float(surface.frost),
             humidity_g_m3=surface.absolute_humidity_g_m3 / surface.air_density,
             air_density=surface.air_density,
-            arcing_mm=float(f"{survey.arcing.length:.4g}"),
-            creepage_mm=float(f"{survey.creepage.length:.4g}") if survey.creepage else 0.0,
+            arcing_mm=float(f"{geometry.arcing.length:.4g}"),
+            creepage_mm=float(f"{geometry.creepage.length:.4g}") if geometry.creepage else 0.0,
             permittivity=max((value for _, value in problem.permittivities), default=1.0),
             frequency_hz=problem.waveform.frequency_hz,
             crest_factor=problem.waveform.crest_factor,
             path_height_mm=problem.arrangement.path_height,
-            shape=problem.arrangement.shape + (" near a wall" if survey.arcs_to_wall else ""),
+            shape=problem.arrangement.shape + (" near a wall" if geometry.arcs_to_wall else ""),
             waveform=problem.waveform.name,
         )

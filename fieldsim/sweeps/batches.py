@@ -33,7 +33,7 @@ def solve_batch(batch: Batch, upcoming: Batch | None = None) -> Iterator[tuple[s
     with one_thread():
         for number, (key, problem) in enumerate(batch.items()):
             if number == 1 and len(batch) > 1.5 * SPREAD_POINTS:
-                evaluator.rehearse(_spread([*batch.values()]))
+                evaluator.solve_ahead(_spread([*batch.values()]))
             try:
                 record = lost_mesh or _record(evaluator.evaluate(problem, following))
             except Exception as error:  # one point must not take the others with it

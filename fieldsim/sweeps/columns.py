@@ -10,7 +10,7 @@ from fieldsim.rating.checks import Verdict, checks_of
 from fieldsim.sweeps.planning import Plan, Rated
 from fieldsim.sweeps.store import Store
 from fieldsim.sweeps.tables import OK, VOLTAGES, Record
-from fieldsim.voltage.answers import Events, answers
+from fieldsim.voltage.prediction import Events, predict_events
 from fieldsim.voltage.quantities import columns_of
 from predictor.model import Model
 
@@ -35,7 +35,7 @@ def _events(model: Model, records: list[Record], applied_kv: list[float | None])
     found: list[Events | str] = [record["status"] for record in records]
     if solved := [n for n, status in enumerate(found) if status == OK]:
         quantities = columns_of(pd.DataFrame([records[n]["quantities"] for n in solved]))
-        for n, answer in zip(solved, answers(model, quantities, [applied_kv[n] for n in solved]), strict=True):
+        for n, answer in zip(solved, predict_events(model, quantities, [applied_kv[n] for n in solved]), strict=True):
             found[n] = str(answer) if isinstance(answer, InputError) else answer
     return found
 

@@ -6,9 +6,9 @@ from fieldsim import training
 from fieldsim.errors import InputError
 from fieldsim.progress import Progress, silent
 from fieldsim.voltage.models import case_learners, default_model
-from fieldsim.voltage.origin import CaseOrigin
 from fieldsim.voltage.quantities import QUANTITIES_VERSION
 from fieldsim.voltage.storage import read_model, refitted
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.model import Model
 
 ModelSource = Model | Path | str

@@ -13,11 +13,11 @@ from fieldsim.errors import InputError
 from fieldsim.progress import Progress
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.simulated import simulate_rows
-from fieldsim.voltage.anchored import ANCHORED, AnchoredSVR
+from fieldsim.voltage.calibrated_model import CALIBRATED, CalibratedSVR
 from fieldsim.voltage.models import PHYSICS, case_learners, default_model
-from fieldsim.voltage.origin import CaseOrigin
 from fieldsim.voltage.quantities import QUANTITIES_VERSION
 from fieldsim.voltage.storage import refitted
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Floats
 from predictor.model import Model, Target
 from predictor.svr import GridSearchSVR
@@ -46,17 +46,17 @@ def from_version_1(path: Path, stored: dict[str, Any], origin: CaseOrigin, progr
     widths = target["settings"].get("half_widths") or dict.fromkeys(("dry", "wet"), float(np.median(high - low) / 2))
     for kernel in KERNELS:
         chosen = {"corrected": True, "log2_c": 12, "log2_gamma": kernel, "own_half_widths": widths}
-        estimator = AnchoredSVR(shipped.estimator.settings_ | chosen).fit(rows, old, groups)
+        estimator = CalibratedSVR(shipped.estimator.settings_ | chosen).fit(rows, old, groups)
         if np.abs(estimator.predict(rows) / old - 1).max() < TOLERANCE:
             break
     targets = {name: Target(np.tile(measured, len(RAMPS)), estimator, target["held_out"])}
     context = replace(origin, quantities_version=QUANTITIES_VERSION).as_context()
-    return Model(ANCHORED, rows, groups, targets, stored["validation"], context)
+    return Model(CALIBRATED, rows, groups, targets, stored["validation"], context)
 
 
 def _predictions(path: Path, stored: dict[str, Any]) -> Floats:
     """What the model gave for its own rows, in kV rms."""
-    if stored["learner"] not in (ANCHORED, PHYSICS):
+    if stored["learner"] not in (CALIBRATED, PHYSICS):
         model = refitted(path, stored, case_learners())
         return np.maximum(model.predict(model.rows).predicted, 0.1)
     (target,) = stored["targets"].values()

@@ -22,10 +22,10 @@ from fieldsim.sweeps.workers import Workers
 from fieldsim.training.dataset import Dataset, check_targets, read_groups
 from fieldsim.training.measured import pooling_remarks, read_targets, target_columns
 from fieldsim.training.prediction import with_predictions
-from fieldsim.voltage.answers import answers
-from fieldsim.voltage.estimate import Constants, estimate
-from fieldsim.voltage.origin import CaseOrigin
+from fieldsim.voltage.fitted_constants import Constants, estimate
+from fieldsim.voltage.prediction import predict_events
 from fieldsim.voltage.quantities import QUANTITIES_VERSION, columns_of
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Floats
 from predictor.model import Model, Prediction
 
@@ -135,7 +135,9 @@ def predict_cases(
         raise InputError(f"{table.source} has no column {', '.join(missing)}, which the model was trained on. Add it.")
     changes = row_changes(table, columns)
     inputs, found = simulate_rows(base, changes, places_of(table), workers, progress), []
-    for place, answer in zip(places_of(table), answers(model, columns_of(inputs), [None] * len(changes)), strict=True):
+    for place, answer in zip(
+        places_of(table), predict_events(model, columns_of(inputs), [None] * len(changes)), strict=True
+    ):
         if isinstance(answer, InputError):
             raise InputError(f"{place}: {answer}")
         found.append(getattr(answer, origin.event))

@@ -11,10 +11,10 @@ from fieldsim.analysis.features import FEATURES
 from fieldsim.progress import Progress
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.findings import Findings, StudyTable
-from fieldsim.voltage.anchored import ANCHORED
+from fieldsim.voltage.calibrated_model import CALIBRATED
 from fieldsim.voltage.models import PHYSICS, case_learners
-from fieldsim.voltage.origin import CaseOrigin
 from fieldsim.voltage.paper import PAPER
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor import splits
 from predictor.arrays import Rows, Split
 from predictor.evaluation import HeldOut, evaluate
@@ -61,7 +61,7 @@ class _Trial:
     ) -> HeldOut:
         ours, plain = case_learners(intervals), table_learners(intervals)
         learner, inputs = {
-            DEFAULT: (ours[ANCHORED], self.quantities),
+            DEFAULT: (ours[CALIBRATED], self.quantities),
             PAPERS: (ours[PAPER], self.quantities[list(FEATURES)]),
             PHYSICS_ALONE: (ours[PHYSICS], self.quantities),
             CONDITIONS: (plain["gs-svr"], self.conditions),

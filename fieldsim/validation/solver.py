@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from fieldsim.analysis.paths import Polyline
 from fieldsim.analysis.profile import PathSampler
-from fieldsim.analysis.ways import Way
 from fieldsim.case.parse import build_case
 from fieldsim.case.source import read_document, shipped_cases
 from fieldsim.physics.constants import VACUUM_PERMITTIVITY
@@ -35,7 +35,7 @@ def errors(problem: ExactProblem, coarseness: float, order: int) -> dict[str, fl
     """In % and degrees; NaN where the problem has no exact value."""
     system = System(mesh_scene(problem.scene.scaled(coarseness)), problem.boundaries, problem.copies, order)
     field = solve(system, problem.materials)
-    span = Way.through(np.outer(problem.span, np.eye(system.mesh.dimension)[0]))
+    span = Polyline.through(np.outer(problem.span, np.eye(system.mesh.dimension)[0]))
     profile = PathSampler(system.locator, span, Symmetry()).profile(field)
     x, solved = profile.points_mm[:, 0], profile.field_kv_cm[:, 0] / 10
     exact = problem.field_x(x)

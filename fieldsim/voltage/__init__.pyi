@@ -1,3 +1,3 @@
-from . import unanchored as unanchored
-from .answers import Events as Events
-from .answers import events_of as events_of
+from . import learned_model as learned_model
+from .prediction import Events as Events
+from .prediction import events_of as events_of

@@ -6,8 +6,8 @@ import numpy as np
 
 import predictor
 from fieldsim.analysis.features import FEATURES
-from fieldsim.voltage.anchor import CALIBRATION_FOLDS, Forecast, half_widths
-from fieldsim.voltage.familiarity import WET_FROM, Neighbourhood, closeness, coordinates, kinds, wet_share
+from fieldsim.voltage.applicability import WET_FROM, ApplicabilityDomain, closeness, coordinates, kinds, wet_share
+from fieldsim.voltage.calibration import CALIBRATION_FOLDS, Forecast, half_widths
 from fieldsim.voltage.quantities import Columns
 from predictor.arrays import Floats, Rows
 from predictor.splits import k_fold
@@ -26,7 +26,7 @@ class Correction:
 
     def __init__(self, q: Columns, estimated: Floats, measured: Floats, groups: Rows, known: dict[str, Any]) -> None:
         """`known` holds what an earlier `settings` chose. What it lacks is chosen on these rows."""
-        self._seen, self._residuals, self._groups = Neighbourhood.of(q), np.log(measured / estimated), groups
+        self._seen, self._residuals, self._groups = ApplicabilityDomain.of(q), np.log(measured / estimated), groups
         self._kinds, self._wet = sorted(set(self._seen.kinds)), wet_share(q) > 0.5
         inputs = self._all_inputs(q, estimated)
         self._varying = np.ptp(inputs, axis=0) > NOISE
@@ -70,7 +70,7 @@ class Correction:
         self.settings["own_half_widths"] = half_widths(left, self._wet)
 
     def applied(self, q: Columns, physics: Forecast) -> Forecast:
-        here = Neighbourhood.of(q)
+        here = ApplicabilityDomain.of(q)
         near = weight = closeness(self._seen.distance(here))
         shift = np.zeros(len(near))
         if self._svr:

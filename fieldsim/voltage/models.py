@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import pandas as pd
 
-from fieldsim.voltage.anchored import ANCHORED, AnchoredSVR, Measurements
+from fieldsim.voltage.calibrated_model import CALIBRATED, CalibratedSVR, Measurements
 from fieldsim.voltage.paper import PAPER, PaperSVR
 from fieldsim.voltage.quantities import columns_of
 from fieldsim.voltage.shipped import DEFAULT_MODEL
@@ -19,11 +19,11 @@ def case_learners(
     calibrate: bool = True, event: str = "arc", earlier: Measurements | None = None
 ) -> dict[str, Learner]:
     """The learners that work on the quantities of simulated cases."""
-    anchored = partial(AnchoredSVR, event=event, earlier=earlier, calibrate=calibrate)
+    calibrated = partial(CalibratedSVR, event=event, earlier=earlier, calibrate=calibrate)
     return {
-        ANCHORED: anchored,
+        CALIBRATED: calibrated,
         PAPER: partial(PaperSVR, calibrate=calibrate),
-        PHYSICS: partial(anchored, correct=False),
+        PHYSICS: partial(calibrated, correct=False),
     }
 
 

@@ -5,9 +5,9 @@ from fieldsim.case.key_columns import key_columns, row_changes
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.epoxy import validate_epoxy
 from fieldsim.validation.measurements import shipped_table
-from fieldsim.voltage.anchored import AnchoredSVR
-from fieldsim.voltage.answers import answers
+from fieldsim.voltage.calibrated_model import CalibratedSVR
 from fieldsim.voltage.models import default_model
+from fieldsim.voltage.prediction import predict_events
 from fieldsim.voltage.quantities import columns_of
 
 STALE = "The shipped model is stale. docs/architecture.md has the command that makes it again."
@@ -29,14 +29,14 @@ def test_its_rows_are_what_the_code_computes(simulate, sample):
 def test_a_case_gets_the_same_answers_as_from_the_whole_model():
     model = default_model()
     q, unapplied = columns_of(model.rows), [None] * len(model.rows)
-    assert answers(None, q, unapplied) == answers(model, q, unapplied)
+    assert predict_events(None, q, unapplied) == predict_events(model, q, unapplied)
 
 
 def test_its_settings_are_what_the_code_fits():
     model = default_model()
     target = model.targets["inception_kv"]
     assert target.measured.tolist() == TABLE.numbers("inception_kv").tolist()
-    again = AnchoredSVR().fit(model.rows, target.measured, model.groups)
+    again = CalibratedSVR().fit(model.rows, target.measured, model.groups)
     assert again.predict(model.rows) == pytest.approx(target.estimator.predict(model.rows), rel=1e-3), STALE
     assert again.settings_["half_widths"] == pytest.approx(target.estimator.settings_["half_widths"], rel=1e-2), STALE
 

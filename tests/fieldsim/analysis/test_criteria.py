@@ -46,7 +46,7 @@ def test_a_film_between_plates_as_wide_as_the_slab_is_a_plain_resistor(simulate)
     solved = simulate(COARSE | {"slab.width_mm": 40, "pollution.conductance_s": 1e-5})
     length = 30 + 2 * (1 - math.sqrt(1 - 0.95**2))  # between the contact lines
     assert solved.terminal.conductance_s == pytest.approx(1e-5 * 40 / length, rel=1e-3)
-    assert solved.survey.film.band_field == pytest.approx(1 / length, rel=1e-3)
+    assert solved.geometry.film.band_field == pytest.approx(1 / length, rel=1e-3)
     assert solved.criteria.governing == "dry-band arc"
     assert solved.criteria.flashover_kv_rms >= solved.criteria.arc_inception_kv_rms
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fieldsim
-from fieldsim.analysis.survey import Survey
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.case.arrangement import arrangement_of
 from geometries.slab.ribs import Rib, detours
 
@@ -17,7 +17,7 @@ WALLS = {"surroundings.kind": "earthed", "surroundings.half_width_mm": 45}
 
 
 def surveyed(changes, case="clean"):
-    return Survey(arrangement_of(fieldsim.load_case(case, changes | {"mesh.accuracy": "coarse"})).build())
+    return GeometryAnalysis(arrangement_of(fieldsim.load_case(case, changes | {"mesh.accuracy": "coarse"})).build())
 
 
 @pytest.mark.parametrize(
@@ -57,14 +57,14 @@ def test_a_cone_and_a_shed_that_hangs_down():
 
 
 def test_the_path_keeps_its_height_over_ribs_and_sheds():
-    for survey in (
+    for geometry in (
         surveyed({"slab.ribs": [{"centre_mm": -5}, {"centre_mm": 5, "height_mm": -2}]}),
         surveyed({}, "ribbed-post"),
     ):
-        heights = survey.solids.heights(survey.path.at(np.linspace(0, survey.path.length, 3000)))
+        heights = geometry.solids.heights(geometry.path.at(np.linspace(0, geometry.path.length, 3000)))
         # Only where it cuts across a concave corner is it higher.
         assert np.quantile(heights, [0, 0.995]) == pytest.approx(0.25, rel=0.02) and heights.max() < 0.3
-        assert survey.path.length == pytest.approx(survey.creepage.length, rel=0.05)
+        assert geometry.path.length == pytest.approx(geometry.creepage.length, rel=0.05)
 
 
 @pytest.mark.parametrize(("name", "most"), [("box-2mm", 5.7), ("box-8mm", 17.9)])
@@ -82,8 +82,8 @@ def test_a_rods_lead_counts_where_it_is_nearest_to_the_wall(simulate):
 
 @pytest.mark.parametrize("droplets", [[], [[9, 20]]], ids=["half", "whole"])
 def test_of_the_ways_over_a_long_rib_the_middle_one_is_taken(droplets):
-    survey = surveyed({"slab.ribs": [{"height_mm": 7}], "droplets.positions_mm": droplets})
-    assert max(np.abs(way.points[:, 1]).max() for way in (survey.arcing, survey.creepage)) < 3
+    geometry = surveyed({"slab.ribs": [{"height_mm": 7}], "droplets.positions_mm": droplets})
+    assert max(np.abs(way.points[:, 1]).max() for way in (geometry.arcing, geometry.creepage)) < 3
 
 
 def test_a_dry_hop_goes_over_every_rib_or_round_their_ends():

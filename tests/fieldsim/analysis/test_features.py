@@ -67,7 +67,7 @@ def test_more_samples_of_the_same_profile_change_nothing(profile):
 
 def test_the_sampling_of_a_needle_is_converged(simulate):
     solved = simulate(case="needle-plate")
-    sampler = PathSampler(solved.field.system.locator, solved.survey.path, solved.specimen.symmetry, per_cell=64)
+    sampler = PathSampler(solved.field.system.locator, solved.geometry.path, solved.specimen.symmetry, per_cell=64)
     dense = sampler.profile(solved.field)
     assert len(dense.distance_cm) > 5 * len(solved.profile.distance_cm)
     assert solved.features == pytest.approx(features(dense.distance_cm, dense.magnitude_kv_cm), rel=3e-3, abs=1e-6)

@@ -16,7 +16,7 @@ from fieldsim.report.sweep_axes import Key, explained_share
 from fieldsim.report.sweep_columns import with_true_zeros
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.findings import Findings, StudyTable
-from fieldsim.voltage.origin import CaseOrigin
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.evaluation import HeldOut
 
 GAP, FILM, SHAPE, SEED = "electrodes.gap_mm", "pollution.conductance_s", "electrodes.live.shape", "droplets.seed"

@@ -82,12 +82,12 @@ def test_round_cad_is_cut_through_its_axis_and_its_ways_are_turned_into_the_cut(
 def test_the_tangential_field_of_a_spacer_is_uniform():
     s = fieldsim.run("spacer").simulation
     distances, strength, potential, _ = along_surface(
-        s.field.mesh, s.field.potential, s.survey.solids, s.survey.creepage
+        s.field.mesh, s.field.potential, s.geometry.solids, s.geometry.creepage
     )
     assert strength == pytest.approx(0.5, rel=1e-3) and potential == pytest.approx(1 - distances / 20, abs=1e-3)
 
 
 def test_the_tangential_field_adds_up_to_the_voltage_in_3d(half_model):
     s = half_model.simulation
-    distances, strength, _, _ = along_surface(s.field.mesh, s.field.potential, s.survey.solids, s.survey.creepage)
+    distances, strength, _, _ = along_surface(s.field.mesh, s.field.potential, s.geometry.solids, s.geometry.creepage)
     assert np.trapezoid(strength, distances / 10) == pytest.approx(1, rel=0.02)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from fieldsim.voltage.anchored import AnchoredSVR
-from fieldsim.voltage.estimate import Constants, estimate, fit_constants
+from fieldsim.voltage.calibrated_model import CalibratedSVR
+from fieldsim.voltage.fitted_constants import Constants, estimate, fit_constants
 from fieldsim.voltage.models import default_model
 from fieldsim.voltage.paper import PaperSVR
 
@@ -102,7 +102,7 @@ def test_the_correction_learns_what_the_physics_leaves_out():
     X = default_model().rows.iloc[[1] * 60].assign(dew_g_m2=np.linspace(0, 40, 60))
     bump = 1 + 0.2 * (np.log1p(X["dew_g_m2"] / 10) - 0.8) ** 2
     made_up = estimate({name: column.to_numpy() for name, column in X.items()}, Constants()) * bump
-    fitted, physics = (AnchoredSVR(calibrate=False, correct=correct).fit(X, made_up) for correct in (True, False))
+    fitted, physics = (CalibratedSVR(calibrate=False, correct=correct).fit(X, made_up) for correct in (True, False))
     assert np.std(fitted.predict(X) / made_up) < 0.2 * np.std(physics.predict(X) / made_up)
 
 

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from fieldsim.analysis.cell_errors import CellErrors, cell_errors
+from fieldsim.analysis.faceting import FacetingError
+from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.inception import streamer_inception
-from fieldsim.analysis.kinks import Kinks
 from fieldsim.analysis.peaks import EDGE_RADIUS
-from fieldsim.analysis.survey import Survey
 from fieldsim.simulation.materials import materials
 from fieldsim.simulation.problem import Problem
 from fieldsim.solver.field import Field
@@ -40,23 +40,23 @@ Spots = tuple[Floats, Floats]
 
 @dataclass(frozen=True, eq=False)
 class Adapted:
-    survey: Survey
+    geometry: GeometryAnalysis
     solver: ReducedSolver
     estimated_error: float
     """As a share, of the capacitance, corona onset or a peak: what the cells still disagree by where that is decided,
     or what the last refinement changed, whichever is more."""
 
 
-def adapted(survey: Survey, problem: Problem) -> Adapted:
+def adapted(geometry: GeometryAnalysis, problem: Problem) -> Adapted:
     """The mesh follows the field of the clean, dry part, so that every weather shares it."""
     coarseness, before = problem.arrangement.coarseness, None
-    tolerance = TOLERANCES[survey.specimen.mesh.dimension] * coarseness**2
+    tolerance = TOLERANCES[geometry.specimen.mesh.dimension] * coarseness**2
     budget, last = MAX_CELLS / min(coarseness, 1.0) ** 2, False
-    dry = materials(problem, survey.specimen) | dict.fromkeys(survey.specimen.named(Role.WETTABLE), 0j)
-    kinks = Kinks(survey.specimen)
-    for rounds_left in range(MAX_ROUNDS[survey.specimen.mesh.dimension], -1, -1):
-        solver = ReducedSolver(survey.system)
-        look = _Look(survey, solver.solve(dry), tolerance, kinks)
+    dry = materials(problem, geometry.specimen) | dict.fromkeys(geometry.specimen.named(Role.WETTABLE), 0j)
+    faceting = FacetingError(geometry.specimen)
+    for rounds_left in range(MAX_ROUNDS[geometry.specimen.mesh.dimension], -1, -1):
+        solver = ReducedSolver(geometry.system)
+        look = _Look(geometry, solver.solve(dry), tolerance, faceting)
         changes = np.abs(look.numbers / (look.numbers if before is None else before) - 1)
         error = max(look.local_error, float(changes[:-1].max()))
         change = max(changes[:-1].max(), changes[-1] / PATH_SLACK)
@@ -66,28 +66,28 @@ def adapted(survey: Survey, problem: Problem) -> Adapted:
         if last or not rounds_left or not len(sizes) or settled:
             break
         try:
-            mesh, last = refined(survey.specimen.mesh, places, sizes, int(budget))
+            mesh, last = refined(geometry.specimen.mesh, places, sizes, int(budget))
         except MeshError:  # a sliver's halves came out inverted
             break
-        if len(mesh.cells) == len(survey.specimen.mesh.cells):
+        if len(mesh.cells) == len(geometry.specimen.mesh.cells):
             break
-        before, survey = look.numbers, survey.refined(mesh)
-    return Adapted(survey, solver, error)
+        before, geometry = look.numbers, geometry.refined(mesh)
+    return Adapted(geometry, solver, error)
 
 
 class _Look:
     """What is reported of one solved mesh, and where that mesh is too coarse for it."""
 
-    def __init__(self, survey: Survey, field: Field, tolerance: float, kinks: Kinks) -> None:
-        self._survey, self._field, self._tolerance, self._kinks = survey, field, tolerance, kinks
+    def __init__(self, geometry: GeometryAnalysis, field: Field, tolerance: float, faceting: FacetingError) -> None:
+        self._geometry, self._field, self._tolerance, self._faceting = geometry, field, tolerance, faceting
         self._cells: CellErrors = cell_errors(field)
-        self._inception = streamer_inception(field, survey.airspace, survey.arcing.length, 1.0)
-        self._peaks = {name: finder.peak(field) for name, finder in survey.peak_finders.items()}
-        self._energy = field.admittance().real / survey.specimen.symmetry.copies
+        self._inception = streamer_inception(field, geometry.airspace, geometry.arcing.length, 1.0)
+        self._peaks = {name: finder.peak(field) for name, finder in geometry.peak_finders.items()}
+        self._energy = field.admittance().real / geometry.specimen.symmetry.copies
         # A region with next to no field, as inside a shield, need not settle.
         levels = np.array([peak.kv_cm / 10 for peak in self._peaks.values()])
         self._levels = dict(zip(self._peaks, levels.clip(min=0.01 * levels.max()).tolist(), strict=True))
-        self._profile = survey.sampler.profile(field)
+        self._profile = geometry.sampler.profile(field)
         on_path = self._profile.magnitude_kv_cm.max()
         self.numbers = np.array([self._energy, self._inception.kv_peak, *self._levels.values(), on_path])
 
@@ -98,7 +98,7 @@ class _Look:
         for name, peak in self._peaks.items():
             if peak.edge:
                 errors.append(self._edge_error(self._place_of(name)))
-            elif len(smooth := self._survey.peak_finders[name].smooth_cells):
+            elif len(smooth := self._geometry.peak_finders[name].smooth_cells):
                 errors.append(c.errors[smooth[c.fields[smooth].argmax()]] / self._levels[name])
         if len(self._starting_edge):
             return max(*errors, self._edge_error(self._starting_edge))
@@ -121,20 +121,22 @@ class _Look:
     def _where_above(self, points: Floats, cells: Indices, allowed: Floats | float) -> Spots:
         """The error falls with the size to the power of the order."""
         excess, sizes = self._cells.errors[cells] / allowed, self._cells.sizes[cells]
-        finest = self._kinks.finest(points, self._tolerance)
+        finest = self._faceting.finest(points, self._tolerance)
         coarse = (excess > 1) & (sizes > np.maximum(finest, self._finest))
-        shrinking = (excess ** (1 / self._survey.order)).clip(1.5, MAX_SHRINKING)
+        shrinking = (excess ** (1 / self._geometry.order)).clip(1.5, MAX_SHRINKING)
         return points[coarse], np.maximum(sizes / shrinking, finest)[coarse]
 
     @property
     def _finest(self) -> float:
         return (
-            EDGE_RADIUS * min(np.sqrt(self._tolerance / TOLERANCES[3]), 1.0) * min(self._survey.arcing.length / 3, 1.0)
+            EDGE_RADIUS
+            * min(np.sqrt(self._tolerance / TOLERANCES[3]), 1.0)
+            * min(self._geometry.arcing.length / 3, 1.0)
         )
 
     @cached_property
     def _edges(self) -> Floats:
-        nodes = np.unique(np.concatenate([finder.edge_nodes for finder in self._survey.peak_finders.values()]))
+        nodes = np.unique(np.concatenate([finder.edge_nodes for finder in self._geometry.peak_finders.values()]))
         return np.asarray(self._field.mesh.points[nodes])
 
     def _along_edge(self, place: Floats) -> Spots:
@@ -145,10 +147,10 @@ class _Look:
         return self._edges[near], size + EDGE_GROWTH * reach[near]
 
     def _place_of(self, region: str) -> Floats:
-        return self._survey.specimen.symmetry.folded(np.array([self._peaks[region].at_mm]))
+        return self._geometry.specimen.symmetry.folded(np.array([self._peaks[region].at_mm]))
 
     def _for_path(self) -> Iterator[Spots]:
-        sampler, path, height = self._survey.sampler, self._survey.path, self._survey.specimen.path_height
+        sampler, path, height = self._geometry.sampler, self._geometry.path, self._geometry.specimen.path_height
         profile = self._profile
         strength = profile.magnitude_kv_cm / 10
         yield self._where_above(sampler.points, sampler.locations.cells, PATH_SLACK * self._tolerance * strength.max())
@@ -183,7 +185,7 @@ class _Look:
     def _streamer_cells(self) -> tuple[Floats, Indices]:
         """The start of the critical field line, as far as its field is high."""
         line = self._inception.line_mm
-        cells = self._survey.system.locator.locate(line).cells
+        cells = self._geometry.system.locator.locate(line).cells
         line, cells = line[cells >= 0], cells[cells >= 0]
         ionising = self._cells.fields[cells] * self._inception.kv_peak > 2.5
         return line[ionising], cells[ionising]
@@ -197,7 +199,7 @@ class _Look:
         return np.asarray(nearest[lengths(nearest - start) < max(size, EDGE_RADIUS)])
 
     def _for_peak(self, region: str, peak: float) -> Iterator[Spots]:
-        finder, c = self._survey.peak_finders[region], self._cells
+        finder, c = self._geometry.peak_finders[region], self._cells
         smooth, at_edges = finder.smooth_cells, finder.edge_cells
         rivals = smooth[c.fields[smooth] + 2 * c.errors[smooth] > peak]
         yield self._where_above(c.centres[rivals], rivals, self._tolerance * peak)

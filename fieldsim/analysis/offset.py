@@ -1,19 +1,19 @@
-"""A way along a surface, lifted clear of it."""
+"""A path along a surface, lifted clear of it."""
 
 import numpy as np
 
 from fieldsim.analysis.nearest import Sheet
-from fieldsim.analysis.ways import Way
+from fieldsim.analysis.paths import Polyline
 from fieldsim.errors import SolveError
 from fieldsim.solver.locate import Locator
 from geometries.arrays import Floats, Mask, lengths, unit_vectors
 from geometries.specimen import FLUIDS, Specimen
 
-# The lifted way keeps its height to this share.
+# The lifted path keeps its height to this share.
 SLACK = 0.01
 
 
-def lifted(way: Way, height: float, specimen: Specimen, solids: Sheet, locator: Locator) -> Way:
+def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet, locator: Locator) -> Polyline:
     """It rounds convex edges, cuts across concave ones, and ends where it meets a conductor."""
 
     def in_the_open(points: Floats) -> Mask:
@@ -21,7 +21,7 @@ def lifted(way: Way, height: float, specimen: Specimen, solids: Sheet, locator: 
         return specimen.having(locator.region_of[found.cells], *FLUIDS) & found.strictly_inside
 
     legs = []
-    for leg in way.legs():
+    for leg in path.legs():
         points = _offset(leg, height, specimen, solids)
         for first, stop in np.flatnonzero(np.diff(in_the_open(points), prepend=False, append=False)).reshape(-1, 2):
             ends, beyond = points[[first, stop - 1]], points[[max(first - 1, 0), min(stop, len(points) - 1)]]
@@ -30,15 +30,15 @@ def lifted(way: Way, height: float, specimen: Specimen, solids: Sheet, locator: 
                 reached = in_the_open(middles)[:, None]
                 ends, beyond = np.where(reached, middles, ends), np.where(reached, beyond, middles)
             legs.append(np.vstack([ends[0], points[first:stop], ends[1]]))
-    if not legs or not Way.joining(legs).length:
+    if not legs or not Polyline.joining(legs).length:
         raise SolveError(f"No room is left for the path {height:g} mm over the surface. Lower path.height_mm.")
-    return Way.joining(legs)
+    return Polyline.joining(legs)
 
 
 def _offset(leg: Floats, height: float, specimen: Specimen, solids: Sheet) -> Floats:
-    way = Way.through(leg)
-    leg = way.at(np.union1d(way.distances, np.linspace(0, way.length, 17)))
-    leg = leg[np.append(True, lengths(np.diff(leg, axis=0)) > 1e-9 * way.length)]
+    path = Polyline.through(leg)
+    leg = path.at(np.union1d(path.distances, np.linspace(0, path.length, 17)))
+    leg = leg[np.append(True, lengths(np.diff(leg, axis=0)) > 1e-9 * path.length)]
     # A step's normal is that of its middle, since at its ends two facets meet.
     normals = solids.normals(solids.nearest((leg[1:] + leg[:-1]) / 2))
     points = (np.stack([leg[:-1], leg[1:]], axis=1) + height * normals[:, None]).reshape(-1, leg.shape[1])

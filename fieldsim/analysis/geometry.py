@@ -5,29 +5,29 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.analysis.distances import Distances, arcing_way, creepage_way
+from fieldsim.analysis.distances import Distances, arcing_path, creepage_path
 from fieldsim.analysis.leakage import Film
-from fieldsim.analysis.lifting import lifted
 from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.offset import offset_path
+from fieldsim.analysis.paths import Polyline
 from fieldsim.analysis.peaks import PeakFinder
 from fieldsim.analysis.profile import PathSampler
 from fieldsim.analysis.seeds import Airspace
-from fieldsim.analysis.ways import Way
 from fieldsim.solver.system import Boundaries, System
 from geometries.arrays import Mask, lengths, marked
 from geometries.meshing.mesh import TaggedMesh
 from geometries.specimen import CONDUCTORS, EARTHED, Role, Specimen
 
 
-class Survey:
-    """Each part is made when it is first asked for. Ways are in the mesh's coordinates, from the live end."""
+class GeometryAnalysis:
+    """Each part is made when it is first asked for. Paths are in the mesh's coordinates, from the live end."""
 
     def __init__(self, specimen: Specimen, order: int = 2) -> None:
         self.specimen, self.order = specimen, order
 
-    def refined(self, mesh: TaggedMesh) -> "Survey":
-        """Of a finer mesh of the very same shape, on which the ways need not be found again."""
-        finer = Survey(replace(self.specimen, mesh=mesh), self.order)
+    def refined(self, mesh: TaggedMesh) -> "GeometryAnalysis":
+        """Of a finer mesh of the very same shape, on which the paths need not be found again."""
+        finer = GeometryAnalysis(replace(self.specimen, mesh=mesh), self.order)
         finer.arcing, finer.creepage, finer.path = self.arcing, self.creepage, self.path
         return finer
 
@@ -52,12 +52,12 @@ class Survey:
         return Sheet(self.specimen.mesh.points, facets) if len(facets) else None
 
     @cached_property
-    def arcing(self) -> Way:
-        return arcing_way(self.specimen, self.solids)
+    def arcing(self) -> Polyline:
+        return arcing_path(self.specimen, self.solids)
 
     @cached_property
-    def creepage(self) -> Way | None:
-        return creepage_way(self.specimen, self.solids)
+    def creepage(self) -> Polyline | None:
+        return creepage_path(self.specimen, self.solids)
 
     @cached_property
     def distances(self) -> Distances:
@@ -72,13 +72,13 @@ class Survey:
         return bool(reach and reach.distances[0] < 1e-3 * self.arcing.length)
 
     @cached_property
-    def path(self) -> Way:
+    def path(self) -> Polyline:
         """Of the 21 features."""
         s = self.specimen
         if s.path is not None:
-            return Way.through(s.path)
+            return Polyline.through(s.path)
         if self.creepage and self.solids:
-            return lifted(self.creepage, s.path_height, s, self.solids, self.system.locator)
+            return offset_path(self.creepage, s.path_height, s, self.solids, self.system.locator)
         return self.arcing
 
     @cached_property

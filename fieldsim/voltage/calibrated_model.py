@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldsim.voltage.anchor import Anchor, Forecast, in_order
+from fieldsim.voltage.applicability import ApplicabilityDomain
+from fieldsim.voltage.calibration import Calibration, Forecast, in_order
 from fieldsim.voltage.correction import Correction
-from fieldsim.voltage.familiarity import Neighbourhood
 from fieldsim.voltage.quantities import Columns, columns_of, rows_of
 from predictor.arrays import Floats, Rows
 from predictor.contract import Hyperparameters
@@ -19,7 +19,7 @@ from predictor.splits import group_codes, inner_groups
 if TYPE_CHECKING:
     import pandas as pd
 
-ANCHORED = "anchored-gs-svr"
+CALIBRATED = "anchored-gs-svr"
 # Two rows this near to each other, in the units of `coordinates`, are one condition.
 SAME_CONDITION = 0.05
 
@@ -34,12 +34,12 @@ class Measurements:
 
     def apart_from(self, table: pd.DataFrame) -> Measurements:
         """Without the conditions that the table has too. Those must not stand in a fold that holds them out."""
-        distance = Neighbourhood.of(columns_of(table)).distance(Neighbourhood.of(self.quantities))
+        distance = ApplicabilityDomain.of(columns_of(table)).distance(ApplicabilityDomain.of(self.quantities))
         kept = distance > SAME_CONDITION
         return Measurements(rows_of(self.quantities, kept), self.measured[kept], self.groups[kept])
 
 
-class AnchoredSVR:
+class CalibratedSVR:
     """Predicts one event from a frame of `Quantities`, as its waveform quotes it, and forecasts the other two.
 
     It follows `predictor.contract.Estimator`. With `correct=False` it is the physics estimate alone, with its
@@ -60,32 +60,32 @@ class AnchoredSVR:
     def fit(self, X: pd.DataFrame | Columns, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         q, measured = columns_of(X), np.asarray(y, dtype=float)
         codes = inner_groups(group_codes(np.array([*q.values()], object).T), groups)
-        anchoring = Anchor.learns_from(q) & (self.event == "arc")
+        calibrating = Calibration.learns_from(q) & (self.event == "arc")
         if "constants" in self._known:
-            self.anchor_ = Anchor.from_json(self._known)
+            self.calibration_ = Calibration.from_json(self._known)
         else:
-            self.anchor_ = self._anchor(rows_of(q, anchoring), measured[anchoring], codes[anchoring])
-        estimated = self.anchor_.forecasts(q)[self.event].kv / q["crest_factor"]
+            self.calibration_ = self._calibration(rows_of(q, calibrating), measured[calibrating], codes[calibrating])
+        estimated = self.calibration_.forecasts(q)[self.event].kv / q["crest_factor"]
         known = self._known if self._correct else {"corrected": False}
         correction = Correction(q, estimated, measured, codes, known)
         # The anchor has said all there is to say of its own rows, unless the correction finds more.
-        self.correction_ = correction if correction.settings["corrected"] or not anchoring.all() else None
+        self.correction_ = correction if correction.settings["corrected"] or not calibrating.all() else None
         if self.correction_ and self._calibrate and "own_half_widths" not in self._known:
             correction.calibrate()
         if correction.grid is not None:
             self.grid_ = correction.grid
-        self.settings_ = {**correction.settings, "event": self.event, **self.anchor_.to_json()}
+        self.settings_ = {**correction.settings, "event": self.event, **self.calibration_.to_json()}
         return self
 
-    def _anchor(self, q: Columns, measured: Floats, groups: Rows) -> Anchor:
+    def _calibration(self, q: Columns, measured: Floats, groups: Rows) -> Calibration:
         if earlier := self._earlier:
             q = {name: np.append(column, earlier.quantities[name]) for name, column in q.items()}
             measured = np.append(measured, earlier.measured)
             groups = np.append(groups, groups.max(initial=0) + 1 + earlier.groups)
-        return Anchor.fitted(q, measured, groups, self._calibrate)
+        return Calibration.fitted(q, measured, groups, self._calibrate)
 
     def forecasts(self, q: Columns) -> dict[str, Forecast]:
-        found = self.anchor_.forecasts(q)
+        found = self.calibration_.forecasts(q)
         if self.correction_ is None:
             return found
         return in_order(found | {self.event: self.correction_.applied(q, found[self.event])}, self.event)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from fieldsim.voltage.estimate import DEW_SCALE
+from fieldsim.voltage.fitted_constants import DEW_SCALE
 from fieldsim.voltage.quantities import Columns
 from predictor.arrays import Floats
 
@@ -59,7 +59,7 @@ def closeness(distance: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbourhood:
+class ApplicabilityDomain:
     """Where some measurements lie."""
 
     points: Floats
@@ -76,7 +76,7 @@ class Neighbourhood:
     def to_json(self) -> dict[str, Any]:
         return {"points": self.points.round(3).tolist(), "kinds": self.kinds.tolist()}
 
-    def distance(self, other: "Neighbourhood", scales: Floats | float = 1.0) -> Floats:
+    def distance(self, other: "ApplicabilityDomain", scales: Floats | float = 1.0) -> Floats:
         """From each of the other's points to the nearest of these."""
         distance = np.full(len(other.kinds), np.inf)
         for kind in set(self.kinds) & set(other.kinds):
@@ -84,7 +84,7 @@ class Neighbourhood:
             distance[other.kinds == kind] = tree.query(other.points[other.kinds == kind] / scales)[0]
         return distance
 
-    def reach(self, other: "Neighbourhood", slowness: float = 2.0) -> Floats:
+    def reach(self, other: "ApplicabilityDomain", slowness: float = 2.0) -> Floats:
         """How far what these rows show holds for each of the other's points, from 1 to 0.
 
         It fades slowly, so that it leaves no step in a design curve, but never passes between wet and dry.

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldsim.physics.events import EVENTS, band_arc, events, spark
-from fieldsim.voltage import estimate as physics
-from fieldsim.voltage.estimate import ASSUMED_WIDTHS, Constants
-from fieldsim.voltage.familiarity import Neighbourhood, closeness
+from fieldsim.voltage import fitted_constants as physics
+from fieldsim.voltage.applicability import ApplicabilityDomain, closeness
+from fieldsim.voltage.fitted_constants import ASSUMED_WIDTHS, Constants
 from fieldsim.voltage.quantities import Columns, onsets_of, rows_of
 from predictor.arrays import Floats, Rows
 from predictor.intervals import half_width
@@ -34,11 +34,11 @@ class Forecast(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Anchor:
+class Calibration:
     constants: Constants
     half_widths: dict[str, float]
     """On a log scale, of arcs through the air and over a dry band."""
-    seen: Neighbourhood
+    seen: ApplicabilityDomain
 
     @staticmethod
     def learns_from(q: Columns) -> NDArray[np.bool_]:
@@ -50,7 +50,7 @@ class Anchor:
     @classmethod
     def fitted(cls, q: Columns, measured: Floats, groups: Rows, calibrate: bool) -> Self:
         """To arc inception voltages. The intervals come from rows that the constants were fitted without."""
-        seen = Neighbourhood.of(q)
+        seen = ApplicabilityDomain.of(q)
         if not len(measured):
             return cls(Constants(), ASSUMED, seen)
         # A condition counts once, however often it was repeated.
@@ -68,7 +68,7 @@ class Anchor:
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
         return cls(
-            Constants(**document["constants"]), document["half_widths"], Neighbourhood.from_json(document["seen"])
+            Constants(**document["constants"]), document["half_widths"], ApplicabilityDomain.from_json(document["seen"])
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -76,7 +76,7 @@ class Anchor:
 
     def forecasts(self, q: Columns) -> dict[str, Forecast]:
         """Each mechanism has its own interval, and they compete at each end as they do in the middle."""
-        distance = self.seen.distance(Neighbourhood.of(q))
+        distance = self.seen.distance(ApplicabilityDomain.of(q))
         near, beyond = closeness(distance), np.interp(distance, BEYOND_THE_ROWS, (0, 1))
         dry, wet = (near * width + (1 - near) * max(width, ASSUMED[kind]) for kind, width in self.half_widths.items())
         middle, criteria = events(physics.fitted_onsets(q, self.constants)), events(onsets_of(q))

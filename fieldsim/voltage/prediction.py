@@ -9,8 +9,8 @@ import numpy as np
 
 from fieldsim import voltage
 from fieldsim.errors import InputError
-from fieldsim.voltage.anchor import Forecast
-from fieldsim.voltage.anchored import AnchoredSVR
+from fieldsim.voltage.calibrated_model import CalibratedSVR
+from fieldsim.voltage.calibration import Forecast
 from fieldsim.voltage.quantities import Columns, Quantities
 from fieldsim.voltage.shipped import shipped_estimator
 
@@ -63,20 +63,22 @@ class Events:
 
 
 def events_of(model: Model | None, quantities: Quantities, applied_kv: float | None = None) -> Events:
-    (found,) = answers(model, {name: np.array([value]) for name, value in quantities.row().items()}, [applied_kv])
+    (found,) = predict_events(
+        model, {name: np.array([value]) for name, value in quantities.row().items()}, [applied_kv]
+    )
     if isinstance(found, InputError):
         raise found
     return found
 
 
-def answers(model: Model | None, q: Columns, applied_kv: list[float | None]) -> list[Events | InputError]:
+def predict_events(model: Model | None, q: Columns, applied_kv: list[float | None]) -> list[Events | InputError]:
     """For each row its events, or why the model cannot say. None is the shipped model."""
     (estimator,) = [target.estimator for target in model.targets.values()] if model else [shipped_estimator()]
-    if isinstance(estimator, AnchoredSVR):
+    if isinstance(estimator, CalibratedSVR):
         forecasts, refused = estimator.forecasts(q), np.zeros(len(applied_kv), bool)
     else:
         assert model
-        forecasts, refused = voltage.unanchored.forecasts(model, q)
+        forecasts, refused = voltage.learned_model.forecasts(model, q)
     return [
         InputError(
             f"This case is far from the {len(model.rows)} rows of the model, and its learner {model.learner} has no "

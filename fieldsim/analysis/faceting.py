@@ -9,7 +9,7 @@ from geometries.elements import element
 from geometries.specimen import Specimen
 
 
-class Kinks:
+class FacetingError:
     """Of a first mesh, whose shape every refinement keeps."""
 
     def __init__(self, specimen: Specimen) -> None:

@@ -1,7 +1,7 @@
-"""The shortest way through a set of cells, or over a surface, from one conductor to another.
+"""The shortest path through a set of cells, or over a surface, from one conductor to another.
 
 Each cell carries a lattice of points on its boundary, all joined by straight steps, and Dijkstra's algorithm finds
-the way. It is then found again on finer lattices, in the cells that lie nearest to being on a shortest way.
+the path. It is then found again on finer lattices, in the cells that lie nearest to being on a shortest path.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from geometries.elements import element, lattice
 from geometries.symmetry import Mirror, Symmetry
 
 # By the cells' own dimension and that of space: into how many parts each lattice cuts an edge, and how many cells
-# the next one covers. A way through the gas is pulled taut afterwards, and so needs less.
+# the next one covers. A path through the gas is pulled taut afterwards, and so needs less.
 LATTICES = {
     (1, 2): ((1, None),),
     (2, 2): ((2, 300), (5, None)),
@@ -26,12 +26,12 @@ LATTICES = {
 }
 # Steps that cost nothing still need a length, to count as steps.
 FREE = 1e-12
-# The coarsest lattice cannot tell ways apart that differ by this share.
+# The coarsest lattice cannot tell paths apart that differ by this share.
 ROUGH_TIE = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Way:
+class Polyline:
     """A polyline. A step through floating metal adds nothing to `distances`."""
 
     points: Floats
@@ -39,7 +39,7 @@ class Way:
     """From the start, for each point."""
 
     @classmethod
-    def through(cls, points: Floats) -> "Way":
+    def through(cls, points: Floats) -> "Polyline":
         return cls(points, np.append(0, np.cumsum(lengths(np.diff(points, axis=0)))))
 
     @property
@@ -55,13 +55,13 @@ class Way:
         return np.split(self.points, np.flatnonzero(jumps) + 1)
 
     @classmethod
-    def joining(cls, legs: Sequence[Floats]) -> "Way":
+    def joining(cls, legs: Sequence[Floats]) -> "Polyline":
         parts = [cls.through(leg).distances for leg in legs]
         starts = np.cumsum([0, *(part[-1] for part in parts)])
         return cls(np.vstack(legs), np.concatenate([start + part for start, part in zip(starts, parts, strict=False)]))
 
 
-def shortest_ways(points: Floats, cells: Indices, conductors: Sequence[Indices], symmetry: Symmetry) -> list[Way]:
+def shortest_paths(points: Floats, cells: Indices, conductors: Sequence[Indices], symmetry: Symmetry) -> list[Polyline]:
     """From the first conductor to the last; those between float. Each is given by its facets.
 
     None, or the shortest. Where others may tie with that, the middle one of them comes before it.
@@ -71,18 +71,18 @@ def shortest_ways(points: Floats, cells: Indices, conductors: Sequence[Indices],
     if not np.isfinite(rough.length):
         return []
     via = rough.middle_of_ties(symmetry) if points.shape[1] == 3 else None
-    ways = []
+    paths = []
     for stops in ([0, via, rough.last], [0, rough.last]) if via else ([0, rough.last],):
         graph, next_count = rough, count
         for order, later_count in finer:
             graph = _Graph(points, graph.corridor(stops, next_count), conductors, order)
             stops, next_count = [0, rough.last], later_count
-        ways.append(graph.way(stops))
-    return ways
+        paths.append(graph.path(stops))
+    return paths
 
 
 def middle_of(points: Floats, symmetry: Symmetry) -> Floats:
-    """Half-way between the two that are farthest apart, so that it does not depend on where the points are dense."""
+    """half-way between the two that are farthest apart, so that it does not depend on where the points are dense."""
     if isinstance(symmetry, Mirror):
         points = np.vstack([points, symmetry.reflected(points)])
     first = points[lengths(points - points.mean(axis=0)).argmax()]
@@ -114,7 +114,7 @@ class _Graph:
         return self._searched[stop]
 
     def _route(self, stops: Sequence[int]) -> tuple[Indices, Indices, Indices]:
-        """For each step of the shortest way through the stops, its cell and its two points of the lattice."""
+        """For each step of the shortest path through the stops, its cell and its two points of the lattice."""
         graph, taken = self._graph, []
         for stop, origin in pairwise(stops[::-1]):
             before = self._from(origin)[1]
@@ -126,22 +126,22 @@ class _Graph:
         cell, start = np.divmod(self._rows[row], len(self._xi))
         return cell, start, end
 
-    def way(self, stops: Sequence[int]) -> Way:
+    def path(self, stops: Sequence[int]) -> Polyline:
         cell, start, end = self._route(stops)
         return _traced(self._points[self._cells[cell]], self._xi[start], self._xi[end])
 
     def corridor(self, stops: Sequence[int], count: int | None) -> Indices:
-        """The cells that are nearest to being on that way."""
+        """The cells that are nearest to being on that path."""
         legs = [self._from(a)[0] + self._from(b)[0] - self._from(a)[0][b] for a, b in pairwise(stops)]
         slack = np.min(legs, axis=0)[self._stops]
-        slack[self._stops <= self.last] = np.inf  # a conductor is on every way
-        # Cells that share an edge with the way's own let it move sideways.
+        slack[self._stops <= self.last] = np.inf  # a conductor is on every path
+        # Cells that share an edge with the path's own let it move sideways.
         own = marked(len(self._points), self._cells[self._route(stops)[0]])
         beside = own[self._cells[:, self._shape.corners :]].any(axis=1)
         return self._cells[marked(len(self._cells), np.argsort(slack.min(axis=1))[:count]) | beside]
 
     def middle_of_ties(self, symmetry: Symmetry) -> int | None:
-        """A stop half-way along the middle one of the ways that are about as short, if that is another way."""
+        """A stop half-way along the middle one of the paths that are about as short, if that is another path."""
         ahead, behind = (self._from(stop)[0][self._stops] for stop in (0, self.last))
         tied = (ahead + behind < (1 + ROUGH_TIE) * self.length) & (self._stops > self.last)
         tied &= np.abs(ahead - self.length / 2) < self.length / 10
@@ -149,8 +149,8 @@ class _Graph:
             return None
         places = self._places[tied]
         offsets = lengths(places - middle_of(places, symmetry))
-        found = self.way([0, self.last]).at(np.linspace(0.35, 0.65, 13) * self.length)
-        # Ways round a body of revolution have no middle.
+        found = self.path([0, self.last]).at(np.linspace(0.35, 0.65, 13) * self.length)
+        # Paths round a body of revolution have no middle.
         if offsets.min() > offsets.max() / 2 or lengths(found - places[offsets.argmin()]).min() < self.length / 20:
             return None
         return int(self._stops[tied][offsets.argmin()])
@@ -183,11 +183,11 @@ def _steps(places: Floats) -> Floats:
     return np.sqrt(steps.clip(min=FREE**2, out=steps), out=steps)
 
 
-def _traced(nodes: Floats, starts: Floats, ends: Floats) -> Way:
+def _traced(nodes: Floats, starts: Floats, ends: Floats) -> Polyline:
     """From each step's cell, and its ends in that. On a curved surface a step bends through its middle."""
     shape = element(nodes.shape[1])
     shares = (0.0, 0.5, 1.0) if shape.dimension < nodes.shape[2] else (0.0, 1.0)
     points = np.stack([shape.positions(nodes, starts + share * (ends - starts)) for share in shares], axis=1)
     jumps = np.flatnonzero(lengths(points[1:, 0] - points[:-1, -1]) > 1e-9 * np.abs(points).max()) + 1
     legs = (np.vstack([leg[0, 0], leg[:, 1:].reshape(-1, nodes.shape[2])]) for leg in np.split(points, jumps))
-    return Way.joining(list(legs))
+    return Polyline.joining(list(legs))

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fieldsim.voltage.anchor import Forecast, in_order
-from fieldsim.voltage.familiarity import Neighbourhood
-from fieldsim.voltage.origin import CaseOrigin
+from fieldsim.voltage.applicability import ApplicabilityDomain
+from fieldsim.voltage.calibration import Forecast, in_order
 from fieldsim.voltage.quantities import Columns, columns_of
 from fieldsim.voltage.shipped import shipped_estimator
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.model import Model
 
 # A learner with no physics is refused where its rows reach less than this, or it leaves their voltages by this factor.
@@ -24,7 +24,7 @@ def forecasts(model: Model, q: Columns) -> tuple[dict[str, Forecast], NDArray[np
     found, prediction = shipped_estimator().forecasts(q), model.predict(pd.DataFrame(q))
     own = q["shape"] != "air gap"
     plausible = prediction.predicted.clip(target.measured.min() / MAX_OVERSHOOT, MAX_OVERSHOOT * target.measured.max())
-    far = Neighbourhood.of(columns_of(model.rows)).reach(Neighbourhood.of(q)) < MIN_REACH
+    far = ApplicabilityDomain.of(columns_of(model.rows)).reach(ApplicabilityDomain.of(q)) < MIN_REACH
     voltages = (q["crest_factor"] * kv for kv in (prediction.predicted, prediction.low, prediction.high))
     learned: tuple[Any, ...] = (*voltages, "not modelled", 1.0)
     found[origin.event] = Forecast(*(np.where(own, a, b) for a, b in zip(learned, found[origin.event], strict=True)))
