@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from fieldsim.simulation.materials import materials
+
 import fieldsim
 from fieldsim.analysis.features import features
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.profile import Profile
 from fieldsim.simulation.evaluator import solved_beside_the_path
-from fieldsim.simulation.materials import materials
 from fieldsim.simulation.problem import Problem, problem_of
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver

@@ -11,7 +11,7 @@ LIBRARIES = ("fieldsim", "gmsh", "scikit-fem", "pyamg", "numpy", "scipy", "sciki
 # Everything between a case and its numbers.
 SOURCES = {
     "geometries": ["."],
-    "fieldsim": ["case", "physics", "solver", "analysis", "voltage", "simulation", "sweeps"],
+    "fieldsim": ["case", "physics", "solver", "analysis", "discharge", "voltage", "simulation", "rating", "sweeps"],
 }
 
 

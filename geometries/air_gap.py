@@ -50,8 +50,7 @@ class AirGap(Arrangement):
     def description(self) -> str:
         return f"{self.live.shape.capitalize()} to {self.ground.shape}, {self.gap:g} mm apart in free air"
 
-    @property
-    def surface_length(self) -> float:
+    def surface_length(self, solid: str) -> float:
         return self.gap
 
     def check(self) -> None:

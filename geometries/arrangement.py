@@ -46,10 +46,9 @@ class Arrangement(ABC):
     def description(self) -> str:
         """A few words for a report."""
 
-    @property
     @abstractmethod
-    def surface_length(self) -> float:
-        """How far the wind runs along the surface, which sets how fast dew forms."""
+    def surface_length(self, solid: str) -> float:
+        """Return how far [mm] the wind runs along the solid of that name, which sets how fast dew forms."""
 
     @property
     def droplet_height(self) -> float | None:

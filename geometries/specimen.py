@@ -121,6 +121,15 @@ class Specimen:
         return surface
 
     @cached_property
+    def solid_under(self) -> dict[str, str]:
+        """The name of the solid that carries each wettable face."""
+        skin, on_solid = self.skin, self.having(self.skin.inside, Role.SOLID)
+        solids = {
+            name: skin.inside[on_solid & (skin.face == self.names.index(name))] for name in self.named(Role.WETTABLE)
+        }
+        return {name: self.names[numbers[0]] for name, numbers in solids.items()}
+
+    @cached_property
     def skin(self) -> Skin:
         mesh, size = self.mesh, len(self.mesh.points)
         local, region = FACETS[mesh.dimension + 1], mesh.region_numbers()

@@ -7,7 +7,6 @@ from scipy.spatial import KDTree
 
 from fieldsim.analysis.nearest import Sheet
 from fieldsim.analysis.paths import Polyline, middle_of, shortest_paths
-from fieldsim.errors import SolveError
 from geometries.arrays import Floats, Indices, lengths, marked, unit_vectors
 from geometries.meshing.mesh import edges_on
 from geometries.specimen import EARTHED, FLUIDS, Role, Specimen
@@ -25,15 +24,15 @@ GRAZE = 2.5e-4
 
 @dataclass(frozen=True)
 class Distances:
-    arcing_mm: float
-    """The shortest path through the gas from the live conductor to any earthed one."""
+    arcing_mm: float | None
+    """The shortest path through the gas from the live conductor to any earthed one. None where there is none."""
     creepage_mm: float | None
     """The shortest path along the solids' surface. None where there is none."""
     form_factor: float | None
     """The resistance of a uniform film, times its sheet conductance. None where no film joins live and earth."""
 
 
-def arcing_path(specimen: Specimen, solids: Sheet | None) -> Polyline:
+def arcing_path(specimen: Specimen, solids: Sheet | None) -> Polyline | None:
     """Water counts as gas, and floating metal as no length."""
     mesh, skin = specimen.mesh, specimen.skin
     live, earthed = (skin.nodes[specimen.exposed(*roles)] for roles in ((Role.LIVE,), EARTHED))
@@ -46,12 +45,14 @@ def arcing_path(specimen: Specimen, solids: Sheet | None) -> Polyline:
             paths = shortest_paths(mesh.points, mesh.cells[specimen.cells(*FLUIDS)], conductors, specimen.symmetry)
             sheets = [Sheet(mesh.points, facets) for facets in conductors]
             path = _first_of_the_shortest([_taut(each, sheets, solids) for each in paths])
-    if path is None:
-        raise SolveError(
-            "No path through the gas leads from a live conductor to an earthed one, so nothing can flash over. "
-            "Include the places where they come out of the solid."
-        )
     return path
+
+
+def direct_path(specimen: Specimen) -> Polyline:
+    """Return the straight line between the nearest points of the live conductor and of earth, through any medium."""
+    return _straight_path(
+        specimen.mesh.points, specimen.facets(Role.LIVE), specimen.facets(*EARTHED), specimen.symmetry
+    )
 
 
 def creepage_path(specimen: Specimen, solids: Sheet | None) -> Polyline | None:

@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.analysis.distances import Distances, arcing_path, creepage_path
-from fieldsim.analysis.leakage import Film
+from fieldsim.analysis.distances import Distances, arcing_path, creepage_path, direct_path
+from fieldsim.analysis.leakage import Film, unbroken_film
+from fieldsim.analysis.mesh_graph import MeshGraph
 from fieldsim.analysis.nearest import Sheet
 from fieldsim.analysis.offset import offset_path
 from fieldsim.analysis.paths import Polyline
 from fieldsim.analysis.peaks import PeakFinder
 from fieldsim.analysis.profile import PathSampler
-from fieldsim.analysis.seeds import Airspace
+from fieldsim.solver.assembly import metric
 from fieldsim.solver.system import Boundaries, System
 from geometries.arrays import Mask, lengths, marked
 from geometries.meshing.mesh import TaggedMesh
@@ -28,13 +29,13 @@ class GeometryAnalysis:
     def refined(self, mesh: TaggedMesh) -> "GeometryAnalysis":
         """Of a finer mesh of the very same shape, on which the paths need not be found again."""
         finer = GeometryAnalysis(replace(self.specimen, mesh=mesh), self.order)
-        finer.arcing, finer.creepage, finer.path = self.arcing, self.creepage, self.path
+        finer.graph, finer.arcing, finer.creepage, finer.path = self.graph, self.arcing, self.creepage, self.path
         return finer
 
     @cached_property
     def system(self) -> System:
         s = self.specimen
-        centre = self.arcing.at(np.array([self.arcing.length / 2]))[0] if s.centre is None else s.centre
+        centre = self.shortest.at(np.array([self.shortest.length / 2]))[0] if s.centre is None else s.centre
         boundaries = Boundaries(
             live=s.named(Role.LIVE),
             earthed=s.named(*EARTHED),
@@ -52,8 +53,18 @@ class GeometryAnalysis:
         return Sheet(self.specimen.mesh.points, facets) if len(facets) else None
 
     @cached_property
-    def arcing(self) -> Polyline:
+    def graph(self) -> MeshGraph:
+        """A refined mesh keeps the graph of the first mesh, which has the same shape in far fewer cells."""
+        return MeshGraph(self.specimen)
+
+    @cached_property
+    def arcing(self) -> Polyline | None:
         return arcing_path(self.specimen, self.solids)
+
+    @cached_property
+    def shortest(self) -> Polyline:
+        """The arcing path or, where no gas joins the conductors, the straight line between their nearest points."""
+        return self.arcing or direct_path(self.specimen)
 
     @cached_property
     def creepage(self) -> Polyline | None:
@@ -61,15 +72,15 @@ class GeometryAnalysis:
 
     @cached_property
     def distances(self) -> Distances:
-        creepage = self.creepage.length if self.creepage else None
-        return Distances(self.arcing.length, creepage, self.film.form_factor if self.film else None)
+        arcing, creepage = (path.length if path else None for path in (self.arcing, self.creepage))
+        return Distances(arcing, creepage, self.film.form_factor if self.film else None)
 
     @cached_property
     def arcs_to_wall(self) -> bool:
         """Whether the arcing path ends on an earthed enclosure."""
         walls = self.specimen.facets(Role.WALL)
-        reach = Sheet(self.specimen.mesh.points, walls).nearest(self.arcing.points[-1:]) if len(walls) else None
-        return bool(reach and reach.distances[0] < 1e-3 * self.arcing.length)
+        reach = Sheet(self.specimen.mesh.points, walls).nearest(self.shortest.points[-1:]) if len(walls) else None
+        return bool(reach and reach.distances[0] < 1e-3 * self.shortest.length)
 
     @cached_property
     def path(self) -> Polyline:
@@ -79,7 +90,7 @@ class GeometryAnalysis:
             return Polyline.through(s.path)
         if self.creepage and self.solids:
             return offset_path(self.creepage, s.path_height, s, self.solids, self.system.locator)
-        return self.arcing
+        return self.shortest
 
     @cached_property
     def sampler(self) -> PathSampler:
@@ -90,16 +101,22 @@ class GeometryAnalysis:
         """The nodes that count for no discharge and no peak. A lead counts after all if the arcing path ends on it."""
         s = self.specimen
         leads, metal = marked(len(s.mesh.points), s.leads), np.flatnonzero(s.nodes(*CONDUCTORS))
-        ends = [metal[lengths(s.mesh.points[metal] - end).argmin()] for end in self.arcing.points[[0, -1]]]
+        ends = [metal[lengths(s.mesh.points[metal] - end).argmin()] for end in self.shortest.points[[0, -1]]]
         return leads & ~leads[ends].any()
 
     @cached_property
-    def airspace(self) -> Airspace:
-        return Airspace(self.specimen, self.system.locator, self.solids, self.leads)
+    def film(self) -> Film | None:
+        """A uniform film on all surfaces that join the live conductor to earth, if any do."""
+        return unbroken_film(self.specimen, self.order)
 
     @cached_property
-    def film(self) -> Film | None:
-        return Film(self.specimen, self.order) if self.specimen.named(Role.WETTABLE) else None
+    def exposed_areas(self) -> dict[str, float]:
+        """The wettable area of each solid that has one, as far as its flat facets give it."""
+        mesh, areas = self.specimen.mesh, {}
+        for film, solid in self.specimen.solid_under.items():
+            centre = np.full((1, mesh.dimension - 1), 1 / mesh.dimension)
+            areas[solid] = float(metric(mesh.points, mesh.faces[film], centre)[1].sum()) / (mesh.dimension - 1)
+        return areas
 
     @cached_property
     def peak_finders(self) -> dict[str, PeakFinder]:

@@ -1,6 +1,7 @@
 """The nearest point of a curved surface or curve."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -32,18 +33,37 @@ class Sheet:
         self.corners = corners = self._nodes[:, : self._shape.corners]
         self._origins, self._sides = corners[:, 0], corners[:, 1:] - corners[:, :1]
         self._metric = self._sides @ self._sides.transpose(0, 2, 1)
-        self._tree = KDTree(corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
         is_facet = self._shape.corners == points.shape[1]
         self.flat_normals = flat_normals(corners) if is_facet else np.zeros_like(self._origins)
 
-    def nearest(self, points: Floats) -> Feet:
-        near = self._tree.query(points, range(1, min(CANDIDATES, len(self._nodes)) + 1))[1]
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
+
+    def nearest(self, points: Floats, normals: Floats | None = None) -> Feet:
+        """Return the nearest points. With `normals`, only the facets that face in about those directions count."""
+        count = min(CANDIDATES if normals is None else 2 * CANDIDATES, len(self._nodes))
+        near = self._tree.query(points, range(1, count + 1))[1]
+        if normals is not None:
+            agreement = dot(self.flat_normals[near], normals[:, None])
+            near = np.where(agreement > 0.5, near, np.take_along_axis(near, agreement.argmax(axis=1)[:, None], axis=1))
+        return self.feet(points, *self.best_of(points, near))
+
+    def best_of(self, points: Floats, near: Indices) -> tuple[Indices, Floats]:
+        """Return the nearest of each point's candidate simplices, taken as flat, and the nearest place ξ on it."""
         offsets = points[:, None] - self._origins[near]
         xi, gain = _in_simplex(self._metric[near], np.einsum("pkax,pkx->pka", self._sides[near], offsets))
         # Beside a sharp edge two facets are equally near, and the one that faces the point tells its side.
         squared = dot(offsets, offsets) - gain - 1e-4 * dot(offsets, self.flat_normals[near]) ** 2
         best = np.arange(len(points)), squared.argmin(axis=1)
-        simplices, xi = near[best], xi[best]
+        return near[best], xi[best]
+
+    def flat_points(self, simplices: Indices, xi: Floats) -> Floats:
+        """Return where those places would lie if the simplices were flat."""
+        return np.asarray(self._origins[simplices] + np.einsum("pa,pax->px", xi, self._sides[simplices]))
+
+    def feet(self, points: Floats, simplices: Indices, xi: Floats) -> Feet:
+        """Return the nearest point of one curved simplex for each point, starting from the guess ξ."""
         nodes = self._nodes[simplices]
         if len(bent := np.flatnonzero(self._curved[simplices])):
             for _ in range(2):

@@ -20,14 +20,15 @@ from geometries.symmetry import Axial
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fieldsim.analysis.criteria import Criteria
     from fieldsim.analysis.distances import Distances
     from fieldsim.analysis.peaks import Peak
     from fieldsim.rating.assessment import Assessment
     from fieldsim.rating.checks import Check, Verdict
-    from fieldsim.rating.cliffs import Cliff
+    from fieldsim.rating.weather_sensitivity import Cliff
     from fieldsim.simulation import MeshCheck, Simulation
     from fieldsim.simulation.applied import Applied
+    from fieldsim.simulation.criteria import Criteria
+    from fieldsim.simulation.governing_route import GoverningRoute
     from fieldsim.simulation.record import Terminal
     from fieldsim.simulation.surface import Surface
     from fieldsim.voltage.prediction import Events, Voltage
@@ -81,7 +82,8 @@ class Result(Reporting):
         return self.assessment.cliffs
 
     @property
-    def corona(self) -> Voltage:
+    def corona(self) -> Voltage | None:
+        """The first discharge in any gas. It is None where no gas lies in the field."""
         return self.events.corona
 
     @property
@@ -94,8 +96,13 @@ class Result(Reporting):
         return self.events.flashover
 
     @property
+    def route(self) -> GoverningRoute:
+        """The route of the flashover."""
+        return self.assessment.route
+
+    @property
     def surface(self) -> Surface:
-        return self.simulation.problem.surface
+        return self.simulation.surface
 
     @property
     def features(self) -> dict[str, float]:
@@ -107,7 +114,7 @@ class Result(Reporting):
 
     @property
     def corona_sites_kv_peak(self) -> dict[str, float]:
-        """Where a streamer can start, and the unfitted criterion of each such site alone."""
+        """Where a discharge can start, and the unfitted criterion of each such site alone."""
         return self.simulation.corona_sites
 
     @property
@@ -169,9 +176,10 @@ class Result(Reporting):
             "name": self.case.name,
             "case": self.case.resolved(),
             "versions": versions(),
-            "corona": _plain(self.corona, keep_none=False),
+            "corona": self.corona and _plain(self.corona, keep_none=False),
             "voltage": _plain(self.voltage, keep_none=False),
             "flashover": _plain(self.flashover, keep_none=False),
+            "route": _plain(self.route),
             "cliffs": [_plain(cliff) for cliff in self.cliffs],
             "criteria": self.criteria.to_dict(),
             "corona_sites_kv_peak": s.corona_sites,
@@ -204,5 +212,10 @@ class Result(Reporting):
 
 def _plain(record: Any, keep_none: bool = True) -> dict[str, Any]:
     """A record as JSON has it."""
-    values = ((name, list(value) if isinstance(value, tuple) else value) for name, value in asdict(record).items())
-    return {name: value for name, value in values if keep_none or value is not None}
+    return {name: _listed(value) for name, value in asdict(record).items() if keep_none or value is not None}
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _listed(each) for name, each in value.items()}
+    return [_listed(each) for each in value] if isinstance(value, tuple) else value

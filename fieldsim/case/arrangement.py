@@ -1,4 +1,4 @@
-"""The arrangement that a case describes, and the permittivities of its solids."""
+"""The arrangement that a case describes."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fieldsim.case import model
-from fieldsim.case.model import PART_ROLES, PERMITTIVITY, Case
+from fieldsim.case.model import PART_ROLES, Case
 from fieldsim.errors import InputError, SolveError
 from geometries.air_gap import AirGap
 from geometries.arrangement import Arrangement
@@ -72,19 +72,6 @@ def arrangement_of(case: Case) -> Arrangement:
     )
 
 
-def permittivities_of(case: Case) -> dict[str, float]:
-    """By the name of each solid's region."""
-    if case.geometry:
-        solids = {name: part for name, part in case.geometry.parts.items() if part not in PART_ROLES}
-        return {
-            name: PERMITTIVITY[part] if isinstance(part, str) else part.relative_permittivity
-            for name, part in solids.items()
-        }
-    if case.insulator:
-        return {"insulator": case.insulator.relative_permittivity}
-    return {} if case.is_air_gap else {"slab": case.slab.relative_permittivity}
-
-
 def _insulator(sizes: model.Insulator, shared: dict[str, Any]) -> Insulator:
     if sizes.profile_mm is None:
         surface, base, upright = sizes.sheds.surface(sizes.height_mm, sizes.diameter_mm), 0.0, True
@@ -111,6 +98,7 @@ def _imported(geometry: model.Geometry, file: GeometryFile, shared: dict[str, An
 _ON_A_SLAB = ("droplets.count", "droplets.positions_mm", "pollution.dry_bands")
 _ON_A_SURFACE = (
     "slab.permittivity",
+    "slab.strength_kv_mm",
     "slab.ribs",
     "slab.back_plane",
     "condensation.subcooling_k",

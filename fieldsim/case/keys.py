@@ -9,7 +9,7 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from fieldsim.case.model import Case, Dielectric, DryBand
+from fieldsim.case.model import Case, DryBand, Part
 from fieldsim.errors import InputError
 from geometries.shapes import SHAPES
 from geometries.slab.ribs import Rib
@@ -28,7 +28,7 @@ class _Settings(dict[str, FieldInfo]):
     def __missing__(self, key: str) -> FieldInfo:
         if key not in self:
             raise KeyError(key)
-        return Dielectric.model_fields["permittivity"] if key.endswith(".permittivity") else self[PARTS]
+        return Part.model_fields.get(key.rpartition(".")[2]) or self[PARTS]
 
 
 @cache

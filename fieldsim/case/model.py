@@ -2,10 +2,12 @@
 
 import math
 import pathlib
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, Strict, model_validator
 
+from fieldsim.case.materials import MATERIALS, Material, MaterialName
 from fieldsim.case.series import LEVELS, standard_levels
 from geometries.imported.files import GeometryFile, read_file
 from geometries.insulator.sizes import FittingSizes, Sheds
@@ -14,14 +16,6 @@ from geometries.slab.ribs import Rib
 
 MAX_DROPLETS = 500
 
-# Relative permittivities, assumed; docs/physics.md gives the published ranges.
-PERMITTIVITY = {"epoxy": 4.0, "silicone": 3.2, "ptfe": 2.1, "glass": 6.0, "porcelain": 6.0, "none": 1.0}
-
-
-# Wettability classes after years of service, assumed.
-WETTABILITY = {"epoxy": 6, "silicone": 4, "ptfe": 4, "glass": 7, "porcelain": 7, "none": 7}
-
-Material = Literal["epoxy", "silicone", "ptfe", "glass", "porcelain"]
 PART_ROLES = ("live", "ground", "floating", "air", "insulating", "symmetry", "ignore")
 # The tables that each kind of arrangement has. A case that names none of them is a slab.
 ARRANGEMENTS = (("geometry",), ("insulator",), ("electrodes", "slab"))
@@ -70,17 +64,22 @@ class Electrodes(Section):
 class Dielectric(Section):
     """An insulating solid."""
 
-    material: Material = Field("epoxy", description="Sets the permittivity.")
+    material: MaterialName = Field("epoxy", description="Sets the properties of the solid.")
     permittivity: float | None = Field(None, ge=1, le=1000, description="Relative; overrides the material's.")
+    strength_kv_mm: float | None = Field(
+        None, ge=0.1, le=1000, description="Short-time AC strength at 1 mm, rms; overrides the material's."
+    )
 
     @property
-    def relative_permittivity(self) -> float:
-        return self.permittivity or PERMITTIVITY[self.material]
+    def properties(self) -> Material:
+        """Return the material's properties, with those that this table overrides."""
+        given = {name: value for name, value in self if value is not None and name in Material.__dataclass_fields__}
+        return replace(MATERIALS[self.material], **given)
 
 
 class Slab(Dielectric):
     material: Literal["epoxy", "silicone", "ptfe", "glass", "porcelain", "none"] = Field(  # type: ignore[assignment]
-        "epoxy", description='Sets the permittivity; "none" makes a free air gap.'
+        "epoxy", description='Sets the properties of the solid; "none" makes a free air gap.'
     )
     length_mm: float = Field(100.0, ge=1, le=2000, description="Along the gap (x).")
     width_mm: float = Field(100.0, ge=1, le=2000, description="Across the gap (y).")
@@ -106,10 +105,18 @@ class Insulator(Dielectric):
     ground: FittingSizes = FittingSizes()
 
 
+class Part(Dielectric):
+    """A solid part of a [geometry]. Each property defaults to that of its material."""
+
+    wettability_class: int | None = Field(
+        None, ge=1, le=7, description="Of this part's surface. It overrides pollution.wettability_class."
+    )
+
+
 def _known_role(value: object) -> object:
-    if isinstance(value, dict | Dielectric):
-        return Dielectric.model_validate(value)
-    if value not in (words := (*PART_ROLES, *get_args(Material))):
+    if isinstance(value, dict | Part):
+        return Part.model_validate(value)
+    if value not in (words := (*PART_ROLES, *MATERIALS)):
         raise ValueError(f"is no role. Use one of {', '.join(words)}, or {{ permittivity = 3.8 }}.")
     return value
 
@@ -123,16 +130,14 @@ class Geometry(Section):
     )
     axis: Literal["x", "y", "z"] | None = Field(None, description="Turns a flat drawing or mesh about that axis.")
     sha256: str | None = Field(None, description="Refuses the file if it has changed. Results and models record it.")
-    parts: dict[str, Annotated[str | Dielectric, BeforeValidator(_known_role)]] = Field(
+    parts: dict[str, Annotated[str | Part, BeforeValidator(_known_role)]] = Field(
         {}, max_length=1000, description='What each part is, as in { HV = "live", Body = "epoxy" }.'
     )
 
     @property
-    def solids(self) -> dict[str, Dielectric]:
+    def solids(self) -> dict[str, Part]:
         parts = {name: part for name, part in self.parts.items() if part not in PART_ROLES}
-        return {
-            name: Dielectric.model_validate({"material": p}) if isinstance(p, str) else p for name, p in parts.items()
-        }
+        return {name: Part.model_validate({"material": p}) if isinstance(p, str) else p for name, p in parts.items()}
 
 
 class Surroundings(Section):
@@ -230,14 +235,14 @@ def _not_direct(waveform: object) -> object:
     if str(waveform).lower() == "dc":
         raise ValueError(
             "is not modelled yet. Under direct voltage the field is set by the solids' conductivities and by the "
-            'charge that gathers on them. Use "ac" or "impulse".'
+            'charge that gathers on them. Use "ac", "impulse" or "switching".'
         )
     return waveform
 
 
 class Source(Section):
-    waveform: Annotated[Literal["ac", "impulse"], BeforeValidator(_not_direct)] = Field(
-        "ac", description="Alternating, or the standard lightning impulse."
+    waveform: Annotated[Literal["ac", "impulse", "switching"], BeforeValidator(_not_direct)] = Field(
+        "ac", description="Alternating, the standard lightning impulse, or the standard switching impulse."
     )
     polarity: Literal["worse", "positive", "negative"] = Field(
         "worse", description="Of the live conductor under impulse."
@@ -260,6 +265,9 @@ class Rating(Section):
     service_kv: float | None = Field(None, ge=0.01, le=2000, description="Held, rms to earth. By default Um / √3.")
     ac_withstand_kv: float | None = Field(None, ge=0.01, le=5000, description="Of the test, rms, clean and dry.")
     impulse_withstand_kv: float | None = Field(None, ge=0.01, le=10_000, description="The same for lightning, peak.")
+    switching_withstand_kv: float | None = Field(
+        None, ge=0.01, le=10_000, description="The same for the switching impulse, peak. Um above 245 kV needs it."
+    )
 
     @property
     def voltages(self) -> tuple[float | None, float | None, float | None]:
@@ -271,7 +279,7 @@ class Rating(Section):
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
-        if not any(self.voltages):
+        if not (any(self.voltages) or self.switching_withstand_kv):
             raise ValueError("highest_kv is missing. Give it, or the voltages that it would set.")
         if self.highest_kv and not all(self.voltages):
             raise ValueError(
@@ -346,10 +354,20 @@ class Case(Settings):
         return self.slab.material == "none"
 
     @property
-    def wettability_class(self) -> int:
-        """Of several solids, the most wettable counts."""
-        solids = self.geometry.solids.values() if self.geometry else [self.insulator or self.slab]
-        return self.pollution.wettability_class or max((WETTABILITY[solid.material] for solid in solids), default=7)
+    def materials(self) -> dict[str, Material]:
+        """Return the properties of each solid, by the name of its region."""
+        solids: dict[str, Dielectric]
+        if self.geometry:
+            solids = {**self.geometry.solids}
+        elif self.insulator:
+            solids = {"insulator": self.insulator}
+        else:
+            solids = {} if self.is_air_gap else {"slab": self.slab}
+        materials = {name: solid.properties for name, solid in solids.items()}
+        for name, solid in solids.items():
+            if self.pollution.wettability_class and not getattr(solid, "wettability_class", None):
+                materials[name] = replace(materials[name], wettability_class=self.pollution.wettability_class)
+        return materials
 
     def resolved(self) -> dict[str, Any]:
         """Every key with the value in force, None where another key stands instead. It loads as a case."""
@@ -367,7 +385,7 @@ class Case(Settings):
             path = (self._folder / self.geometry.file).absolute()
             document["geometry"] |= {"file": str(path), "sha256": self.geometry_file.sha256}
         elif not self.is_air_gap:
-            document[own[-1]]["permittivity"] = (self.insulator or self.slab).relative_permittivity
+            document[own[-1]]["permittivity"] = (self.insulator or self.slab).properties.permittivity
         if self.droplets.positions_mm is not None:
             document["droplets"]["count"] = len(self.droplets.positions_mm)
         return document

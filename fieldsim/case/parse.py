@@ -12,7 +12,8 @@ from pydantic_core import ErrorDetails
 
 from fieldsim.case.arrangement import arrangement_of, geometry_errors
 from fieldsim.case.keys import ELECTRODES, PARTS, check_key, flattened, not_a_setting, settings
-from fieldsim.case.model import Case, Dielectric
+from fieldsim.case.materials import MATERIALS
+from fieldsim.case.model import Case, Part
 from fieldsim.errors import InputError
 from geometries.arrangement import Arrangement
 from geometries.shapes import SHAPES
@@ -59,13 +60,7 @@ def build_case(document: Mapping[str, Any], changes: Mapping[str, Any] | None = 
         flat = {old: kept for old, kept in flat.items() if old not in stale}
     for key, value in changes.items():
         if key.startswith(f"{PARTS}."):
-            name, dot, leaf = key.removeprefix(f"{PARTS}.").rpartition(".")
-            part = (
-                {name: {leaf: _plain(key, value)}}
-                if leaf in Dielectric.model_fields and dot
-                else {name + dot + leaf: value}
-            )
-            flat[PARTS] = {**flat.get(PARTS, {}), **part}
+            flat[PARTS] = _with_part_changed(flat.get(PARTS, {}), key, _plain(key, value))
         else:
             flat[key] = _plain(key, value)
     try:
@@ -76,6 +71,19 @@ def build_case(document: Mapping[str, Any], changes: Mapping[str, Any] | None = 
     with geometry_errors():
         _check(arrangement_of(case))
     return case
+
+
+def _with_part_changed(parts: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """Return the parts with a new role for one, or with one new property while its other properties stay."""
+    name, dot, leaf = key.removeprefix(f"{PARTS}.").rpartition(".")
+    if not (dot and leaf in Part.model_fields):
+        return {**parts, name + dot + leaf: value}
+    before = parts.get(name, {})
+    if isinstance(before, str):
+        if before not in MATERIALS and leaf not in ("material", "permittivity"):
+            raise InputError(f"{key} is a property of a solid, but {name!r} is {before!r}. Give it a material first.")
+        before = {"material": before} if before in MATERIALS else {}
+    return {**parts, name: {**dict(before), leaf: value}}
 
 
 # Every weather of a sweep has the same arrangement.

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from fieldsim.case.keys import table_of
-from fieldsim.case.model import Case, DryBand
+from fieldsim.case.model import Case, DryBand, Part
 from geometries.insulator.sizes import FittingSizes, Sheds
 from geometries.shapes import SHAPES
 from geometries.slab.ribs import Rib
@@ -61,6 +61,7 @@ def reference_page() -> str:
         "electrodes": {f'shape = "{shape}"': model for shape, model in SHAPES.items()},
         "slab": {"A rib": Rib},
         "insulator": {"sheds": Sheds, "live and ground": FittingSizes},
+        "geometry": {"A solid part": Part},
         "pollution": {"A dry band": DryBand},
     }
     lines = [INTRODUCTION, *_table(Case)]

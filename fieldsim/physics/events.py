@@ -8,29 +8,33 @@ from numpy.typing import NDArray
 from fieldsim.physics.constants import Values
 from fieldsim.physics.streamer import PASCHEN_MINIMUM
 
-EVENTS = {"corona": "First discharge", "arc": "Arc inception", "flashover": "Flashover"}
+EVENTS = {"corona": "Corona inception", "arc": "Arc inception", "flashover": "Flashover"}
 # In peak kV. It stands for a mechanism that cannot happen.
 NEVER_KV = 1e5
 
 
 class Onsets(NamedTuple):
-    """In peak kV, for one case or for an array of them."""
+    """The voltage [peak kV] at which each mechanism can happen, as numbers or as arrays of one shape."""
 
-    start: Values
-    """A streamer, or in a short gap a Townsend discharge, starts somewhere."""
+    partial_discharge: Values
+    """A discharge starts somewhere in the gas, by the streamer criterion or by Paschen's law."""
+    inception: Values
+    """A streamer starts at the site of a spark's route."""
     crossing: Values
-    """A started streamer can cross the least dry length between the conductors."""
     gliding: Values
-    """A started spark can glide across, over a conductor behind the solid."""
-    bridge: Values
-    """The most that a row of droplets holds: every dry hop a uniform gap, or the water boiling."""
-    drying: Values
+    puncture: Values
+    """What that route's gas, its backed surface and its solids each cost. The three add up, and each may be 0."""
+    uniform_breakdown: Values
+    """The route's gas breaks down as a uniform gap does, which needs no site."""
+    water_bridge: Values
+    """A row of droplets holds no more: each dry hop breaks down as a uniform gap, or the water boils."""
+    dry_band_formation: Values
     """Leakage current dries a band in the time that the voltage gives it."""
-    striking: Values
-    """The least that lights and feeds an arc over that band."""
-    given_band: Values
-    """An arc strikes over a dry band that the case gives."""
-    running: Values
+    arc_ignition: Values
+    """The wet layer can light and feed an arc over that band."""
+    gap_arc: Values
+    """Arcs strike over all gaps that interrupt the wet layer, such as a given dry band."""
+    arc_propagation: Values
     """An arc, once struck, runs over the whole layer."""
 
 
@@ -39,36 +43,57 @@ class Event(NamedTuple):
     mechanism: NDArray[np.str_]
 
     @classmethod
-    def by(cls, mechanism: str, kv_peak: Values) -> "Event":
-        """Nothing in air breaks down below Paschen's minimum."""
+    def by(cls, mechanism: str | NDArray[np.str_], kv_peak: Values) -> "Event":
+        """Nothing breaks down below Paschen's minimum."""
         return cls(np.asarray(np.maximum(kv_peak, PASCHEN_MINIMUM)), np.array(mechanism))
 
     def or_else(self, other: "Event") -> "Event":
-        """Whichever comes first."""
+        """Return whichever comes first."""
         first = self.kv_peak <= other.kv_peak
         return Event(np.where(first, self.kv_peak, other.kv_peak), np.where(first, self.mechanism, other.mechanism))
 
     def and_also(self, other: "Event") -> "Event":
-        """When both can happen."""
+        """Return the voltage at which both can happen."""
         last = self.kv_peak >= other.kv_peak
         return Event(np.where(last, self.kv_peak, other.kv_peak), np.where(last, self.mechanism, other.mechanism))
 
 
+def route_breakdown(o: Onsets) -> Event:
+    """Return the voltage at which a spark spans its route: the larger of the site's inception and the route's cost."""
+    cost = Event.by(np.where(o.gliding > 0, "gliding spark", "streamer crossing"), o.crossing + o.gliding + o.puncture)
+    from_the_site = Event.by("streamer inception", o.inception).and_also(cost)
+    kv_peak, mechanism = from_the_site.or_else(Event.by("streamer inception", o.uniform_breakdown + o.puncture))
+    return Event(kv_peak, np.where(o.puncture > 0, "puncture", mechanism))
+
+
 def spark(o: Onsets) -> Event:
-    """A discharge through the air that spans the gap as soon as it is an arc."""
-    across = Event.by("streamer crossing", o.crossing).or_else(Event.by("gliding spark", o.gliding))
-    return Event.by("streamer inception", o.start).and_also(across).or_else(Event.by("water bridge", o.bridge))
+    """Return the voltage of a discharge that spans the conductors as soon as it is an arc."""
+    return route_breakdown(o).or_else(Event.by("water bridge", o.water_bridge))
 
 
 def band_arc(o: Onsets) -> Event:
-    """The first arc on a wet layer, which spans only a dry band."""
-    return Event.by("dry-band arc", np.minimum(np.maximum(o.drying, o.striking), o.given_band))
+    """Return the voltage of the first arc on a wet layer, which spans only a dry band or a gap."""
+    return Event.by("dry-band arc", np.minimum(np.maximum(o.dry_band_formation, o.arc_ignition), o.gap_arc))
+
+
+def wet_flashover(o: Onsets) -> Event:
+    """Return the voltage at which an arc on a wet layer strikes and then spans the conductors."""
+    return Event.by("pollution flashover", o.arc_propagation).and_also(band_arc(o))
 
 
 def events(o: Onsets) -> dict[str, Event]:
-    """By the names of `EVENTS`. Each is at most the next, whatever the onsets."""
-    through_air, over_a_band = spark(o), band_arc(o)
-    arc = through_air.or_else(over_a_band)
-    first = Event.by("streamer inception", o.start).or_else(Event.by("dry-band discharge", o.drying))
-    over_the_layer = Event.by("pollution flashover", o.running).and_also(over_a_band)
-    return {"corona": first.or_else(arc), "arc": arc, "flashover": through_air.or_else(over_the_layer)}
+    """Return the three events by the names of `EVENTS`. Each is at most the next, whatever the onsets."""
+    through_air = spark(o)
+    arc = through_air.or_else(band_arc(o))
+    in_the_gas = Event.by("streamer inception", o.partial_discharge)
+    first = in_the_gas.or_else(Event.by("dry-band discharge", o.dry_band_formation))
+    return {"corona": first.or_else(arc), "arc": arc, "flashover": through_air.or_else(wet_flashover(o))}
+
+
+def weakest_events(o: Onsets) -> dict[str, Event]:
+    """Return the three events of the weakest routes, from onsets whose first axis runs over the routes."""
+    found = {}
+    for name, (kv_peak, mechanism) in events(o).items():
+        weakest = kv_peak.argmin(axis=0)[None]
+        found[name] = Event(*(np.take_along_axis(each, weakest, axis=0)[0] for each in (kv_peak, mechanism)))
+    return found

@@ -9,6 +9,7 @@ MOLAR_MASS = 58.44  # g/mol
 TEMPERATURE_COEFFICIENT = 0.02  # 1/K
 BRINE_CONDUCTIVITY = 25.1  # S/m, saturated at 25 °C
 DELIQUESCENCE = 75.3  # of pure NaCl
+FILM_CLASS = 7  # the wettability class in which water spreads into a film
 
 # Half of the salt is in solution at the first humidity while it rises, and at the second while it falls. Sea spray
 # dissolves from 30 to 74 %, and dries out between 51 and 33 % (Wu et al., 2023); the curve through that is assumed.
@@ -43,7 +44,7 @@ def wetness(humidity: Values, half_wet_at: float = WETTING) -> Values:
 
 def spreading(wettability_class: Values) -> Values:
     """What a layer conducts, as a share of what it does in class 7, where water spreads into a film."""
-    return np.power(WETTABILITY_STEP, 7 - wettability_class)
+    return np.power(WETTABILITY_STEP, FILM_CLASS - wettability_class)
 
 
 def continuity(nsdd: Values, dew: Values, wettability_class: Values) -> Values:

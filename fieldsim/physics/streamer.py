@@ -1,5 +1,7 @@
 """Avalanches, streamers and sparks in air. Voltages are peak values in kV, lengths in mm, and `density` is δ."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,12 @@ from fieldsim.physics.constants import VACUUM_PERMITTIVITY, Values
 # ∫(α − η) ds at inception, ln 10⁴. Assumed; with other coefficients it would be another number.
 STREAMER_CONSTANT = 9.2
 PASCHEN_MINIMUM = 0.327
+# Ionisation outweighs attachment above this field, in kV/mm at δ = 1. It follows from `morrow_lowke`.
+CRITICAL_FIELD = 2.68
+# An avalanche survives this much [mm] of weaker field, as where its line bends onto a solid. Assumed.
+COASTING_LENGTH = 0.05
+# A field line shorter than this, in bar·mm, follows Paschen's curve.
+SHORT_LINE = 1.0
 # Townsend's α = A p exp(−B p / E) at δ = 1, per mm and in kV/mm. γ is fitted to Paschen's curve below 0.1 bar·mm.
 TOWNSEND_A, TOWNSEND_B, SECONDARY_EMISSION = 1140.0, 27.73, 0.004
 # kV/mm. Positive streamers under AC, and under lightning impulse; negative ones (assumed).
@@ -17,12 +25,16 @@ STABILITY_FIELD, LIGHTNING_FIELD, NEGATIVE_FIELD = 0.5, 0.53, 1.2
 HEAD_VOLTAGE, HEAD_LENGTH = 24.0, 34.0
 # Under AC, the shares of those two that a point needs against a plane. Fitted to the design curve of IEC 60071-2.
 PLANE_FIELD_SHARE, PLANE_HEAD_SHARE = 0.9, 0.5
+# Under switching impulse, the gap factor between two like ends, against 1 from a point to a plane. Assumed.
+LIKE_ENDS_GAP_FACTOR = 1.3
 # Per g/m³: the weak humidity effect of sphere gaps. That on a streamer's crossing depends on the waveform.
 INCEPTION_HUMIDITY_SLOPE = 0.0035
 # Toepler's constants, in his units of cm, F, kV and µs. Recalled, and so assumed.
 GLIDE_ONSET, GLIDE_POWER, GLIDE_REACH = 1.36e-4, 0.44, 39e15
 # From the first frequency [Hz] to the second, breakdown falls by this share. Assumed, after Peek's tests at 40 kHz.
 HIGH_FREQUENCIES, HIGH_FREQUENCY_FALL = (1e3, 4e4), 0.15
+# Corona stabilisation is expected to fade between these frequencies [Hz], and between these δ. Both are assumed.
+STABILISED_FREQUENCIES, STABILISED_DENSITIES = (1e4, 1e6), (1.3, 20.0)
 
 
 def morrow_lowke(field: Values, density: Values) -> NDArray[np.float64]:
@@ -36,12 +48,30 @@ def morrow_lowke(field: Values, density: Values) -> NDArray[np.float64]:
 
 
 def avalanche_size(fields: NDArray[np.float64], steps: NDArray[np.float64], density: float) -> NDArray[np.float64]:
-    """The largest ∫(α − η) ds over any stretch of each line, given as [step, line] in kV/mm and mm.
+    """Return ∫(α − η) ds over the ionising stretch that adjoins the start of each line.
 
-    It is the same in both directions, so it covers both polarities.
+    The lines are given as [step, line], in kV/mm and mm. The integral is the same for both polarities.
     """
-    total = np.cumsum(morrow_lowke(fields, density) * steps, axis=0)
-    return np.asarray((total - np.minimum.accumulate(np.minimum(total, 0), axis=0)).max(axis=0))
+    adjoining = np.cumsum(steps * (fields < CRITICAL_FIELD * density), axis=0) <= COASTING_LENGTH
+    return np.asarray(np.cumsum(morrow_lowke(fields, density) * steps * adjoining, axis=0).max(axis=0))
+
+
+@cache
+def _uniform_inceptions() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return rising logarithms of gap lengths at δ = 1, and the field in which each meets the streamer criterion."""
+    fields = CRITICAL_FIELD + np.geomspace(20, 1e-3, 400)
+    return np.log(STREAMER_CONSTANT / morrow_lowke(fields, 1.0)), fields
+
+
+def uniform_inception(length: Values, density: Values) -> Values:
+    """Return the voltage at which a uniform gap meets the streamer criterion.
+
+    No field needs more voltage over the same length. Below 0.04 bar·mm no avalanche grows that far, and the value
+    of that length stands in.
+    """
+    log_lengths, fields = _uniform_inceptions()
+    reduced = np.maximum(density * length, np.exp(log_lengths[0]))
+    return np.asarray(reduced * np.interp(np.log(reduced), log_lengths, fields))
 
 
 def townsend_breakdown(length: Values, density: Values) -> Values:
@@ -52,7 +82,7 @@ def townsend_breakdown(length: Values, density: Values) -> Values:
     """
     needed = np.log1p(1 / SECONDARY_EMISSION)
     reduced = np.maximum(density * length, np.e * needed / TOWNSEND_A)
-    return np.where(reduced < 1, TOWNSEND_B * reduced / np.log(TOWNSEND_A * reduced / needed), np.inf)
+    return np.where(reduced < SHORT_LINE, TOWNSEND_B * reduced / np.log(TOWNSEND_A * reduced / needed), np.inf)
 
 
 def bruce_breakdown(length: Values, density: Values) -> Values:
@@ -77,28 +107,56 @@ def ac_crossing(length: Values, density: Values, asymmetry: Values = 0.0) -> Val
     return np.asarray(density * np.minimum(streamers, leader * field_share / PLANE_FIELD_SHARE))
 
 
-def lightning_crossing(length: Values, density: Values, positive_sharpness: Values) -> Values:
+def lightning_crossing(length: Values, density: Values, positive_share: Values) -> Values:
     """The same under lightning impulse, with IEC 60071-2's 530 kV/m.
 
-    Where the positive end is blunt, with a sharpness of 0, only negative streamers cross. Over long gaps they
-    need 950 kV times the 0.8th power of the length in m (recalled, and so assumed).
+    Positive streamers cross `positive_share` of the length, and negative ones the rest. Over long gaps those need
+    950 kV times the 0.8th power of the length in m (recalled, and so assumed).
     """
     positive = LIGHTNING_FIELD * length + _head(length)
     negative = np.minimum(NEGATIVE_FIELD * length + _head(length), 950 * np.power(length / 1000, 0.8))
-    return np.asarray(density * (positive + (1 - positive_sharpness) * (negative - positive)))
+    return np.asarray(density * (negative + positive_share * (positive - negative)))
 
 
-def toepler_gliding(length: Values, permittivity: Values, thickness: Values, rise: Values, density: Values) -> Values:
-    """What makes a spark glide that far over a solid with the other conductor behind it, after Toepler.
+def switching_crossing(length: Values, density: Values, positive_share: Values, asymmetry: Values) -> Values:
+    """The same under switching impulse, where a leader has time to grow. It is never more than under lightning.
 
-    `rise` is the voltage's steepest rise over its peak, in 1/µs. That it goes as the root of δ is assumed.
+    From a positive rod to a plane it is IEC 60071-2's 1080 kV · ln(1 + 0.46 d), with d in m, and from a negative
+    one 1180 kV · d^0.45 (recalled, and so assumed). That the head voltage joins in below 1 m is assumed.
     """
-    capacitance = 1e-2 * VACUUM_PERMITTIVITY * permittivity / (thickness / 10)
+    gap_factor = LIKE_ENDS_GAP_FACTOR + asymmetry * (1 - LIKE_ENDS_GAP_FACTOR)
+    leader = gap_factor * 1080 * np.log1p(0.46e-3 * length) + _head(length) * np.exp(-length / 500)
+    positive = np.minimum(leader, lightning_crossing(length, 1.0, 1.0))
+    negative = np.minimum(1180 * np.power(length / 1000, 0.45), lightning_crossing(length, 1.0, 0.0))
+    return np.asarray(density * (negative + positive_share * (positive - negative)))
+
+
+def toepler_gliding(length: Values, air_thickness: Values, rise: Values, density: Values) -> Values:
+    """Return the voltage that makes a spark glide that far over a solid with the other conductor behind it (Toepler).
+
+    The surface has the capacitance per area of an air gap of `air_thickness`. `rise` is the voltage's steepest rise
+    over its peak, in 1/µs. That the result goes as the root of δ is assumed.
+    """
+    capacitance = 1e-2 * VACUUM_PERMITTIVITY / (air_thickness / 10)
     onset = np.sqrt(2) * GLIDE_ONSET / np.power(capacitance, GLIDE_POWER)
     reaching = np.power(length / 10 / (GLIDE_REACH * capacitance**2 * np.power(rise, 0.25)), 1 / 5.25)
     return np.asarray(np.sqrt(density) * np.maximum(onset, reaching))
 
 
+def log_ramp(value: Values, ends: tuple[float, float]) -> Values:
+    """Return 0 up to the first end and 1 from the second. In between it is linear in the value's logarithm."""
+    return np.asarray(np.interp(np.log(value), np.log(ends), (0, 1)))
+
+
+def without_stabilisation(crossing: Values, inception: Values, loss: Values) -> Values:
+    """Return the factor on a crossing voltage when the share `loss` of corona stabilisation is lost.
+
+    Corona normally shields a sharp electrode, so that a gap holds far more than its inception voltage. At a high
+    frequency or pressure the first streamer can become a spark at once. The geometric blend is assumed.
+    """
+    return np.asarray(np.power(inception / np.maximum(crossing, inception), loss))
+
+
 def frequency_factor(frequency: Values) -> Values:
     """Ions that cannot leave the gap within a half cycle lower its breakdown."""
-    return 1 - HIGH_FREQUENCY_FALL * np.interp(np.log(frequency), np.log(HIGH_FREQUENCIES), (0, 1))
+    return 1 - HIGH_FREQUENCY_FALL * log_ramp(frequency, HIGH_FREQUENCIES)

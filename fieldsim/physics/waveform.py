@@ -5,30 +5,18 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from fieldsim.physics import streamer, wet_layer
+from fieldsim.physics import solid, streamer, wet_layer
 from fieldsim.physics.air import humidity_factor
-from fieldsim.physics.constants import VACUUM_PERMITTIVITY
+from fieldsim.physics.constants import VACUUM_PERMITTIVITY, Values
 
 # A held voltage has a night, in s. A ramp has the time of its last fifth, but at least of its last 4 kV: the epoxy
 # paper's tests took 4 s over their last fifth at any voltage, on a ramp of 1 kV/s.
 HELD_TIME, RAMP_SHARE, RAMP_MIN_KV = 8 * 3600.0, 0.2, 4.0
-# Of the standard lightning impulse, in s.
-FRONT_TIME = 1.2e-6
-# Streamers start readily where metal meets a solid, so an end there is at least this sharp. Assumed.
-ON_A_SOLID = 0.9
+# The front times of the standard lightning and switching impulses, in s.
+LIGHTNING_FRONT, SWITCHING_FRONT = 1.2e-6, 250e-6
 
-
-@dataclass(frozen=True)
-class Sharpness:
-    """Of the two ends of the arcing path: 0 for a plane, and 1 for a point."""
-
-    live: float
-    earthed: float
-
-    @property
-    def asymmetry(self) -> float:
-        """0 between like ends, and 1 from a point to a plane."""
-        return max(1 - (1 - abs(self.live - self.earthed)) / ON_A_SOLID, 0.0)
+Polarity = Literal["positive", "negative"]
+POLARITIES: tuple[Polarity, ...] = ("positive", "negative")
 
 
 @dataclass(frozen=True)
@@ -57,17 +45,37 @@ class Waveform(ABC):
         return 1.0
 
     @property
+    def stabilisation_loss(self) -> float:
+        """The share of corona stabilisation that this waveform takes away."""
+        return 0.0
+
+    @property
+    @abstractmethod
+    def solid_factor(self) -> float:
+        """The peak voltage that punctures a solid, over that at power frequency."""
+
+    @property
+    def polarities(self) -> tuple[Polarity, ...]:
+        """Those that the live conductor takes."""
+        return POLARITIES
+
+    @property
     def rise_per_us(self) -> float:
         """The steepest rise, over the peak."""
         return 1e-6 * self._omega
 
     @abstractmethod
-    def _crossing(self, length: float, density: float, ends: Sharpness) -> float: ...
+    def _crossing(self, length: Values, density: float, positive_share: float, asymmetry: float) -> Values: ...
 
-    def crossing(self, length: float, density: float, humidity: float, ends: Sharpness) -> float:
-        """The peak kV that carry a started streamer over `length` [mm], at an absolute humidity [g/m³]."""
-        moisture = float(humidity_factor(humidity, density, self.humidity_slope))
-        return self.weakening * moisture * self._crossing(length, density, ends)
+    def crossing(
+        self, length: Values, density: float, humidity: float, positive_share: float = 1.0, asymmetry: float = 0.0
+    ) -> Values:
+        """Return the peak kV that carry a started streamer over `length` [mm], at an absolute humidity [g/m³].
+
+        Positive streamers cross `positive_share` of it. `asymmetry` is 0 between like ends, and 1 from a point to a plane.
+        """
+        moisture = humidity_factor(humidity, density, self.humidity_slope)
+        return self.weakening * moisture * self._crossing(length, density, positive_share, asymmetry)
 
     @abstractmethod
     def drying(self, conductance: float, field: float) -> float:
@@ -110,8 +118,21 @@ class Alternating(Waveform):
     def weakening(self) -> float:
         return float(streamer.frequency_factor(self.frequency_hz))
 
-    def _crossing(self, length: float, density: float, ends: Sharpness) -> float:
-        return float(streamer.ac_crossing(length, density, ends.asymmetry))
+    @property
+    def stabilisation_loss(self) -> float:
+        return float(streamer.log_ramp(self.frequency_hz, streamer.STABILISED_FREQUENCIES))
+
+    @property
+    def solid_factor(self) -> float:
+        return float(solid.frequency_factor(self.frequency_hz))
+
+    def _crossing(self, length: Values, density: float, positive_share: float, asymmetry: float) -> Values:
+        """A negative streamer is taken to need as much more than a positive one as it does under impulse."""
+        crossing = streamer.ac_crossing(length, density, asymmetry)
+        if positive_share < 1:
+            mixed, positive = (streamer.lightning_crossing(length, 1.0, share) for share in (positive_share, 1.0))
+            crossing = crossing * mixed / positive
+        return crossing
 
     def drying(self, conductance: float, field: float) -> float:
         rms = float(wet_layer.drying_field(conductance, HELD_TIME)) / field
@@ -122,27 +143,59 @@ class Alternating(Waveform):
 
 
 @dataclass(frozen=True)
-class LightningImpulse(Waveform):
+class Impulse(Waveform):
     """Its field is that of the sine whose quarter period is its front."""
 
     unit, crest_factor, humidity_slope = "peak", 1.0, 0.010
+    kind: ClassVar[str]
 
-    frequency_hz: float = 1 / (4 * FRONT_TIME)
     polarity: Literal["positive", "negative", "worse"] = "worse"
     """Of the live conductor."""
+
+    @property
+    def description(self) -> str:
+        return f"{self.kind} impulse of {'the worse' if self.polarity == 'worse' else self.polarity} polarity"
+
+    @property
+    def polarities(self) -> tuple[Polarity, ...]:
+        return POLARITIES if self.polarity == "worse" else (self.polarity,)
+
+    def drying(self, conductance: float, field: float) -> float:
+        """A thin film has no time to dry."""
+        return math.inf
+
+
+@dataclass(frozen=True)
+class LightningImpulse(Impulse):
+    kind = "lightning"
+
+    frequency_hz: float = 1 / (4 * LIGHTNING_FRONT)
 
     @property
     def name(self) -> str:
         return f"{self.polarity} impulse"
 
     @property
-    def description(self) -> str:
-        return f"lightning impulse of {'the worse' if self.polarity == 'worse' else self.polarity} polarity"
+    def solid_factor(self) -> float:
+        return solid.LIGHTNING_RATIO
 
-    def _crossing(self, length: float, density: float, ends: Sharpness) -> float:
-        positive = {"positive": ends.live, "negative": ends.earthed, "worse": max(ends.live, ends.earthed)}
-        return float(streamer.lightning_crossing(length, density, positive[self.polarity]))
+    def _crossing(self, length: Values, density: float, positive_share: float, asymmetry: float) -> Values:
+        return streamer.lightning_crossing(length, density, positive_share)
 
-    def drying(self, conductance: float, field: float) -> float:
-        """A thin film has no time to dry."""
-        return math.inf
+
+@dataclass(frozen=True)
+class SwitchingImpulse(Impulse):
+    kind = "switching"
+
+    frequency_hz: float = 1 / (4 * SWITCHING_FRONT)
+
+    @property
+    def name(self) -> str:
+        return f"{self.polarity} switching"
+
+    @property
+    def solid_factor(self) -> float:
+        return solid.SWITCHING_RATIO
+
+    def _crossing(self, length: Values, density: float, positive_share: float, asymmetry: float) -> Values:
+        return streamer.switching_crossing(length, density, positive_share, asymmetry)

@@ -1,5 +1,7 @@
 """Dry bands and arcs on a conducting layer. Lengths are in mm. All constants but those of water are assumed."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fieldsim.physics.constants import STANDARD_PRESSURE, Values
@@ -15,8 +17,19 @@ FIRST_BAND_WIDTH = 1.0
 # The arc's gradient is A·I⁻ⁿ in V/cm for I in A, both rms, and its root carries this many A/cm². They are those of
 # Topalis, Gonos and Stathopulos (2001), and of Wilkins (1969), as recalled.
 ARC_A, ARC_N, ROOT_DENSITY = 124.8, 0.409, 1.45
+# Flashover then falls as this power of the layer's conductance.
+ARC_POWER = ARC_N / (ARC_N + 1)
 # Flashover goes as this power of the pressure. Tests have given 0.4 to 0.8.
 PRESSURE_POWER = 0.5
+
+
+class Layer(NamedTuple):
+    """The sheet conductances [S] of a wet layer."""
+
+    film_s: float
+    """When it is first wetted. This sets the field, and where bands dry."""
+    arc_s: float
+    """By the time that an arc runs over it."""
 
 
 def drying_power(time: Values) -> Values:
@@ -36,12 +49,11 @@ def _gradient(pressure: Values) -> Values:
 
 def arc_sustaining_voltage(length: Values, resistance: Values, pressure: Values) -> Values:
     """The least rms kV that feeds an arc of that length through a resistance [Ω], at a pressure [kPa] (Obenaus)."""
-    share = ARC_N / (ARC_N + 1)
     return (
         1e-3
         * (ARC_N + 1)
-        * np.power(resistance / ARC_N, share)
-        * np.power(_gradient(pressure) * length / 10, 1 - share)
+        * np.power(resistance / ARC_N, ARC_POWER)
+        * np.power(_gradient(pressure) * length / 10, 1 - ARC_POWER)
     )
 
 

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from fieldsim.case.model import Case
 from fieldsim.rating.checks import Check, Verdict, checks_of
-from fieldsim.rating.cliffs import Cliff, cliffs
 from fieldsim.rating.duty import conditions_of, duty_of
+from fieldsim.rating.service_life import ServiceLife
+from fieldsim.rating.weather_sensitivity import Cliff, cliffs
 from fieldsim.simulation.applied import Applied
 from fieldsim.simulation.evaluator import Evaluator
+from fieldsim.simulation.governing_route import GoverningRoute
 from fieldsim.simulation.problem import problem_of
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.prediction import Events, events_of
@@ -29,10 +31,13 @@ class Assessment:
     events: Events
     checks: dict[str, Check]
     """Empty without a rating."""
+    verdict: Verdict | None = None
+    test_route: GoverningRoute | None = None
+    """The route of the withstand test that governs the verdict, if one does."""
 
-    @property
-    def verdict(self) -> Verdict | None:
-        return Verdict.of(self.checks) if self.checks else None
+    @cached_property
+    def route(self) -> GoverningRoute:
+        return self.simulation.route(self.events.flashover.mechanism)
 
     @property
     def applied(self) -> Applied | None:
@@ -44,13 +49,17 @@ class Assessment:
 
 
 def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
-    own, duty = problem_of(case), duty_of(case)
+    """Return a case's simulation and its three events. Under a rating, each check's condition gets its own of both."""
+    own = problem_of(case)
     simulation = evaluator.evaluate(own)
-    events, checks = events_of(model, simulation.quantities, case.applied_kv), {}
-    if duty:
-        under = {
-            name: events if problem == own else events_of(model, evaluator.evaluate(problem).quantities)
-            for name, problem in conditions_of(case, duty).items()
-        }
-        checks = checks_of(duty, under, simulation.distances.creepage_mm)
-    return Assessment(case, model, simulation, events, checks)
+    events = events_of(model, simulation.quantities, case.applied_kv)
+    if not (duty := duty_of(case)):
+        return Assessment(case, model, simulation, events, {})
+    conditions = conditions_of(case, duty)
+    solved = {name: simulation if each == own else evaluator.evaluate(each) for name, each in conditions.items()}
+    under = {name: events_of(model, each.quantities) for name, each in solved.items()}
+    checks = checks_of(duty, under, ServiceLife.of(solved["corona"]) if duty.service_kv else None)
+    verdict = Verdict.of(checks, duty)
+    test = verdict.governing
+    route = solved[test].route(under[test].flashover.mechanism) if test in duty.tests else None
+    return Assessment(case, model, simulation, events, checks, verdict, route)

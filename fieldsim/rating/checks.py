@@ -1,21 +1,35 @@
-"""The five checks, and their verdict."""
+"""The checks of a rating, and their verdict."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, get_args
 
+from fieldsim.case.series import LEVELS
 from fieldsim.rating.duty import SITES, Duty
-from fieldsim.voltage.prediction import Events, Voltage
+
+if TYPE_CHECKING:
+    from fieldsim.rating.service_life import ServiceLife
+    from fieldsim.voltage.prediction import Events, Voltage
 
 CHECKS = {
     "corona": "No discharge when clean and dry",
     "service": "No flashover in this weather",
+    "solid_stress": "Field in the polymers in service",
     "ac_withstand": "AC withstand test",
     "impulse_withstand": "Lightning impulse test",
+    "switching_withstand": "Switching impulse test",
     "creepage": "Creepage for the pollution class",
 }
-# The withstand over the voltage at which half of the tests flash over: 3 and 1.3 deviations of 3 % (IEC 60071-2).
-AC_WITHSTAND, IMPULSE_WITHSTAND = 0.910, 0.961
+# The withstand over the voltage at which half of the tests flash over (IEC 60071-2). It lies 3 deviations of 3 %
+# lower under AC, 1.3 of 3 % under lightning impulse, and 1.3 of 6 % under switching impulse.
+WITHSTAND_SHARES = {"ac_withstand": 0.910, "impulse_withstand": 0.961, "switching_withstand": 0.922}
 NO_TYPE_TEST = "A verdict is a prediction, and no type test."
+
+Outcome = Literal["fails", "marginal", "passes"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+"""The worst comes first."""
 
 
 @dataclass(frozen=True)
@@ -23,50 +37,74 @@ class Check:
     required: float
     available: float
     """From the low end of the event's interval."""
+    estimate: float
+    """The same from the event's estimate."""
     unit: str
     margin: float
     passed: bool
+    outcome: Outcome
     mechanism: str | None
     note: str
 
     @classmethod
-    def of(cls, required: float, available: float, unit: str, mechanism: str | None, note: str = "") -> "Check":
-        return cls(required, available, unit, available / required, available >= required, mechanism, note)
+    def of(cls, required: float, ends: tuple[float, float], unit: str, mechanism: str | None, note: str = "") -> Check:
+        """`ends` are the estimate of what is available, and the low end of its interval."""
+        estimate, low = ends
+        outcome: Outcome = "passes" if low >= required else "fails" if estimate < required else "marginal"
+        return cls(required, low, estimate, unit, low / required, low >= required, outcome, mechanism, note)
 
     @classmethod
-    def against(cls, required: float, event: Voltage, share: float = 1.0, note: str = "") -> "Check":
-        return cls.of(required, share * event.quoted[1], event.unit, event.mechanism, note)
+    def against(cls, required: float, event: Voltage, share: float = 1.0, note: str = "") -> Check:
+        estimate, low, _ = event.quoted
+        return cls.of(required, (share * estimate, share * low), event.unit, event.mechanism, note)
 
 
 @dataclass(frozen=True)
 class Verdict:
     margin: float
-    """The least of the checks'."""
+    """The least of the checks' margins."""
     governing: str
+    """The check that has that margin."""
     passed: bool
+    outcome: Outcome
+    """The worst of the checks' outcomes."""
+    note: str
 
     @classmethod
-    def of(cls, checks: Mapping[str, Check]) -> "Verdict":
-        name = min(checks, key=lambda each: checks[each].margin)
-        return cls(checks[name].margin, name, checks[name].passed)
+    def of(cls, checks: Mapping[str, Check], duty: Duty) -> Verdict:
+        governing = min(checks, key=lambda name: checks[name].margin)
+        outcomes, note = [check.outcome for check in checks.values()], ""
+        if duty.lacks_switching_test:
+            outcomes.append("marginal")
+            note = (
+                f"Above Um = {max(LEVELS):g} kV the switching impulse often governs, so the part cannot pass without "
+                "that test. Give rating.switching_withstand_kv."
+            )
+        outcome = min(outcomes, key=OUTCOMES.index)
+        return cls(checks[governing].margin, governing, outcome == "passes", outcome, note)
 
 
-def checks_of(duty: Duty, events: Mapping[str, Events], creepage_mm: float | None) -> dict[str, Check]:
-    """`events` are those under each of the duty's conditions. A check that does not apply is left out."""
-    checks = {}
-    if duty.service_kv:
-        arc, flashover = events["service"].arc, events["service"].flashover
-        _, low, _ = arc.quoted
-        arcs = arc.mechanism == "dry-band arc" and low < duty.service_kv
-        note = f"Dry-band arcs are to be expected in service: they may start from {low:.3g} kV rms." if arcs else ""
-        checks["corona"] = Check.against(duty.service_kv, events["dry"].corona)
-        checks["service"] = Check.against(duty.service_kv, flashover, note=note)
-    if duty.ac_withstand_kv:
-        checks["ac_withstand"] = Check.against(duty.ac_withstand_kv, events["dry"].flashover, AC_WITHSTAND)
-    if kv := duty.impulse_withstand_kv:
-        checks["impulse_withstand"] = Check.against(kv, events["impulse"].flashover, IMPULSE_WITHSTAND)
-    if duty.service_kv and duty.pollution_class and creepage_mm:
+def checks_of(duty: Duty, events: Mapping[str, Events], life: ServiceLife | None) -> dict[str, Check]:
+    """Return the checks that apply. `events` are those under each of the duty's conditions, by its name."""
+    checks = _in_service(duty, duty.service_kv, events, life) if duty.service_kv and life else {}
+    for name, kv in duty.tests.items():
+        checks[name] = Check.against(kv, events[name].flashover, WITHSTAND_SHARES[name])
+    return {name: checks[name] for name in CHECKS if name in checks}
+
+
+def _in_service(duty: Duty, kv: float, events: Mapping[str, Events], life: ServiceLife) -> dict[str, Check]:
+    arc, flashover = events["service"].arc, events["service"].flashover
+    _, low, _ = arc.quoted
+    arcs = arc.mechanism == "dry-band arc" and low < kv
+    note = f"Dry-band arcs are to be expected in service: they may start from {low:.3g} kV rms." if arcs else ""
+    checks = {"service": Check.against(kv, flashover, note=note)}
+    if corona := events["corona"].corona:
+        checks["corona"] = Check.against(kv, corona)
+    if life.field_kv_mm:
+        note = f"The highest field in a polymer is in {life.stressed_part}."
+        checks["solid_stress"] = Check.of(kv * life.field_kv_mm, (life.limit_kv_mm,) * 2, "kV/mm rms", None, note)
+    if duty.pollution_class and life.creepage_mm:
         per_kv = SITES[duty.pollution_class].creepage_mm_kv
         note = f"Pollution class {duty.pollution_class} asks for {per_kv:g} mm for each kV to earth."
-        checks["creepage"] = Check.of(per_kv * duty.service_kv, creepage_mm, "mm", None, note)
+        checks["creepage"] = Check.of(per_kv * kv, (life.creepage_mm,) * 2, "mm", None, note)
     return checks

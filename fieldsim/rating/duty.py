@@ -1,11 +1,25 @@
 """What a rating asks of a part, and the problems that must be solved to see whether it holds."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fieldsim.case.model import Case, Condensation, Droplets, Pollution, Source
-from fieldsim.physics import pollution
+from fieldsim.case.model import Air, Case, Condensation, Droplets, Pollution, Source
+from fieldsim.case.series import LEVELS
+from fieldsim.physics import air, pollution
 from fieldsim.simulation.problem import Problem, problem_of
+from fieldsim.simulation.surface import pressure_of
+
+# Type tests are made at power frequency, and are corrected to 20 °C and 11 g/m³ (IEC 60060-1).
+TEST_SOURCES = {
+    "ac_withstand": Source(),
+    "impulse_withstand": Source(waveform="impulse"),
+    "switching_withstand": Source(waveform="switching"),
+}
+_SATURATED = float(air.vapour_density(air.magnus_pressure(20.0), 20.0))
+REFERENCE_AIR = Air(temperature_c=20.0, relative_humidity_percent=100 * air.STANDARD_HUMIDITY / _SATURATED)
+# A service voltage may be rounded up from Um / √3 by this share.
+ROUNDING = 0.005
 
 
 class Site(NamedTuple):
@@ -33,13 +47,20 @@ class Duty:
     """None marks what is not asked."""
 
     service_kv: float | None
-    ac_withstand_kv: float | None
-    impulse_withstand_kv: float | None
+    tests: dict[str, float]
+    """The voltage of each withstand test that is asked, by the name of its check."""
     pollution_class: str | None
+    lacks_switching_test: bool
 
 
 def duty_of(case: Case) -> Duty | None:
-    return Duty(*case.rating.voltages, _class_of(case.pollution)) if case.rating else None
+    if not (rating := case.rating):
+        return None
+    service, *others = rating.voltages
+    tests = {name: kv for name, kv in zip(TEST_SOURCES, (*others, rating.switching_withstand_kv), strict=True) if kv}
+    highest = rating.highest_kv or math.sqrt(3) * (service or 0.0)
+    lacking = highest > max(LEVELS) * (1 + ROUNDING) and not rating.switching_withstand_kv
+    return Duty(service, tests, _class_of(case.pollution), lacking)
 
 
 def _class_of(deposit: Pollution) -> str | None:
@@ -56,16 +77,15 @@ def _class_of(deposit: Pollution) -> str | None:
 
 
 def conditions_of(case: Case, duty: Duty) -> dict[str, Problem]:
-    """Those of "service", "dry" and "impulse" that the duty needs, whatever the case's own source.
+    """Return the problem of each check that the duty needs, whatever the case's own source.
 
-    They share the case's mesh, unless droplets are part of it.
+    That of `corona` serves `solid_stress` and `creepage` too. All share the case's mesh, unless droplets are part of it.
     """
     held = case.model_copy(update={"source": Source(frequency_hz=case.source.frequency_hz)})
     clean = Pollution(dry_bands=case.pollution.dry_bands)
     dry = held.model_copy(update={"droplets": Droplets(), "condensation": Condensation(), "pollution": clean})
-    cases = {
-        "service": duty.service_kv and held,
-        "dry": (duty.service_kv or duty.ac_withstand_kv) and dry,
-        "impulse": duty.impulse_withstand_kv and dry.model_copy(update={"source": Source(waveform="impulse")}),
-    }
-    return {name: problem_of(each) for name, each in cases.items() if isinstance(each, Case)}
+    problems = {"service": problem_of(held), "corona": replace(problem_of(dry), ageing=True)} if duty.service_kv else {}
+    in_the_lab = REFERENCE_AIR.model_copy(update={"pressure_kpa": pressure_of(case)})
+    for name in duty.tests:
+        problems[name] = problem_of(dry.model_copy(update={"air": in_the_lab, "source": TEST_SOURCES[name]}))
+    return problems

@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fieldsim.analysis.criteria import CRITERIA
 from fieldsim.analysis.features import FEATURES
 from fieldsim.analysis.peaks import EDGE_RADIUS
 from fieldsim.case.keys import flattened
@@ -14,11 +13,12 @@ from fieldsim.rating.assessment import Assessment
 from fieldsim.rating.checks import CHECKS, NO_TYPE_TEST
 from fieldsim.report import decision_figures, field_figures, path_figures, summary
 from fieldsim.report.canvas import house_style
-from fieldsim.report.emphasis import CROSSING, Emphasis
 from fieldsim.report.framing import Cut, Framing
+from fieldsim.report.governing import CROSSING, Governing
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Text, Tile, View3D, kilovolts, shown, table
 from fieldsim.report.scale import PER_KV, Scale
 from fieldsim.report.scene import scene
+from fieldsim.simulation.criteria import CRITERIA
 from fieldsim.simulation.mesh_check import FLIP_PERCENT, MeshCheck
 from fieldsim.simulation.record import Simulation
 from fieldsim.versions import versions
@@ -48,7 +48,7 @@ CHECKED = {f"{name}_kv": words for name, words in CRITERIA.items()} | {
 @house_style()
 def case_page(a: Assessment, mesh_check: MeshCheck | None) -> Page:
     case, s = a.case, a.simulation
-    framing = Framing(s, Scale.of(a), Emphasis.of(a))
+    framing = Framing(s, Scale.of(a), Governing.of(a))
     sections = [
         Section("The field", _views(framing)),
         *_heating(framing, case.applied_kv),
@@ -114,24 +114,24 @@ def _plane(cut: Cut) -> str:
 
 
 def _what_governs(framing: Framing) -> str:
-    emphasis, told = framing.emphasis, []
-    if emphasis.streamer:
+    governing, told = framing.governing, []
+    if governing.streamer:
         told.append("The critical field line is the first to carry a streamer.")
     else:
         told.append("The wet layer sets all three events.")
-    if emphasis.drying:
+    if governing.drying:
         told.append("Leakage current first dries a band where the creepage path is amber.")
-    if emphasis.through_air == CROSSING:
+    if governing.through_air == CROSSING:
         told.append("The gap holds until a streamer can cross the length of the arcing path.")
-    elif emphasis.through_air:
+    elif governing.through_air:
         told.append("The verdict is set by a test of the clean, dry part, whose spark takes the arcing path.")
-    if emphasis.along_surface == "gliding spark":
+    if governing.along_surface == "gliding spark":
         backed = max(framing.simulation.mechanisms.backings, key=lambda each: each.length)
         told.append(
             f"The spark glides along the creepage path, {shown(backed.length, 3)} mm of which have the opposite "
             f"conductor behind {shown(backed.thickness, 3)} mm of solid."
         )
-    elif emphasis.along_surface:
+    elif governing.along_surface:
         told.append("At flashover a dry band's arc runs along the creepage path.")
     return " ".join(told)
 
@@ -145,7 +145,7 @@ def _views(framing: Framing) -> list[Block]:
     )
     if framing.side.turning:
         side += " The part is round, so lines and marks are turned about its axis into this plane."
-    if off_plane := framing.emphasis.streamer and framing.side.is_off_plane(start):
+    if off_plane := framing.governing.streamer and framing.side.is_off_plane(start):
         aside = shown(abs(framing.side.view.local(start)[0, 2]), 3)
         side += f" The streamer starts {aside} mm off this plane; see the next view."
     charts: list[Block] = [Chart("side-view", field_figures.side_view(framing), side)]

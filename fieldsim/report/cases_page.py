@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fieldsim.analysis.criteria import CRITERIA
 from fieldsim.analysis.distances import Distances
 from fieldsim.analysis.features import FEATURES
 from fieldsim.analysis.peaks import Peak
@@ -21,6 +20,7 @@ from fieldsim.report import canvas, summary
 from fieldsim.report.case_page import INTERVAL, setting_text
 from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, kilovolts, table
 from fieldsim.report.scale import PER_KV
+from fieldsim.simulation.criteria import CRITERIA
 from fieldsim.voltage.prediction import Events
 from geometries.arrays import Floats
 

@@ -52,7 +52,7 @@ def _field_map(framing: Framing, cut: Cut, own_scale: bool = False) -> tuple[Fig
     low, high = (peak / 30, peak) if own_scale else framing.field_range
     tall = cut is framing.side and size[1] > 1.3 * size[0]
     width, height = size * min((MAX_UPRIGHT_MAP_INCHES if tall else MAX_MAP_INCHES) / size)
-    rows = 1 if own_scale else 3 if framing.has_own_path and framing.emphasis.streamer else 2
+    rows = 1 if own_scale else 3 if framing.has_own_path and framing.governing.streamer else 2
     figure, axes = canvas.fixed_axes(width, height, 1.0, legend_rows=rows)
     flat = view.flat(patch.points)
     grid = Triangulation(flat[:, 0], flat[:, 1], patch.simplices)
@@ -100,12 +100,14 @@ def _plot(axes: Axes, cut: Cut, legs: list[Floats], label: str, **style: Any) ->
 
 
 def _mark_ways(axes: Axes, framing: Framing, cut: Cut) -> None:
-    geometry, placed, emphasis = framing.geometry, framing.specimen.symmetry.placed, framing.emphasis
+    geometry, placed, governing = framing.geometry, framing.specimen.symmetry.placed, framing.governing
     if geometry.creepage:
         legs = [placed(leg) for leg in geometry.creepage.legs()]
-        label, width = (f"creepage path: {along}", 2.0) if (along := emphasis.along_surface) else ("creepage path", 0.9)
+        label, width = (
+            (f"creepage path: {along}", 2.0) if (along := governing.along_surface) else ("creepage path", 0.9)
+        )
         _plot(axes, cut, legs, label, color="w", linewidth=width, path_effects=_halo(width + 1, INK))
-    label, width = (f"arcing path: {spark}", 2.2) if (spark := emphasis.through_air) else ("arcing path", 0.9)
+    label, width = (f"arcing path: {spark}", 2.2) if (spark := governing.through_air) else ("arcing path", 0.9)
     _plot(axes, cut, [placed(leg) for leg in geometry.arcing.legs()], label, color=PINK, linewidth=width)
     if framing.heating and framing.heating.legs:
         look: dict[str, Any] = {"color": AMBER, "lw": 4, "solid_capstyle": "butt", "path_effects": _halo(5.2, INK)}
@@ -119,7 +121,7 @@ def _mark_ways(axes: Axes, framing: Framing, cut: Cut) -> None:
 
 
 def _mark_streamer(axes: Axes, framing: Framing, cut: Cut) -> None:
-    if not framing.emphasis.streamer:
+    if not framing.governing.streamer:
         return
     line = framing.critical_line
     _plot(axes, cut, [line], "critical field line", color=RED, linewidth=1.6, path_effects=_halo(2.8, "w"))

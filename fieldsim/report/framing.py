@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.report.emphasis import Emphasis
+from fieldsim.report.governing import Governing
 from fieldsim.report.heating import Heating
 from fieldsim.report.orientation import ACROSS, ALONG, about_axis, orientation
 from fieldsim.report.outlines import bodies, whole
@@ -68,16 +68,16 @@ def _widened(box: Floats, least: Floats) -> Floats:
 class Framing:
     """Points are in space, unless they are said to be the mesh's."""
 
-    def __init__(self, simulation: Simulation, scale: Scale = PER_KV, emphasis: Emphasis | None = None) -> None:
-        self.scale, self.emphasis = scale, emphasis or Emphasis()
+    def __init__(self, simulation: Simulation, scale: Scale = PER_KV, governing: Governing | None = None) -> None:
+        self.scale, self.governing = scale, governing or Governing()
         self.simulation, self.geometry, self.specimen = simulation, simulation.geometry, simulation.specimen
         self.orientation, self.bodies = orientation(self.geometry), bodies(self.specimen)
         self.critical_line = self.specimen.symmetry.placed(simulation.inception.line_mm)
         self._path = self.specimen.symmetry.placed(self.geometry.path.points)
         self._span = _size(bounds(self.orientation.side.local(self._path)))
         ways = [way.points for way in (self.geometry.path, self.geometry.arcing, self.geometry.creepage) if way]
-        self._marks = np.vstack([*ways, simulation.inception.line_mm[: int(self.emphasis.streamer)]])
-        self.heating = Heating.of(simulation) if self.emphasis.drying else None
+        self._marks = np.vstack([*ways, simulation.inception.line_mm[: int(self.governing.streamer)]])
+        self.heating = Heating.of(simulation) if self.governing.drying else None
 
     @property
     def has_own_path(self) -> bool:
@@ -187,7 +187,7 @@ class Framing:
     def across(self) -> Cut | None:
         """Of a part that is neither level nor round, the plane across the gap in which the streamer starts."""
         plain = self.orientation.level or self.orientation.turning or self.specimen.mesh.dimension == 2
-        if plain or not self.emphasis.streamer:
+        if plain or not self.governing.streamer:
             return None
         view = View.facing(self.critical_line[0], self._along, (ACROSS, "Depth"))
         return self._cut(view, self._about_part(view))
@@ -196,7 +196,7 @@ class Framing:
     def close(self) -> Cut | None:
         """About a critical field line that is too short to be made out from the side."""
         line, view = self.critical_line, self.orientation.side
-        if _size(bounds(line)) > 0.1 * self._span or not self.emphasis.streamer:
+        if _size(bounds(line)) > 0.1 * self._span or not self.governing.streamer:
             return None
         if turning := self.orientation.turning:
             outward = square_to(line[0] - turning.origin, self._along)

@@ -43,7 +43,7 @@ def scene(framing: Framing) -> Json:
     right = ground.axes @ side.axes[0]
     front = np.cross(right, (0, 0, 1))
     labels = _labels(framing, points, right, front)
-    if framing.emphasis.streamer:
+    if framing.governing.streamer:
         start, marker = ground.local(framing.critical_line[:1]), {"size": 4, "color": RED}
         data.append(plotly_json.line("streamer start", start, RED, 1) | {"mode": "markers", "marker": marker})
         behind = (start[0] - box.mean(axis=0)) @ front < -0.03 * np.ptp(box, axis=0).max()
@@ -152,7 +152,7 @@ def _lines(framing: Framing) -> Iterator[tuple[str, Floats, str, float]]:
     yield "arcing path", placed(chained(geometry.arcing.legs())), PINK, 4
     if framing.has_own_path:
         yield "path of the features", placed(geometry.path.points), "white", 1.5
-    if framing.emphasis.streamer:
+    if framing.governing.streamer:
         yield "critical field line", framing.critical_line, RED, 7
     if specimen.mesh.dimension == 3:
         # Droplets are coloured much like the solid beneath them, so each gets a rim.

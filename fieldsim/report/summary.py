@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from fieldsim.analysis.criteria import CRITERIA
 from fieldsim.analysis.peaks import Peak
 from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
 from fieldsim.rating.checks import CHECKS, Check
 from fieldsim.report.page import kilovolts, shown
 from fieldsim.report.scale import PER_KV, Scale
+from fieldsim.simulation.criteria import CRITERIA
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.prediction import Events
 from geometries.specimen import Role

@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 from matplotlib.typing import ColorType
 
-from fieldsim.analysis.criteria import CRITERIA
 from fieldsim.report import canvas
 from fieldsim.report.canvas import BLUE, INK, RED
 from fieldsim.report.page import kilovolts
 from fieldsim.report.sweep_axes import Key
 from fieldsim.report.sweep_columns import PERCENTILE
+from fieldsim.simulation.criteria import CRITERIA
 from fieldsim.sweeps.tables import criterion_column
 from geometries.arrays import Floats
 

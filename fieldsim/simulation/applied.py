@@ -22,6 +22,7 @@ class Applied:
         peaks, siemens = {name: kv * peak.kv_cm for name, peak in s.peaks.items()}, s.terminal.conductance_s
         if s.problem.waveform.unit == "peak":
             return cls(kv, peaks, 1e6 * siemens * kv, None, None)
-        film = s.problem.surface.sheet_conductance_s
-        v_m = 1e6 * kv * s.geometry.film.band_field if film and s.geometry.film else 0.0
-        return cls(kv, peaks, 1e6 * siemens * kv, 1e6 * siemens * kv**2, film * v_m**2)
+        conductances = {name: surface.sheet_conductance_s for name, surface in s.problem.surfaces.items()}
+        films = [arc.wet.layer.film(conductances) for arc in s.onsets.arcs if not arc.wet.layer.gaps]
+        hottest = max((conductance * (1e6 * kv * film.band_field) ** 2 for film, conductance in films), default=0.0)
+        return cls(kv, peaks, 1e6 * siemens * kv, 1e6 * siemens * kv**2, hottest)

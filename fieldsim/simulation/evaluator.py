@@ -1,21 +1,19 @@
-"""The one way from a problem to its field, features and criteria."""
+"""From a problem to the onsets of its routes. `simulate` calls each stage in order, and the rest keeps their results."""
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 
 from fieldsim.analysis.features import features
-from fieldsim.analysis.gap_shape import Backing, backings, sharpness
 from fieldsim.analysis.geometry import GeometryAnalysis
-from fieldsim.analysis.inception import Inception, Tracer
 from fieldsim.case.arrangement import geometry_errors
-from fieldsim.physics.waveform import Sharpness
-from fieldsim.simulation.materials import bare, materials
-from fieldsim.simulation.onsets import Mechanisms
+from fieldsim.discharge.finder import DischargeFinder
+from fieldsim.simulation.admittivities import admittivities, without_films
+from fieldsim.simulation.onsets import route_onsets
 from fieldsim.simulation.problem import Problem
-from fieldsim.simulation.record import Simulation, Terminal
-from fieldsim.simulation.refinement import adapted
+from fieldsim.simulation.record import Simulation
+from fieldsim.simulation.refinement import refined_until_settled
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver
 from fieldsim.solver.system import Materials
@@ -23,28 +21,52 @@ from fieldsim.solver.threads import together
 from geometries.errors import GeometryError, MeshError
 
 
-@dataclass(frozen=True)
-class _Clean:
-    """The same droplets without a film."""
+def simulate(problem: Problem, meshed: "MeshedPart", clock: "Clock") -> Simulation:
+    """Return the field of a problem, its features, and the voltage at which each discharge can happen.
 
-    materials: dict[str, complex]
-    inception: Inception
-    ends: Sharpness
+    `voltage.events_of` turns the result's quantities into the three events, and `rating.assess` checks those.
+    """
+    specimen, finder = meshed.geometry.specimen, meshed.finder(problem)
+    field = meshed.field(admittivities(problem, specimen))
+    clean_field = meshed.clean_field(admittivities(without_films(problem), specimen), field)
+    clock.lap("solve")
+    profile = meshed.geometry.sampler.profile(field)
+    path_features = features(profile.distance_cm, profile.magnitude_kv_cm)
+    clock.lap("profile")
+    discharges = finder.discharges(field, clean_field, problem.air.air_density)
+    onsets = route_onsets(problem, finder, discharges)
+    clock.lap("criteria")
+    return Simulation(
+        problem, finder, field, profile, path_features, discharges, onsets, clock.laps, meshed.error_percent
+    )
 
 
-@dataclass
-class _Shared:
+class MeshedPart:
     """What the problems on one mesh share."""
 
-    geometry: GeometryAnalysis
-    solver: ReducedSolver
-    backings: list[Backing]
-    estimated_error_percent: float | None = None
-    clean_surfaces: dict[tuple[complex, ...], _Clean] = field(default_factory=dict)
+    def __init__(self, geometry: GeometryAnalysis, solver: ReducedSolver, error_percent: float | None = None) -> None:
+        self.geometry, self.solver, self.error_percent = geometry, solver, error_percent
+        self._clean: Field | None = None
+        self._finders: dict[object, DischargeFinder] = {}
 
-    @cached_property
-    def tracer(self) -> Tracer:
-        return Tracer(self.geometry.airspace, self.geometry.arcing.length)
+    def field(self, materials: Materials) -> Field:
+        if self._clean and self._clean.materials == materials:
+            return self._clean
+        return solved_beside_the_path(self.solver, self.geometry, materials)
+
+    def clean_field(self, materials: Materials, solved: Field) -> Field:
+        """Return the field without films. It is kept, since every weather has the same."""
+        if not (self._clean and self._clean.materials == materials):
+            self._clean = solved if solved.materials == materials else self.solver.solve(materials)
+            self.solver.full.release()
+        return self._clean
+
+    def finder(self, problem: Problem) -> DischargeFinder:
+        """The routes depend on all of the solids' properties but the permittivity."""
+        key = tuple(replace(material, permittivity=1.0) for material in problem.materials.values())
+        if key not in self._finders:
+            self._finders = {key: DischargeFinder(self.geometry, problem.materials)}
+        return self._finders[key]
 
 
 class Evaluator:
@@ -52,77 +74,54 @@ class Evaluator:
 
     def __init__(self, meshes_kept: int = 1) -> None:
         self._meshes_kept = meshes_kept
-        self._kept: dict[tuple[object, ...], _Shared] = {}
+        self._kept: dict[tuple[object, ...], MeshedPart] = {}
 
     def evaluate(self, problem: Problem, upcoming: Problem | None = None) -> Simulation:
-        """Gmsh meshes what is `upcoming` while this is solved."""
-        clock = _Clock()
-        shared = self._kept.pop(problem.mesh_key, None) or self._prepared(problem, upcoming, clock)
-        self._kept[problem.mesh_key], geometry = shared, shared.geometry
-        solved = solved_beside_the_path(shared.solver, geometry, materials(problem, geometry.specimen))
-        clock.lap("solve")
-        profile = geometry.sampler.profile(solved)
-        found = features(profile.distance_cm, profile.magnitude_kv_cm)
-        clock.lap("profile")
-        clean, density = _on_a_clean_surface(problem, shared, solved), problem.surface.air_density
-        inception = clean.inception if clean.materials == solved.materials else shared.tracer.inception(solved, density)
-        mechanisms = Mechanisms(problem, geometry, clean.ends, shared.backings)
-        least = min(inception.kv_peak, clean.inception.kv_peak)
-        capacitance, conductance = problem.waveform.terminal(solved.admittance())
-        terminal = Terminal(1e12 * capacitance, conductance)
-        clock.lap("criteria")
-        return Simulation(
-            mechanisms, solved, profile, found, terminal, inception, least, clock.laps, shared.estimated_error_percent
-        )
+        """Gmsh meshes what is `upcoming` while this problem is solved."""
+        clock = Clock()
+        meshed = self._kept.pop(problem.mesh_key, None) or self._prepared(problem, upcoming, clock)
+        self._kept[problem.mesh_key] = meshed
+        return simulate(problem, meshed, clock)
 
     def solve_ahead(self, problems: list[Problem]) -> None:
-        """Solve for their fields alone, if their mesh is at hand, so that fields between them come cheaply."""
+        """Solve for their fields alone, if their mesh is at hand, so that the reduced basis covers those between."""
         for problem in filter(self.has_mesh, problems):
-            shared = self._kept[problem.mesh_key]
-            with suppress(Exception):  # it is that problem's own to report
-                shared.solver.solve(materials(problem, shared.geometry.specimen))
+            meshed = self._kept[problem.mesh_key]
+            with suppress(Exception):  # it is reported when that problem's turn comes
+                meshed.solver.solve(admittivities(problem, meshed.geometry.specimen))
 
     def has_mesh(self, problem: Problem) -> bool:
         return problem.mesh_key in self._kept
 
-    def _prepared(self, problem: Problem, upcoming: Problem | None, clock: "_Clock") -> _Shared:
+    def _prepared(self, problem: Problem, upcoming: Problem | None, clock: "Clock") -> MeshedPart:
         while len(self._kept) >= self._meshes_kept:
             del self._kept[next(iter(self._kept))]
         with geometry_errors():
             geometry = GeometryAnalysis(problem.arrangement.build(), problem.arrangement.order)
         if upcoming:
-            with suppress(GeometryError, MeshError):  # it is that problem's own to report
+            with suppress(GeometryError, MeshError):  # it is reported when that problem's turn comes
                 upcoming.arrangement.begin()
         if problem.arrangement.adaptive:
-            found = adapted(geometry, problem)
+            found = refined_until_settled(geometry, problem)
             clock.lap("mesh")
-            return _Shared(found.geometry, found.solver, backings(found.geometry), 100 * found.estimated_error)
+            return MeshedPart(found.geometry, found.solver, 100 * found.estimated_error)
         clock.lap("mesh")
         solver = ReducedSolver(geometry.system)
         clock.lap("assembly")
-        return _Shared(geometry, solver, backings(geometry))
+        return MeshedPart(geometry, solver)
 
 
 def solved_beside_the_path(solver: ReducedSolver, geometry: GeometryAnalysis, materials: Materials) -> Field:
-    """The path is sampled meanwhile, if a second core is free."""
+    """Return the field. The path is sampled meanwhile, if a second core is free."""
     return together(partial(solver.solve, materials), lambda: geometry.sampler)[0]
 
 
-class _Clock:
+class Clock:
+    """The seconds that each stage took."""
+
     def __init__(self) -> None:
         self.laps, self._last = {"mesh": 0.0, "assembly": 0.0}, time.perf_counter()
 
     def lap(self, stage: str) -> None:
         now = time.perf_counter()
         self.laps[stage], self._last = now - self._last, now
-
-
-def _on_a_clean_surface(problem: Problem, shared: _Shared, solved: Field) -> _Clean:
-    clean = materials(bare(problem), shared.geometry.specimen)
-    key = (density := problem.surface.air_density, *clean.values())
-    if key not in shared.clean_surfaces:
-        solved = solved if clean == solved.materials else shared.solver.solve(clean)
-        shared.solver.full.release()
-        inception, ends = shared.tracer.inception(solved, density), sharpness(shared.geometry, solved)
-        shared.clean_surfaces[key] = _Clean(clean, inception, ends)
-    return shared.clean_surfaces[key]

@@ -29,7 +29,7 @@ class MeshCheck:
 def _numbers(s: Simulation, model: Model | None) -> dict[str, float]:
     events, unit = events_of(model, s.quantities), s.problem.waveform.unit
     voltages = dict(zip((f"{end}kv_{unit}" for end in ("", "low_", "high_")), events.arc.quoted, strict=True))
-    voltages |= {"corona": events.corona.kv_peak, "flashover": events.flashover.kv_peak}
+    voltages |= {name: each.kv_peak for name, each in events.possible().items() if name != "arc"}
     criteria = {name: value for name, value in s.criteria.voltages().items() if value is not None}
     peaks = {f"peak in {name}": peak.kv_cm for name, peak in s.peaks.items()}
     return {**voltages, **criteria, "capacitance_pf": s.terminal.capacitance_pf, **peaks, **s.features}

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fieldsim.case.arrangement import arrangement_of, geometry_errors, permittivities_of
+from fieldsim.case.arrangement import arrangement_of, geometry_errors
+from fieldsim.case.materials import Material
 from fieldsim.case.model import Case, Source
-from fieldsim.physics.waveform import Alternating, LightningImpulse, Waveform
-from fieldsim.simulation.surface import Surface, surface_state
+from fieldsim.physics.waveform import Alternating, LightningImpulse, SwitchingImpulse, Waveform
+from fieldsim.simulation.surface import Surface, surface_states
 from fieldsim.versions import digest
 from geometries.arrangement import Arrangement
 
@@ -14,10 +15,19 @@ from geometries.arrangement import Arrangement
 @dataclass(frozen=True)
 class Problem:
     arrangement: Arrangement
-    permittivities: tuple[tuple[str, float], ...]
+    materials: dict[str, Material]
     """Of each solid, by the name of its region."""
-    surface: Surface
+    surfaces: dict[str, Surface]
+    """The state of each solid's surface, where the weather reaches it. Without solids it holds that of the air."""
     waveform: Waveform
+    ageing: bool = False
+    """Whether the part is judged for years of service. Harmless discharges then do not count as corona, and the
+    field in the solids is compared with their limits."""
+
+    @property
+    def air(self) -> Surface:
+        """A surface that stands for all in what they share: the air, the temperature and the droplets."""
+        return next(iter(self.surfaces.values()))
 
     @property
     def key(self) -> str:
@@ -30,19 +40,23 @@ class Problem:
         """Problems with equal mesh keys share a mesh and its matrices. An adaptive mesh follows the dry field."""
         return self.arrangement, self.permittivities if self.arrangement.adaptive else ()
 
+    @property
+    def permittivities(self) -> tuple[tuple[str, float], ...]:
+        return tuple((name, material.permittivity) for name, material in self.materials.items())
+
 
 def problem_of(case: Case) -> Problem:
     with geometry_errors():
         arrangement = arrangement_of(case)
-        surface = surface_state(case, arrangement)
-    return Problem(arrangement, tuple(permittivities_of(case).items()), surface, _waveform(case.source))
+        surfaces = surface_states(case, arrangement)
+    return Problem(arrangement, case.materials, surfaces, _waveform(case.source))
 
 
 def _waveform(source: Source) -> Waveform:
-    """Each ignores the other's keys, so that one case can be swept over both."""
-    if source.waveform == "impulse":
-        return LightningImpulse(polarity=source.polarity)
-    return Alternating(source.frequency_hz, source.ramp_kv_s)
+    """Each waveform ignores the keys of the others, so that one case can be swept over all of them."""
+    if source.waveform == "ac":
+        return Alternating(source.frequency_hz, source.ramp_kv_s)
+    return (LightningImpulse if source.waveform == "impulse" else SwitchingImpulse)(polarity=source.polarity)
 
 
 @lru_cache(maxsize=8)

@@ -1,23 +1,30 @@
-"""What the evaluator found for one problem."""
+"""What `simulate` found for one problem. What only some callers need is worked out when they ask for it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from fieldsim.analysis.criteria import Criteria
 from fieldsim.analysis.distances import Distances
 from fieldsim.analysis.geometry import GeometryAnalysis
-from fieldsim.analysis.inception import Inception, site_inceptions
 from fieldsim.analysis.peaks import Peak
 from fieldsim.analysis.profile import Profile
-from fieldsim.physics.events import NEVER_KV, Onsets
-from fieldsim.simulation.onsets import Mechanisms
+from fieldsim.discharge.finder import DischargeFinder, Discharges
+from fieldsim.discharge.inception import Inception, Tracer, likeliest_of_each_kind
+from fieldsim.physics.events import NEVER_KV
+from fieldsim.simulation.criteria import Criteria
+from fieldsim.simulation.governing_route import GoverningRoute, governing_route
+from fieldsim.simulation.mechanisms import Mechanisms
+from fieldsim.simulation.onsets import RouteOnsets, route_onsets
 from fieldsim.simulation.problem import Problem
+from fieldsim.simulation.quantities import quantities_of
 from fieldsim.simulation.surface import Surface
 from fieldsim.solver.field import Field
 from fieldsim.voltage.quantities import Quantities
 from geometries.specimen import Specimen
+
+# A creepage path may cross gaps that add up to this much [mm].
+HAIRLINE = 1.0
 
 
 @dataclass(frozen=True)
@@ -30,59 +37,85 @@ class Terminal:
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    mechanisms: Mechanisms
+    problem: Problem
+    finder: DischargeFinder
     field: Field
     profile: Profile
     features: dict[str, float]
-    terminal: Terminal
-    inception: Inception
-    least_inception_kv: float
-    """The lower of that and the same without a film: one can shield an edge, but it may also dry there."""
+    discharges: Discharges
+    onsets: RouteOnsets
     stages_s: dict[str, float]
     """Seconds for mesh, assembly, solve, profile and criteria."""
     estimated_error_percent: float | None = None
     """Of a mesh that found its own sizes."""
 
     @property
-    def problem(self) -> Problem:
-        return self.mechanisms.problem
-
-    @property
     def geometry(self) -> GeometryAnalysis:
-        return self.mechanisms.geometry
+        return self.finder.geometry
 
     @property
     def specimen(self) -> Specimen:
         return self.geometry.specimen
 
-    @property
-    def distances(self) -> Distances:
-        return self.geometry.distances
-
-    def with_surface(self, surface: Surface) -> "Simulation":
-        """The onsets of nearby weather on this same field."""
-        return replace(self, mechanisms=replace(self.mechanisms, problem=replace(self.problem, surface=surface)))
+    @cached_property
+    def terminal(self) -> Terminal:
+        capacitance, conductance = self.problem.waveform.terminal(self.field.admittance())
+        return Terminal(1e12 * capacitance, conductance)
 
     @cached_property
-    def onsets(self) -> Onsets:
-        return self.mechanisms.onsets(self.field, self.least_inception_kv)
+    def distances(self) -> Distances:
+        """Where hairline gaps break every creepage path, the path that crosses them stands in."""
+        own = self.geometry.distances
+        layers = [] if own.creepage_mm else [each.layer for each in self.finder.wet_routes]
+        bridged = [each for each in layers if sum(gap.width for gap in each.gaps) <= HAIRLINE]
+        if layer := min(bridged, key=lambda each: each.creepage.length, default=None):
+            return replace(own, creepage_mm=layer.creepage.length, form_factor=layer.uniform_film.form_factor)
+        return own
+
+    @cached_property
+    def main_part(self) -> str:
+        """The solid with the largest exposed area, among those that the weakest wet route passes if there is one."""
+        areas = self.geometry.exposed_areas
+        parts = self.onsets.arcs[0].wet.layer.parts if self.onsets.arcs else list(areas)
+        return max(parts, key=areas.__getitem__, default=next(iter(self.problem.surfaces)))
+
+    @property
+    def surface(self) -> Surface:
+        return self.problem.surfaces[self.main_part]
+
+    def with_surfaces(self, surfaces: dict[str, Surface]) -> "Simulation":
+        """Return the onsets of nearby weather in this same field."""
+        problem = replace(self.problem, surfaces=surfaces)
+        return replace(self, problem=problem, onsets=route_onsets(problem, self.finder, self.discharges))
+
+    @cached_property
+    def inception(self) -> Inception | None:
+        """The first discharge in the solved field, for dry air at a low frequency."""
+        return self.discharges.inceptions.first_discharge()
 
     @cached_property
     def criteria(self) -> Criteria:
-        start = self.specimen.symmetry.placed(self.inception.line_mm[:1])[0]
-        inception = self.mechanisms.starting(self.inception.kv_peak)
-        return Criteria.of(self.onsets, inception, self.problem.waveform, self.inception.starts_on, start)
+        return Criteria.of(self.onsets, self.discharges.inceptions, Mechanisms(self.problem), self.specimen.symmetry)
+
+    def route(self, mechanism: str) -> GoverningRoute:
+        return governing_route(self.onsets, mechanism, self.specimen.symmetry)
 
     @cached_property
     def corona_sites(self) -> dict[str, float]:
-        """The streamer criterion in peak kV for each kind of site alone, the lowest first."""
-        air, length, density = self.geometry.airspace, self.geometry.arcing.length, self.problem.surface.air_density
-        found = {self.inception.starts_on: self.inception.kv_peak}
-        if others := [site for site in air.sites if site not in found]:
-            for each in site_inceptions(self.field, air, length, density, others):
-                found[each.starts_on] = max(each.kv_peak, self.inception.kv_peak)
-        onsets = sorted(found.items(), key=lambda item: item[1])
-        return {site: self.mechanisms.in_this_air(kv) for site, kv in onsets if kv < NEVER_KV}
+        """The inception in peak kV of each kind of site alone, the lowest first.
+
+        On metal and water it is that of a streamer. On a solid, short field lines count too.
+        """
+        found, mechanisms = self.discharges.inceptions, Mechanisms(self.problem)
+        streamers, probes = found.streamer_kv, found.screening.probes
+        if found is not self.discharges.clean_inceptions:
+            each_kind = Tracer().inceptions(self.field, found.screening, likeliest_of_each_kind(found.screening))
+            streamers = np.where(streamers < NEVER_KV, streamers, each_kind.streamer_kv)
+        kinds, voltages = probes.sites.kinds[probes.numbers], mechanisms.streamer_inception(streamers)
+        on_solids = np.isin(kinds, ("solid", "void"))
+        voltages = np.where(on_solids, np.minimum(voltages, mechanisms.partial_discharges(found)), voltages)
+        lowest = sorted((float(voltages[kinds == kind].min(initial=NEVER_KV)), kind) for kind in probes.sites.by_kind)
+        return {kind: kv for kv, kind in lowest if kv < NEVER_KV}
 
     @cached_property
     def peaks(self) -> dict[str, Peak]:
@@ -95,34 +128,6 @@ class Simulation:
                 peaks[name] = Peak(float(strength[best]), tuple(points[best].tolist()), edge=False)
         return peaks
 
-    @property
+    @cached_property
     def quantities(self) -> Quantities:
-        problem, surface, droplets, geometry = self.problem, self.problem.surface, self.specimen.droplets, self.geometry
-        wettest = self.mechanisms.at_their_wettest(self.field, self.onsets)
-        clear = self.mechanisms.crossing(geometry.arcing.length)
-        return Quantities(
-            features=self.features,
-            onsets=self.onsets,
-            wettest_drying_kv=float(wettest.drying),
-            wettest_striking_kv=float(wettest.striking),
-            wettest_running_kv=float(wettest.running),
-            dry_share=float(self.onsets.crossing) / clear,
-            droplet_area_mm2=droplets.wetted_area if droplets else 0.0,
-            dew_g_m2=surface.dew_g_m2,
-            damp_salt_mg_cm2=surface.damp_salt_mg_cm2,
-            film_s=surface.sheet_conductance_s,
-            arc_layer_s=surface.arc_conductance_s,
-            surface_humidity_percent=surface.relative_humidity_percent,
-            surface_temperature_c=surface.temperature_c,
-            frost=float(surface.frost),
-            humidity_g_m3=surface.absolute_humidity_g_m3 / surface.air_density,
-            air_density=surface.air_density,
-            arcing_mm=float(f"{geometry.arcing.length:.4g}"),
-            creepage_mm=float(f"{geometry.creepage.length:.4g}") if geometry.creepage else 0.0,
-            permittivity=max((value for _, value in problem.permittivities), default=1.0),
-            frequency_hz=problem.waveform.frequency_hz,
-            crest_factor=problem.waveform.crest_factor,
-            path_height_mm=problem.arrangement.path_height,
-            shape=problem.arrangement.shape + (" near a wall" if geometry.arcs_to_wall else ""),
-            waveform=problem.waveform.name,
-        )
+        return quantities_of(self.problem, self.geometry, self.features, self.onsets, self.main_part)

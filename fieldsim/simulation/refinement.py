@@ -9,9 +9,10 @@ import numpy as np
 from fieldsim.analysis.cell_errors import CellErrors, cell_errors
 from fieldsim.analysis.faceting import FacetingError
 from fieldsim.analysis.geometry import GeometryAnalysis
-from fieldsim.analysis.inception import streamer_inception
 from fieldsim.analysis.peaks import EDGE_RADIUS
-from fieldsim.simulation.materials import materials
+from fieldsim.discharge.finder import DischargeFinder
+from fieldsim.discharge.inception import Inception
+from fieldsim.simulation.admittivities import admittivities
 from fieldsim.simulation.problem import Problem
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver
@@ -47,21 +48,21 @@ class Adapted:
     or what the last refinement changed, whichever is more."""
 
 
-def adapted(geometry: GeometryAnalysis, problem: Problem) -> Adapted:
+def refined_until_settled(geometry: GeometryAnalysis, problem: Problem) -> Adapted:
     """The mesh follows the field of the clean, dry part, so that every weather shares it."""
-    coarseness, before = problem.arrangement.coarseness, None
+    coarseness, before = problem.arrangement.coarseness, dict[str, float]()
     tolerance = TOLERANCES[geometry.specimen.mesh.dimension] * coarseness**2
     budget, last = MAX_CELLS / min(coarseness, 1.0) ** 2, False
-    dry = materials(problem, geometry.specimen) | dict.fromkeys(geometry.specimen.named(Role.WETTABLE), 0j)
+    dry = admittivities(problem, geometry.specimen) | dict.fromkeys(geometry.specimen.named(Role.WETTABLE), 0j)
     faceting = FacetingError(geometry.specimen)
     for rounds_left in range(MAX_ROUNDS[geometry.specimen.mesh.dimension], -1, -1):
         solver = ReducedSolver(geometry.system)
-        look = _Look(geometry, solver.solve(dry), tolerance, faceting)
-        changes = np.abs(look.numbers / (look.numbers if before is None else before) - 1)
-        error = max(look.local_error, float(changes[:-1].max()))
-        change = max(changes[:-1].max(), changes[-1] / PATH_SLACK)
+        look = _Look(DischargeFinder(geometry, problem.materials), solver.solve(dry), tolerance, faceting)
+        changes = {name: abs(value / before.get(name, value) - 1) for name, value in look.numbers.items()}
+        on_path = changes.pop("path")
+        error, change = max(look.local_error, *changes.values()), max(on_path / PATH_SLACK, *changes.values())
         # An error that refinement no longer lowers lies in the shape of the first mesh.
-        settled = before is not None and change < (tolerance if error < tolerance else tolerance / 2)
+        settled = bool(before) and change < (tolerance if error < tolerance else tolerance / 2)
         places, sizes = (np.concatenate(each) for each in zip(*look.spots(), strict=True))
         if last or not rounds_left or not len(sizes) or settled:
             break
@@ -78,18 +79,24 @@ def adapted(geometry: GeometryAnalysis, problem: Problem) -> Adapted:
 class _Look:
     """What is reported of one solved mesh, and where that mesh is too coarse for it."""
 
-    def __init__(self, geometry: GeometryAnalysis, field: Field, tolerance: float, faceting: FacetingError) -> None:
+    def __init__(self, finder: DischargeFinder, field: Field, tolerance: float, faceting: FacetingError) -> None:
+        geometry = finder.geometry
         self._geometry, self._field, self._tolerance, self._faceting = geometry, field, tolerance, faceting
         self._cells: CellErrors = cell_errors(field)
-        self._inception = streamer_inception(field, geometry.airspace, geometry.arcing.length, 1.0)
+        inceptions = finder.deciding_inceptions(field)
+        self._inceptions = list(inceptions.values())
         self._peaks = {name: finder.peak(field) for name, finder in geometry.peak_finders.items()}
         self._energy = field.admittance().real / geometry.specimen.symmetry.copies
         # A region with next to no field, as inside a shield, need not settle.
         levels = np.array([peak.kv_cm / 10 for peak in self._peaks.values()])
         self._levels = dict(zip(self._peaks, levels.clip(min=0.01 * levels.max()).tolist(), strict=True))
         self._profile = geometry.sampler.profile(field)
-        on_path = self._profile.magnitude_kv_cm.max()
-        self.numbers = np.array([self._energy, self._inception.kv_peak, *self._levels.values(), on_path])
+        self.numbers = {
+            "energy": self._energy,
+            "path": float(self._profile.magnitude_kv_cm.max()),
+            **{f"peak in {name}": level for name, level in self._levels.items()},
+            **{name: each.kv_peak for name, each in inceptions.items()},
+        }
 
     @property
     def local_error(self) -> float:
@@ -100,10 +107,10 @@ class _Look:
                 errors.append(self._edge_error(self._place_of(name)))
             elif len(smooth := self._geometry.peak_finders[name].smooth_cells):
                 errors.append(c.errors[smooth[c.fields[smooth].argmax()]] / self._levels[name])
-        if len(self._starting_edge):
-            return max(*errors, self._edge_error(self._starting_edge))
-        start = self._streamer_cells[1][:1]
-        return float(max(*errors, (c.errors[start] / c.fields[start]).max(initial=0)))
+        for inception in self._inceptions:
+            start, edge = self._ionising_cells(inception)[1][:1], self._starting_edge(inception)
+            errors.append(self._edge_error(edge) if len(edge) else (c.errors[start] / c.fields[start]).max(initial=0))
+        return float(max(errors))
 
     def _edge_error(self, place: Floats) -> float:
         size = self._cells.sizes[lengths(self._cells.centres - place).argmin()]
@@ -111,9 +118,10 @@ class _Look:
 
     def spots(self) -> Iterator[Spots]:
         yield self._for_energy()
-        points, cells = self._streamer_cells
-        yield self._where_above(points, cells, self._tolerance * self._cells.fields[cells])
-        yield from map(self._along_edge, self._starting_edge)
+        for inception in self._inceptions:
+            points, cells = self._ionising_cells(inception)
+            yield self._where_above(points, cells, self._tolerance * self._cells.fields[cells])
+            yield from map(self._along_edge, self._starting_edge(inception))
         yield from self._for_path()
         for name, level in self._levels.items():
             yield from self._for_peak(name, level)
@@ -131,7 +139,7 @@ class _Look:
         return (
             EDGE_RADIUS
             * min(np.sqrt(self._tolerance / TOLERANCES[3]), 1.0)
-            * min(self._geometry.arcing.length / 3, 1.0)
+            * min(self._geometry.shortest.length / 3, 1.0)
         )
 
     @cached_property
@@ -181,19 +189,17 @@ class _Look:
         worst = order[np.cumsum(shares[order]) < min(shares.sum() - self._tolerance / 4, 0.7 * shares.sum())]
         return c.centres[worst], c.sizes[worst] / 1.5
 
-    @cached_property
-    def _streamer_cells(self) -> tuple[Floats, Indices]:
-        """The start of the critical field line, as far as its field is high."""
-        line = self._inception.line_mm
+    def _ionising_cells(self, inception: Inception) -> tuple[Floats, Indices]:
+        """Return the start of a critical field line, as far as its field is high."""
+        line = inception.line_mm
         cells = self._geometry.system.locator.locate(line).cells
         line, cells = line[cells >= 0], cells[cells >= 0]
-        ionising = self._cells.fields[cells] * self._inception.kv_peak > 2.5
+        ionising = self._cells.fields[cells] * inception.kv_peak > 2.5
         return line[ionising], cells[ionising]
 
-    @cached_property
-    def _starting_edge(self) -> Floats:
-        """The nearest place on a sharp edge, if the critical line starts beside one."""
-        start = self._inception.line_mm[0]
+    def _starting_edge(self, inception: Inception) -> Floats:
+        """Return the nearest place on a sharp edge, if the critical line starts beside one."""
+        start = inception.line_mm[0]
         nearest = self._edges[np.argsort(lengths(self._edges - start))[:1]]
         size = self._cells.sizes[lengths(self._cells.centres - start).argmin()]
         return np.asarray(nearest[lengths(nearest - start) < max(size, EDGE_RADIUS)])

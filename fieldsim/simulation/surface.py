@@ -1,22 +1,14 @@
 """From weather and deposits to the state of the surface."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from fieldsim.case.model import Case
 from fieldsim.errors import InputError
 from fieldsim.physics import air, condensation, pollution
+from fieldsim.physics.pollution import FILM_CLASS
+from fieldsim.physics.wet_layer import Layer
 from geometries.arrangement import Arrangement
 from geometries.slab.electrodes import MIN_DEPTH
-
-
-class Layer(NamedTuple):
-    """Sheet conductances in S."""
-
-    film_s: float
-    """As it is first wetted, which sets the field and where bands dry."""
-    arc_s: float
-    """By the time that an arc runs over it."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +50,13 @@ class Surface:
         return Layer(self.wetted_conductance_s, self.wetted_arc_conductance_s)
 
 
-def surface_state(case: Case, arrangement: Arrangement) -> Surface:
-    """Raises InputError where the case contradicts the physics."""
+def surface_states(case: Case, arrangement: Arrangement) -> dict[str, Surface]:
+    """Return the state of each solid's surface. Raises InputError where the case contradicts the physics."""
+    classes = {name: material.wettability_class for name, material in case.materials.items()} or {"": FILM_CLASS}
+    return {name: _state(case, arrangement, arrangement.surface_length(name), each) for name, each in classes.items()}
+
+
+def _state(case: Case, arrangement: Arrangement, length_mm: float, wettability_class: int) -> Surface:
     weather, deposit, pressure = case.air, case.pollution, pressure_of(case)
     temperature = weather.temperature_c - (colder := case.condensation.colder_k)
     if weather.dew_point_c is None:
@@ -73,7 +70,7 @@ def surface_state(case: Case, arrangement: Arrangement) -> Surface:
         )
     saturation = float(air.magnus_pressure(temperature))
     humidity = min(100 * vapour / saturation, 100.0)
-    mean_temperature, length = (weather.temperature_c + temperature) / 2, arrangement.surface_length * 1e-3
+    mean_temperature, length = (weather.temperature_c + temperature) / 2, length_mm * 1e-3
     transfer = condensation.mass_transfer(weather.speed_m_s, colder, length, pressure, mean_temperature)
     heating = colder < 0 and condensation.heating_power(weather.speed_m_s, -colder, length, pressure, mean_temperature)
     excess = air.vapour_density(vapour - saturation, mean_temperature)
@@ -83,7 +80,7 @@ def surface_state(case: Case, arrangement: Arrangement) -> Surface:
     wetness, wettest = _wetness(case, humidity, droplets=height is not None)
     # Leakage current keeps the brine from being colder than the air, and a heated layer gives up water.
     dissolved = float(pollution.dissolved_conductance(deposit.esdd_mg_cm2, weather.temperature_c))
-    layer, wetted = _layers(case, humidity, dew, dissolved, (wetness, wettest))
+    layer, wetted = _layers(case, wettability_class, humidity, dew, dissolved, (wetness, wettest))
     if layer.film_s > 0 and case.electrodes.contact_depth_mm < MIN_DEPTH:
         raise InputError(
             f"electrodes.contact_depth_mm = {case.electrodes.contact_depth_mm:g} is a point contact, and under a "
@@ -132,8 +129,10 @@ def _wetness(case: Case, humidity: float, droplets: bool) -> tuple[float, float]
     return expected, 1.0 if droplets else worst
 
 
-def _layers(case: Case, humidity: float, dew: float, dissolved: float, wetnesses: tuple[float, ...]) -> list[Layer]:
-    deposit, wettability = case.pollution, case.wettability_class
+def _layers(
+    case: Case, wettability: int, humidity: float, dew: float, dissolved: float, wetnesses: tuple[float, ...]
+) -> list[Layer]:
+    deposit = case.pollution
     if deposit.conductance_s is not None:
         return [Layer(deposit.conductance_s, deposit.conductance_s) for _ in wetnesses]
     always = dissolved * pollution.dry_leakage(humidity) + condensation.dew_conductance(dew)

@@ -57,7 +57,8 @@ class Answer:
         failing = (value for value, margins in found.trials.items() if least(margins) < self.question.margin)
         if later := [value for value in failing if (value > found.value) == (self.safe_side == "above")]:
             text += f" It fails again at {min(later, key=lambda value: abs(value - (found.value or 0))):g}."
-        return text
+        verdict = self.assessment.verdict
+        return f"{text} {verdict.note}" if verdict and verdict.note else text
 
     def trial_rows(self) -> list[dict[str, Any]]:
         return [

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TypeVar
 
 from fieldsim.errors import FieldsimError
+from fieldsim.rating.service_life import ServiceLife
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
@@ -63,4 +64,5 @@ def _record(s: Simulation) -> Record:
     columns = (
         criteria | {"governing": s.criteria.governing} | s.features | asdict(s.terminal) | asdict(s.distances) | peaks
     )
-    return {"status": OK, "quantities": s.quantities.row(), "columns": columns}
+    life = {"service_life": asdict(ServiceLife.of(s))} if s.problem.ageing else {}
+    return {"status": OK, "quantities": s.quantities.row(), "columns": columns, **life}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fieldsim.errors import InputError
 from fieldsim.rating.checks import Verdict, checks_of
+from fieldsim.rating.service_life import ServiceLife
 from fieldsim.sweeps.planning import Plan, Rated
 from fieldsim.sweeps.store import Store
 from fieldsim.sweeps.tables import OK, VOLTAGES, Record
@@ -25,7 +26,7 @@ def results_of(plan: Plan, kept: Store, model: Model) -> pd.DataFrame:
         conditions = list({key for rated in ratings if rated for key in rated.keys.values()})
         found = _events(model, [*map(kept.get, conditions)], [None] * len(conditions))
         under, own = dict(zip(conditions, found, strict=True)), _events(model, records, plan.applied_kv[some])
-        frames.append(pd.DataFrame(_row(*point, under) for point in zip(records, own, ratings, strict=True)))
+        frames.append(pd.DataFrame(_row(*point, under, kept) for point in zip(records, own, ratings, strict=True)))
     table = pd.concat(frames, ignore_index=True)
     return table.reindex(columns=list(dict.fromkeys(["status", *VOLTAGES, "basis", *table])))
 
@@ -40,19 +41,26 @@ def _events(model: Model, records: list[Record], applied_kv: list[float | None])
     return found
 
 
-def _row(record: Record, events: Events | str, rated: Rated | None, under: Mapping[str, Events | str]) -> Record:
+def _row(
+    record: Record, events: Events | str, rated: Rated | None, under: Mapping[str, Events | str], kept: Store
+) -> Record:
     """Arc inception has the plain names."""
     if isinstance(events, str):
         return {"status": events}
-    named: dict[str, Any] = {"": events.arc, "corona_": events.corona, "flashover_": events.flashover}
+    named: dict[str, Any] = {"": events.arc} | {f"{n}_": each for n, each in events.possible().items() if n != "arc"}
     if rated:
         conditions: dict[str, Events] = {}
         for name, key in rated.keys.items():
             if isinstance(found := under[key], str):
                 return {"status": found}
             conditions[name] = found
-        checks = checks_of(rated.duty, conditions, record["columns"]["creepage_mm"])
-        named |= {"verdict_": Verdict.of(checks)} | {f"{name}_check_": check for name, check in checks.items()}
+        life = ServiceLife(**kept.get(rated.keys["corona"])["service_life"]) if rated.duty.service_kv else None
+        checks = checks_of(rated.duty, conditions, life)
+        named |= {"verdict_": Verdict.of(checks, rated.duty)} | {
+            f"{name}_check_": check for name, check in checks.items()
+        }
     values = ((prefix, name, value) for prefix, part in named.items() for name, value in vars(part).items())
     own = {prefix + name: value for prefix, name, value in values if value is not None and name not in ("note", "unit")}
+    if rated and (note := named["verdict_"].note):
+        own["verdict_note"] = note
     return {"status": OK, **own, **record["columns"]}

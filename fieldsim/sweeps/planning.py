@@ -99,6 +99,6 @@ def plan(base: Case, points: Iterable[Changes], place: Place) -> Plan:
 
 def _film_order(item: tuple[str, Problem]) -> tuple[object, ...]:
     """Neighbouring films follow each other, so that they share field lines and the check of their errors."""
-    problem, surface = item[1], item[1].surface
+    problem, surface = item[1], item[1].air
     water = surface.clean_water_conductivity_s_m or 0.0
     return problem.permittivities, problem.waveform.frequency_hz, water, surface.sheet_conductance_s

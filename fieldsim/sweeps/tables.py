@@ -45,9 +45,9 @@ class SweepTables:
         return "peak" if self.table["kv_rms"][self.table["status"] == OK].isna().any() else "rms"
 
     @property
-    def has_events(self) -> bool:
-        """Whether there is corona and flashover. A folder of version 0.1.0 has arc inception alone."""
-        return "corona_kv_peak" in self.table
+    def other_events(self) -> list[str]:
+        """Those beside arc inception. A part without gas has no corona, and a folder of version 0.1.0 has neither."""
+        return [event for event in ("corona", "flashover") if f"{event}_low_kv_peak" in self.table]
 
     @property
     def summary(self) -> "pd.DataFrame | None":
@@ -66,7 +66,7 @@ class SweepTables:
             f"mean_low_{kv}": (f"low_{kv}", "mean"),
             f"mean_high_{kv}": (f"high_{kv}", "mean"),
         }
-        for event in ("corona", "flashover") if self.has_events else ():
+        for event in self.other_events:
             statistics |= {f"mean_{event}_{end}{kv}": (f"{event}_{end}{kv}", "mean") for end in ("", "low_", "high_")}
             statistics[f"min_{event}_{kv}"] = (f"{event}_{kv}", "min")
         statistics |= {f"min_{name}": (name, "min") for name in ("margin", "verdict_margin") if name in self.table}

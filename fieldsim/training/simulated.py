@@ -140,7 +140,9 @@ def predict_cases(
     ):
         if isinstance(answer, InputError):
             raise InputError(f"{place}: {answer}")
-        found.append(getattr(answer, origin.event))
+        if origin.event not in answer.possible():
+            raise InputError(f"{place}: no gas lies in the field of this case, so it has no corona inception.")
+        found.append(answer.possible()[origin.event])
     ends = _target_per_quoted(origin, inputs)[:, None] * np.array([voltage.quoted for voltage in found])
     seen = pd.DataFrame(flattened(changed(base, change).resolved()) for change in trained)
     outside = [[key for key, value in change.items() if not _within(value, seen.get(key))] for change in changes]

@@ -24,7 +24,10 @@ def wet_share(q: Columns) -> Floats:
 
 def coordinates(q: Columns) -> Floats:
     """Each quantity over the change in it that makes a case unfamiliar. All those changes are assumed."""
-    wet, start_to_crossing = wet_share(q), np.log(q["start_kv"] * q["dry_share"].clip(min=1e-9) / q["crossing_kv"])
+    wet, start_to_crossing = (
+        wet_share(q),
+        np.log(q["streamer_inception_kv"] * q["dry_share"].clip(min=1e-9) / q["streamer_crossing_kv"].clip(min=1e-9)),
+    )
     scaled = {
         "wetness": wet / 0.3,
         "size": np.log(q["arcing_mm"]) / 0.2,
@@ -41,7 +44,7 @@ def coordinates(q: Columns) -> Floats:
         "humidity": q["humidity_g_m3"] / 12,
         "dry share": q["dry_share"] / 0.25,
         "droplets": np.log1p(q["droplet_area_mm2"] / 30) / 0.6,
-        "drying": wet * np.log(q["drying_kv"]) / 0.8,
+        "drying": wet * np.log(q["dry_band_formation_kv_1"]) / 0.8,
         "arc layer": wet * np.log(q["arc_layer_s"] / WET_FROM + 1) / 1.5,
         "wet field": wet * np.log(q["Eha"]) / 0.3,
     }

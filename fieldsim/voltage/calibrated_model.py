@@ -66,9 +66,9 @@ class CalibratedSVR:
         else:
             self.calibration_ = self._calibration(rows_of(q, calibrating), measured[calibrating], codes[calibrating])
         estimated = self.calibration_.forecasts(q)[self.event].kv / q["crest_factor"]
-        known = self._known if self._correct else {"corrected": False}
+        known = self._known if self._correct else self._known | {"corrected": False}
         correction = Correction(q, estimated, measured, codes, known)
-        # The anchor has said all there is to say of its own rows, unless the correction finds more.
+        # On rows that the constants were fitted to, the correction is used only if it lowers the held-out error.
         self.correction_ = correction if correction.settings["corrected"] or not calibrating.all() else None
         if self.correction_ and self._calibrate and "own_half_widths" not in self._known:
             correction.calibrate()

@@ -7,17 +7,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldsim.physics.events import EVENTS, band_arc, events, spark
+from fieldsim.physics.events import EVENTS, band_arc, spark, weakest_events
 from fieldsim.voltage import fitted_constants as physics
 from fieldsim.voltage.applicability import ApplicabilityDomain, closeness
-from fieldsim.voltage.fitted_constants import ASSUMED_WIDTHS, Constants
-from fieldsim.voltage.quantities import Columns, onsets_of, rows_of
+from fieldsim.voltage.fitted_constants import Constants
+from fieldsim.voltage.intervals import DAMP_SURFACE_WIDTH, DRY_BAND_WIDTH, MeasuredWidths, high_onsets, low_onsets
+from fieldsim.voltage.quantities import Columns, by_route, onsets_of, rows_of
 from predictor.arrays import Floats, Rows
 from predictor.intervals import half_width
 from predictor.splits import group_codes, k_fold
 
 CALIBRATION_FOLDS, CONFORMAL_FROM = 30, 9
-ASSUMED = {"dry": float(ASSUMED_WIDTHS.crossing), "wet": float(ASSUMED_WIDTHS.drying)}
+ASSUMED = {"dry": DAMP_SURFACE_WIDTH, "wet": DRY_BAND_WIDTH}
 # Between these distances from the rows, the interval's low end comes to reach the unfitted criterion.
 BEYOND_THE_ROWS = (0.5, 0.8)
 
@@ -58,11 +59,11 @@ class Calibration:
         weights = 1 / np.bincount(conditions)[conditions]
         constants, widths = physics.fit_constants(q, measured, weights), ASSUMED
         if calibrate and len(np.unique(groups)) > 2:
-            residuals, onsets = np.empty(len(measured)), physics.fitted_onsets(q, constants)
+            residuals, onsets = np.empty(len(measured)), physics.fitted_onsets(by_route(q), constants)
             for training, held_out in k_fold(groups, CALIBRATION_FOLDS):
                 without = physics.fit_constants(rows_of(q, training), measured[training], weights[training])
                 residuals[held_out] = np.log(measured[held_out] / physics.estimate(rows_of(q, held_out), without))
-            widths = half_widths(residuals, band_arc(onsets).kv_peak < spark(onsets).kv_peak)
+            widths = half_widths(residuals, band_arc(onsets).kv_peak.min(axis=0) < spark(onsets).kv_peak.min(axis=0))
         return cls(constants, widths, seen)
 
     @classmethod
@@ -78,9 +79,9 @@ class Calibration:
         """Each mechanism has its own interval, and they compete at each end as they do in the middle."""
         distance = self.seen.distance(ApplicabilityDomain.of(q))
         near, beyond = closeness(distance), np.interp(distance, BEYOND_THE_ROWS, (0, 1))
-        dry, wet = (near * width + (1 - near) * max(width, ASSUMED[kind]) for kind, width in self.half_widths.items())
-        middle, criteria = events(physics.fitted_onsets(q, self.constants)), events(onsets_of(q))
-        lows, highs = map(events, physics.bounding_onsets(q, self.constants, dry, wet))
+        q, k, measured = by_route(q), self.constants, (near, self.half_widths["dry"], self.half_widths["wet"])
+        middle, criteria = weakest_events(physics.fitted_onsets(q, k)), weakest_events(onsets_of(q))
+        lows, highs = (weakest_events(end(q, k, MeasuredWidths(*measured))) for end in (low_onsets, high_onsets))
         found = {}
         for name in EVENTS:
             low = lows[name].kv_peak ** (1 - beyond) * np.minimum(lows[name].kv_peak, criteria[name].kv_peak) ** beyond

@@ -9,6 +9,7 @@ import numpy as np
 
 from fieldsim import voltage
 from fieldsim.errors import InputError
+from fieldsim.physics.events import EVENTS, NEVER_KV
 from fieldsim.voltage.calibrated_model import CalibratedSVR
 from fieldsim.voltage.calibration import Forecast
 from fieldsim.voltage.quantities import Columns, Quantities
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from predictor.model import Model
 
 UNMEASURED = "so it rests on physics that has not been compared with measurements of its kind."
+# The range in which the criteria of free air gaps have been compared with measurements.
+COMPARED_AIR_GAPS = {"arcing_mm": (3.0, 600.0), "air_density": (0.85, 1.15), "frequency_hz": (15.0, 100.0)}
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,15 @@ class Voltage:
 class Events:
     """Each is at most the next, and so are the ends of their intervals."""
 
-    corona: Voltage
-    """The first discharge of any kind."""
+    corona: Voltage | None
+    """The first discharge of any kind in the gas. It is None where no gas lies in the field."""
     arc: Voltage
     flashover: Voltage
-    """The gap is spanned."""
+    """A discharge spans the conductors, through the gas or through a solid."""
+
+    def possible(self) -> dict[str, Voltage]:
+        """Return the events that can happen, by the names of `EVENTS`."""
+        return {name: voltage for name, voltage in vars(self).items() if voltage}
 
 
 def events_of(model: Model | None, quantities: Quantities, applied_kv: float | None = None) -> Events:
@@ -85,16 +92,22 @@ def predict_events(model: Model | None, q: Columns, applied_kv: list[float | Non
             "physics to fall back on. Train with the default learner, or add rows like this case."
         )
         if model and refused[row]
-        else Events(**{name: _voltage(model, name, each, q, row, applied) for name, each in forecasts.items()})
+        else _events(model, forecasts, q, row, applied)
         for row, applied in enumerate(applied_kv)
     ]
+
+
+def _events(model: Model | None, forecasts: dict[str, Forecast], q: Columns, row: int, applied: float | None) -> Events:
+    corona, arc, flashover = (_voltage(model, name, forecasts[name], q, row, applied) for name in EVENTS)
+    in_gas = min(q["partial_discharge_kv_1"][row], q["dry_band_formation_kv_1"][row]) < NEVER_KV
+    return Events(corona if in_gas else None, arc, flashover)
 
 
 def _voltage(model: Model | None, event: str, found: Forecast, q: Columns, row: int, applied: float | None) -> Voltage:
     kv, low, high, weight = (float(each[row]) for each in (found.kv, found.low, found.high, found.weight))
     crest, mechanism = float(q["crest_factor"][row]), str(found.mechanism[row])
     rms, low_rms, high_rms = (each / crest if q["waveform"][row] == "ac" else None for each in (kv, low, high))
-    note = _note(model, event, mechanism, weight, q["shape"][row], q["waveform"][row])
+    note = _note(model, event, mechanism, weight, q, row)
     if q["frost"][row]:
         note += " The surface is below 0 °C. Its frost or ice is taken as melted, as it is in a thaw."
     basis = "model" if weight >= 0.5 else "physics"
@@ -102,13 +115,16 @@ def _voltage(model: Model | None, event: str, found: Forecast, q: Columns, row: 
     return Voltage(kv, low, high, rms, low_rms, high_rms, mechanism, basis, weight, margin, note)
 
 
-def _note(model: Model | None, event: str, mechanism: str, weight: float, shape: str, waveform: str) -> str:
+def _note(model: Model | None, event: str, mechanism: str, weight: float, q: Columns, row: int) -> str:
     if model and mechanism == "not modelled":
         return f"{model.learner}, fitted to {len(model.rows)} measurements, with no physics to fall back on."
     if weight >= 0.5:
         return "This case is close to the measurements that the model was fitted to."
-    if shape == "air gap" and waveform == "ac" and event != "corona":
+    compared = all(low <= q[name][row] <= high for name, (low, high) in COMPARED_AIR_GAPS.items())
+    if compared and (q["shape"][row], q["waveform"][row]) == ("air gap", "ac") and event != "corona":
         return "A free air gap gets the criteria alone. They have been compared with measured sphere and needle gaps."
     if mechanism == "pollution flashover":
         return f"This model of a wet layer is fitted to a standard's design values, {UNMEASURED}"
+    if mechanism == "puncture":
+        return f"The strength of a solid is a recalled value unless the case gives it, {UNMEASURED}"
     return f"The measurements that the model was fitted to do not cover this case and event, {UNMEASURED}"

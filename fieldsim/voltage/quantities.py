@@ -1,30 +1,61 @@
-"""The numbers that a voltage model may know of a case. All are computed; none is a label."""
+"""The numbers that a voltage model may know of a case. All are computed; none is a label.
+
+A case has many routes, and a model's table has room for two: the weakest one by the criteria, and the weakest one
+at the low end of the intervals. A model treats each on its own, and the weaker of the two governs.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fieldsim.physics.constants import Values
 from fieldsim.physics.events import Onsets
 
 # Goes up when a quantity is added or changes its meaning. A model of an earlier version is then simulated again.
-QUANTITIES_VERSION = 2
+QUANTITIES_VERSION = 3
+ROUTES = (1, 2)
 
 Columns = Mapping[str, NDArray[Any]]
 """The rows of many cases, column by column."""
 
 
-@dataclass(frozen=True)
-class Quantities:
-    """Voltages are in peak kV. `Surface` describes the state of the surface."""
+class RouteQuantities(NamedTuple):
+    """One first discharge, one spark and one wet route. Voltages are in peak kV."""
 
-    features: dict[str, float]
     onsets: Onsets
-    wettest_drying_kv: float
-    wettest_striking_kv: float
-    wettest_running_kv: float
+    wettest_dry_band_formation_kv: Values
+    wettest_arc_ignition_kv: Values
+    wettest_arc_propagation_kv: Values
+    """The same three onsets if the salt is as wet as it can be in this weather."""
+    discharge_on_surface: Values
+    """1 if the first discharge lies beside an exposed solid, and 0 if it lies far from one."""
+    route_mm: Values
+    """The length of the spark's route outside solids and metal."""
+    along_surface: Values
+    """1 if that route runs along a solid, and 0 if it runs through free gas."""
+    route_dry_share: Values
+    positive_share: Values
+    """See `SparkOnsets` for these two."""
+
+    def columns(self) -> dict[str, Values]:
+        _, *others = self._asdict().items()
+        return {f"{name}_kv": kv for name, kv in self.onsets._asdict().items()} | dict(others)
+
+
+ROUTE_COLUMNS = [*(f"{name}_kv" for name in Onsets._fields), *RouteQuantities._fields[1:]]
+
+
+@dataclass(frozen=True)
+class CaseQuantities:
+    """What all routes of a case share. `Surface` describes the state of the surface."""
+
+    streamer_inception_kv: float
+    streamer_crossing_kv: float
+    gliding_spark_kv: float
+    """The criteria of those names, in peak kV."""
     dry_share: float
     """The crossing voltage, over that without droplets."""
     droplet_area_mm2: float
@@ -38,24 +69,33 @@ class Quantities:
     humidity_g_m3: float
     air_density: float
     arcing_mm: float
+    """Where no gas joins the conductors, their distance stands in."""
     creepage_mm: float
     """0 where there is none."""
     permittivity: float
+    """Of the solid whose surface is described."""
     frequency_hz: float
     crest_factor: float
     path_height_mm: float
     shape: str
     waveform: str
 
+
+@dataclass(frozen=True)
+class Quantities:
+    features: dict[str, float]
+    case: CaseQuantities
+    routes: tuple[RouteQuantities, ...]
+
     def row(self) -> dict[str, float | str]:
-        """As a row of a model's table, with a column for each feature and each onset."""
-        onsets = {f"{name}_kv": float(kv) for name, kv in self.onsets._asdict().items()}
-        others = {name: value for name, value in vars(self).items() if name not in ("features", "onsets")}
-        return {**self.features, **onsets, **others}
+        """Return it as a row of a model's table. The columns of a route end in its number."""
+        numbered = zip(ROUTES, self.routes, strict=True)
+        routes = {f"{name}_{n}": float(value) for n, route in numbered for name, value in route.columns().items()}
+        return {**self.features, **routes, **vars(self.case)}
 
 
 def columns_of(table: Any) -> Columns:
-    """From a DataFrame, or from lists by name."""
+    """Return the columns of a DataFrame, or of lists by name."""
     return {name: np.asarray(table[name]) for name in table}
 
 
@@ -63,5 +103,11 @@ def rows_of(q: Columns, rows: NDArray[Any]) -> Columns:
     return {name: column[rows] for name, column in q.items()}
 
 
+def by_route(q: Columns) -> Columns:
+    """Return the columns, and each quantity of the routes as an array [route, row] under its plain name."""
+    return {**q, **{name: np.array([q[f"{name}_{n}"] for n in ROUTES]) for name in ROUTE_COLUMNS}}
+
+
 def onsets_of(q: Columns) -> Onsets:
+    """Return the onsets [route, row] from what `by_route` gives."""
     return Onsets(*(q[f"{name}_kv"] for name in Onsets._fields))

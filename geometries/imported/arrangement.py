@@ -52,10 +52,8 @@ class Imported(Arrangement):
     def description(self) -> str:
         return f"{self.file.name}, turned about {self.axis}" if self.axis else self.file.name
 
-    @property
-    def surface_length(self) -> float:
-        roles, parts = dict(self.parts), zip(self.inventory.parts, self.keys, strict=True)
-        solids = [part.points for part, key in parts if key and roles[key] == "solid"]
+    def surface_length(self, solid: str) -> float:
+        solids = [part.points for part, key in zip(self.inventory.parts, self.keys, strict=True) if key == solid]
         return self.scale * max((float((p.max(0) - p.min(0)).max()) for p in solids), default=self.inventory.size)
 
     @property

@@ -5,13 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from geometries.arrays import Floats, Indices, dot, marked
+from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
 from geometries.errors import GeometryError
 from geometries.imported.parts import touching
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.topology import connected_parts
 from geometries.specimen import CONDUCTORS, EARTHED, ENDS, Role, Specimen
-from geometries.symmetry import Mirror, Symmetry
+from geometries.symmetry import Axial, Mirror, Symmetry
 
 
 def mirror_of(mesh: TaggedMesh, faces: list[str]) -> Symmetry:
@@ -32,28 +32,51 @@ def mirror_of(mesh: TaggedMesh, faces: list[str]) -> Symmetry:
 
 
 def completed(specimen: Specimen, film: str) -> Specimen:
-    """Adds the film, and makes each piece of floating metal a conductor of its own."""
-    if not specimen.named(Role.GAS):
-        raise GeometryError('geometry.parts has no air, and a mesh must bring its own. Give a region the role "air".')
+    """Adds a film on each exposed solid, and makes each piece of floating metal a conductor of its own."""
     _check_conductors(specimen)
     mesh, skin, roles = specimen.mesh, specimen.skin, dict(specimen.roles)
     faces = {name: facets for name, facets in mesh.faces.items() if roles[name] != Role.FLOATING}
+
+    def unused(name: str) -> str:
+        while name in faces or name in mesh.regions:
+            name += "*"
+        return name
+
     if names := specimen.named(Role.FLOATING):
         facets = specimen.facets(Role.FLOATING)
         piece = _metal_pieces(specimen)[facets[:, 0]]
         owner = np.repeat(names, [len(mesh.faces[name]) for name in names])
         for number in np.unique(piece):
-            name = str(owner[piece == number][0])
-            while name in faces or name in mesh.regions:
-                name += "*"
+            name = unused(str(owner[piece == number][0]))
             faces[name], roles[name] = facets[piece == number], Role.FLOATING
-    # No weather reaches a sealed void.
-    pocket = connected_parts(len(mesh.points), mesh.cells[specimen.cells(Role.GAS)])
-    reached = np.isin(pocket[skin.nodes[:, -1]], pocket[specimen.nodes(*CONDUCTORS, *ENDS)])
     wettable = specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.beyond, Role.GAS) & (skin.face < 0)
-    if (wettable & reached).any():
-        faces[film], roles[film] = skin.nodes[wettable & reached], Role.WETTABLE
+    wettable &= _open_to_the_weather(specimen)[skin.nodes[:, -1]]
+    solids = np.unique(skin.inside[wettable])
+    for solid in solids:
+        name = unused(film if len(solids) == 1 else f"{film} on {specimen.names[solid]}")
+        faces[name], roles[name] = skin.nodes[wettable & (skin.inside == solid)], Role.WETTABLE
     return replace(specimen, mesh=replace(mesh, faces=faces), roles=roles)
+
+
+def _open_to_the_weather(specimen: Specimen) -> Mask:
+    """Return which nodes lie in gas that is no sealed void.
+
+    A void is a small pocket of gas that reaches no end of the mesh, and touches one conductor at most.
+    """
+    points, symmetry = specimen.mesh.points, specimen.symmetry
+    gas = specimen.mesh.cells[specimen.cells(Role.GAS)]
+    pocket, ends = connected_parts(len(points), gas), specimen.nodes(*ENDS, Role.WALL)
+    size = np.ptp(points, axis=0).max()
+    if isinstance(symmetry, Axial | Mirror):
+        ends &= (points[:, 1] if isinstance(symmetry, Axial) else symmetry.heights(points)) > 1e-3 * size
+    conductors = [specimen.nodes(Role.LIVE), specimen.nodes(*EARTHED), specimen.nodes(Role.FLOATING)]
+    exposed = np.zeros(len(points), bool)
+    for number in np.unique(pocket[gas[:, 0]]):
+        own = pocket == number
+        is_large = lengths(np.ptp(points[own], axis=0)) > size / 2
+        if is_large or ends[own].any() or sum(nodes[own].any() for nodes in conductors) > 1:
+            exposed |= own
+    return exposed
 
 
 def _metal_pieces(specimen: Specimen) -> Indices:

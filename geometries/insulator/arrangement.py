@@ -58,8 +58,7 @@ class Insulator(Arrangement):
         widest = 2 * max(corner.r for corner in self.surface)
         return f"An insulator {self.height:g} mm between its fittings and {widest:.4g} mm across"
 
-    @property
-    def surface_length(self) -> float:
+    def surface_length(self, solid: str) -> float:
         return self.height
 
     def _metal(self, end: str) -> tuple[Outline, ...]:

@@ -87,8 +87,7 @@ class Slab(Arrangement):
         words = f"{self.live.shape.capitalize()} to {self.ground.shape}, {self.gap:g} mm apart on a slab"
         return f"{words}, with {' and '.join(extras)}" if extras else words
 
-    @property
-    def surface_length(self) -> float:
+    def surface_length(self, solid: str) -> float:
         return self.size[0]
 
     @property

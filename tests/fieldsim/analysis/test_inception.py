@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from fieldsim.analysis.inception import Tracer, streamer_inception
 
 COARSE = {"mesh.accuracy": "coarse"}

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import fieldsim
-from fieldsim.analysis.criteria import CRITERIA
+from fieldsim.simulation.criteria import CRITERIA
 from fieldsim.sweeps.tables import criterion_column
 
 SMALL = {"electrodes.live.shape": "rod", "electrodes.ground.shape": "rod"}

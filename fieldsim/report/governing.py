@@ -12,7 +12,7 @@ ON_THE_LAYER = {"dry-band discharge", "dry-band arc", "pollution flashover"}
 
 
 @dataclass(frozen=True)
-class Emphasis:
+class Governing:
     streamer: bool = True
     """Some event begins with a streamer, so the critical field line matters."""
     through_air: str = ""

@@ -10,7 +10,7 @@ from fieldsim.case.model import Case, Condensation
 from fieldsim.errors import InputError
 from fieldsim.physics.events import EVENTS
 from fieldsim.simulation.record import Simulation
-from fieldsim.simulation.surface import surface_state
+from fieldsim.simulation.surface import surface_states
 from fieldsim.voltage.prediction import Events, events_of
 
 if TYPE_CHECKING:
@@ -52,10 +52,10 @@ def cliffs(case: Case, simulation: Simulation, events: Events, model: Model | No
     for change, worse in _worse_weather(case).items() if simulation.geometry.solids else ():
         # Weather that the case's other keys contradict, or that its model refuses, gives no answer.
         with suppress(InputError):
-            surface = surface_state(worse, simulation.problem.arrangement)
-            after = events_of(model, simulation.with_surface(surface).quantities)
-            losses = {name: 1 - getattr(after, name).kv_peak / getattr(events, name).kv_peak for name in EVENTS}
-            event = max(reversed(EVENTS), key=losses.__getitem__)
+            surfaces = surface_states(worse, simulation.problem.arrangement)
+            after = events_of(model, simulation.with_surfaces(surfaces).quantities).possible()
+            losses = {name: 1 - after[name].kv_peak / each.kv_peak for name, each in events.possible().items()}
+            event = max(reversed(losses), key=losses.__getitem__)
             if losses[event] > CLIFF:
                 found.append(Cliff(change, event, 100 * losses[event]))
     return found

@@ -1,0 +1,96 @@
+"""The boundaries of the gas and of the solids, with the body that lies beyond each facet."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from fieldsim.analysis.nearest import Feet, Sheet
+from fieldsim.analysis.obstacles import Obstacles
+from geometries.arrays import Floats, Indices, Mask, marked
+from geometries.meshing.topology import connected_parts
+from geometries.specimen import CONDUCTORS, EARTHED, ENDS, Role, Specimen
+
+# Each conductor and each body of water has a number from 0. The two terminals come first.
+LIVE, EARTH = 0, 1
+# These stand for a number where gas meets a solid, and where nothing lies beyond.
+BARE, NO_BODY = -1, -2
+MAX_SLIDING_STEPS = 60
+FACETS_PER_NODE = 10
+
+
+class Boundaries:
+    """The facets of the gas come first, and then those of the solids. Each faces out of its own medium."""
+
+    def __init__(self, specimen: Specimen) -> None:
+        mesh, skin, having = specimen.mesh, specimen.skin, specimen.having
+        self._points = mesh.points
+        conductors = [specimen.facets(Role.LIVE), specimen.facets(*EARTHED)]
+        conductors += [mesh.faces[name] for name in specimen.named(Role.FLOATING)]
+        self.conductors = len(conductors)
+        self.conductor_at = np.full(len(mesh.points), NO_BODY)
+        """The number of the conductor that each node lies on."""
+        for number, facets in enumerate(conductors):
+            self.conductor_at[facets] = number
+        water = mesh.cells[specimen.cells(Role.WATER)]
+        self.water_at = self.conductors + connected_parts(len(mesh.points), water)
+        """The same for the nodes of water."""
+        gas, solid = having(skin.inside, Role.GAS), having(skin.inside, Role.SOLID)
+        kinds = (having(skin.face, *CONDUCTORS), having(skin.beyond, Role.WATER), having(skin.face, *ENDS))
+        bodies = np.select(
+            kinds, (self.conductor_at[skin.nodes[:, -1]], self.water_at[skin.nodes[:, -1]], NO_BODY), BARE
+        )
+        within = (bodies == BARE) & (gas == having(skin.beyond, Role.GAS))
+        self.rows = np.concatenate([np.flatnonzero(medium & ~within) for medium in (gas, solid)])
+        """Each facet's row in the specimen's boundary facets."""
+        self.bodies, self.of_solid = bodies[self.rows], solid[self.rows]
+        self.corners = skin.nodes[self.rows, : mesh.dimension]
+        self.sheet = Sheet(mesh.points, skin.nodes[self.rows])
+
+    @cached_property
+    def gas_sheet(self) -> Sheet:
+        return Sheet(self._points, self.sheet.simplices[~self.of_solid])
+
+    @cached_property
+    def obstacles(self) -> Obstacles:
+        """What a straight segment through the gas must not cross."""
+        return Obstacles(self._points, self.corners[~self.of_solid])
+
+    @cached_property
+    def gas_corners(self) -> KDTree:
+        return KDTree(self._points[marked(len(self._points), self.corners[~self.of_solid])], balanced_tree=False)
+
+    @cached_property
+    def _fans(self) -> tuple[Indices, Indices]:
+        """Return sorted keys of a node, a body and a medium, and the facets around each, padded by repetition."""
+        keys = self._keys(self.corners, self.bodies[:, None], self.of_solid[:, None]).ravel()
+        order = np.argsort(keys, kind="stable")
+        distinct, first, counts = np.unique(keys[order], return_index=True, return_counts=True)
+        places = first[:, None] + np.arange(min(counts.max(), FACETS_PER_NODE)) % counts[:, None]
+        return distinct, order[places] // self.corners.shape[1]
+
+    def _keys(self, nodes: Indices, bodies: Indices, of_solid: Mask) -> Indices:
+        return np.asarray((2 * (bodies.astype(np.int64) - NO_BODY) + of_solid) * len(self._points) + nodes)
+
+    def facets_at(self, nodes: Indices, bodies: Indices, of_solid: Mask) -> Indices:
+        """Return a facet at each node that lies between that body and that medium, or -1 if there is none."""
+        (distinct, fans), keys = self._fans, self._keys(nodes, bodies, of_solid)
+        places = np.searchsorted(distinct, keys).clip(max=len(distinct) - 1)
+        return np.where(distinct[places] == keys, fans[places, 0], -1)
+
+    def slide(self, facets: Indices, targets: Floats) -> Feet:
+        """Walk from each facet over its own body to the nearest point to its target.
+
+        A walk never jumps, so it cannot end on the other side of a thin sheet or a narrow gap.
+        """
+        (distinct, fans), facets = self._fans, facets.copy()
+        xi, moving = np.zeros((len(facets), self.corners.shape[1] - 1)), np.arange(len(facets))
+        for _ in range(MAX_SLIDING_STEPS):
+            if not len(moving):
+                break
+            own = facets[moving]
+            keys = self._keys(self.corners[own], self.bodies[own, None], self.of_solid[own, None])
+            near = np.column_stack([own, fans[np.searchsorted(distinct, keys)].reshape(len(own), -1)])
+            facets[moving], xi[moving] = self.sheet.best_of(targets[moving], near)
+            moving = moving[facets[moving] != own]
+        return self.sheet.feet(targets, facets, xi)

@@ -1,0 +1,196 @@
+"""The corners of a mesh as a graph, for finding the cheapest path from a conductor to every node.
+
+A path on this graph is a zigzag that is some per cent too long. It tells which media a route passes and on which
+side of each obstacle, and `straightening` then gives its true lengths.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from fieldsim.analysis.boundaries import BARE, EARTH, LIVE, NO_BODY, Boundaries
+from geometries.arrays import Floats, Indices, dot, lengths, marked, unit_vectors
+from geometries.meshing.mesh import EDGES, FACETS, facet_keys
+from geometries.specimen import Role, Specimen
+
+# A step that costs nothing still needs a length [mm], to count as a step.
+FREE = 1e-9
+
+
+class Medium(IntEnum):
+    GAS = 0
+    SOLID = 1
+    WATER = 2
+    METAL = 3
+    SURFACE = 4
+    """Along the surface of a solid, in the gas."""
+
+
+MEDIA = {Role.GAS: Medium.GAS, Role.SOLID: Medium.SOLID, Role.WATER: Medium.WATER}
+
+
+class _Edges(NamedTuple):
+    tails: Indices
+    heads: Indices
+    lengths: Floats
+    owners: Indices
+    """The region, or else floating metal, a terminal or a surface facet, numbered on in that order."""
+    sideways: Floats
+    """How far a step across a thin layer also moves along it."""
+
+
+class GraphPath(NamedTuple):
+    """The steps from a node to a terminal. Each step has the node that it leaves, and the last enters the terminal."""
+
+    nodes: Indices
+    media: Indices
+    owners: Indices
+    """The region that a step lies in, or for a step along the surface its facet of `MeshGraph.surface`."""
+    lengths: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """The cheapest paths from one terminal."""
+
+    costs: Floats
+    last_edges: Indices
+    """The edge by which each node is reached."""
+
+
+class MeshGraph:
+    def __init__(self, specimen: Specimen) -> None:
+        mesh, self.specimen = specimen.mesh, specimen
+        self.boundaries = boundaries = Boundaries(specimen)
+        self.surface = np.flatnonzero(~boundaries.of_solid & (boundaries.bodies == BARE))
+        """The facets of `boundaries` at which the gas meets a solid."""
+        self._media = np.array([*(MEDIA[specimen.roles[name]] for name in mesh.regions), Medium.METAL, Medium.METAL])
+        self._size = len(mesh.points)
+        groups = [*self._in_cells(), self._across_thin_layers(), *self._along_surface()]
+        metal = np.flatnonzero((boundaries.conductor_at != NO_BODY) & marked(self._size, boundaries.corners))
+        conductors, regions = boundaries.conductor_at[metal], len(mesh.regions)
+        free = np.full(len(metal), FREE)
+        groups.append(_Edges(self._size + conductors, metal, free, regions + (conductors <= EARTH), free))
+        edges = _Edges(*map(np.concatenate, zip(*groups, strict=True)))
+        # No path passes through a terminal, so edges only lead out of it.
+        back = np.flatnonzero(edges.owners != regions + 1)
+        tails, heads = np.append(edges.tails, edges.heads[back]), np.append(edges.heads, edges.tails[back])
+        nodes = self._size + boundaries.conductors
+        by_tail = sparse.csr_array(
+            (np.append(np.arange(len(edges.tails)), back), tails, np.arange(len(tails) + 1)), shape=(len(tails), nodes)
+        ).tocsc()
+        self._starts, self._heads = by_tail.indptr.astype(np.int32), heads[by_tail.indices].astype(np.int32)
+        self._tails, self._numbers, self._edges = tails[by_tail.indices], by_tail.data, edges
+
+    def _in_cells(self) -> list[_Edges]:
+        """Return the cells' edges, and the diagonals between the far corners of neighbouring cells."""
+        mesh, regions = self.specimen.mesh, self.specimen.mesh.region_numbers()
+        count = mesh.dimension + 1
+        keys = mesh.cells[:, count:].astype(np.int64) * len(mesh.regions) + regions[:, None]
+        cells, columns = np.divmod(np.unique(keys, return_index=True)[1], keys.shape[1])
+        own = self._straight(*mesh.cells[cells, EDGES[count].T[:, columns]], regions[cells])
+        facets = mesh.cells[:, FACETS[count]].reshape(-1, FACETS[count].shape[1])
+        first, second = np.divmod(_equal_pairs(facet_keys(facets, self._size)), count)[0:2]
+        # Near a wall a diagonal could cut through it.
+        on_walls = marked(self._size, self.specimen.skin.nodes)[facets[first[0] * count + second[0], : count - 1]]
+        inner = on_walls.sum(axis=1) < mesh.dimension - 1
+        return [own, self._straight(*mesh.cells[first, second][:, inner], regions[first[0, inner]])]
+
+    def _straight(self, tails: Indices, heads: Indices, owners: Indices) -> _Edges:
+        points = self.specimen.mesh.points
+        return _Edges(tails, heads, lengths(points[heads] - points[tails]), owners, np.full(len(tails), FREE))
+
+    def _across_thin_layers(self) -> _Edges:
+        """A thin layer has long, flat cells. A step across one costs its height, and not the length of its edges."""
+        mesh, skin, b = self.specimen.mesh, self.specimen.skin, self.boundaries
+        apexes = mesh.cells[skin.cells[b.rows], skin.corners[b.rows]]
+        facets = np.flatnonzero(marked(self._size, b.corners)[apexes])
+        apexes, corners = apexes[facets], b.corners[facets]
+        feet = b.sheet.flat_points(*b.sheet.best_of(mesh.points[apexes], facets[:, None]))
+        heights = np.abs(dot(mesh.points[apexes] - feet, b.sheet.flat_normals[facets]))
+        spans = lengths(mesh.points[corners] - mesh.points[apexes, None])
+        thin = (heights < spans.max(axis=1) / 2) & (lengths(mesh.points[apexes] - feet) < spans.max(axis=1) / 2)
+        sideways = np.sqrt((spans**2 - heights[:, None] ** 2).clip(min=FREE**2))
+        heads, across, owners = (
+            each[thin].repeat(mesh.dimension) for each in (apexes, heights, skin.inside[b.rows[facets]])
+        )
+        return _Edges(corners[thin].ravel(), heads, across.clip(min=FREE), owners, sideways[thin].ravel())
+
+    def _along_surface(self) -> list[_Edges]:
+        """Return the edges of the surface's facets, and in space the diagonals between neighbouring ones."""
+        points, nodes = self.specimen.mesh.points, self.boundaries.sheet.simplices[self.surface]
+        count, first_owner = self.specimen.mesh.dimension, len(self._media)
+        tails, heads, middles = (*(nodes[:, ends].ravel() for ends in EDGES[count].T), nodes[:, count:].ravel())
+        curved = lengths(points[tails] - points[middles]) + lengths(points[heads] - points[middles])
+        owners = first_owner + np.arange(len(nodes)).repeat(len(EDGES[count]))
+        own = _Edges(tails, heads, curved, owners, np.full(len(tails), FREE))
+        if count == 2:
+            return [own]
+        pairs = _equal_pairs(middles)
+        far = nodes[:, [2, 0, 1]].ravel()[pairs]
+        hinge = points[heads[pairs[0]]] - points[tails[pairs[0]]]
+        offsets = points[far] - points[tails[pairs[0]]]
+        along = dot(offsets, unit_vectors(hinge))
+        unfolded = np.hypot(along[0] - along[1], np.sqrt((dot(offsets, offsets) - along**2).clip(min=0)).sum(axis=0))
+        return [own, _Edges(far[0], far[1], unfolded, owners[pairs[0]], np.full(len(unfolded), FREE))]
+
+    def search(
+        self,
+        terminal: int,
+        solids: Mapping[str, float] | None = None,
+        surface: Floats | None = None,
+        *,
+        floating: bool = True,
+        water: float = FREE,
+    ) -> Tree:
+        """Return the cheapest paths from a terminal, where 1 mm of gas costs 1, and by default water costs nothing.
+
+        `solids` gives the cost of 1 mm of each solid, and `surface` that along each facet of the surface. By default
+        neither can be passed. Floating metal costs nothing if `floating` is true, and is in the way otherwise.
+        """
+        fluids = {Role.GAS: 1.0, Role.WATER: water}
+        regions = [
+            fluids.get(self.specimen.roles[name]) or (solids or {}).get(name, np.inf)
+            for name in self.specimen.mesh.regions
+        ]
+        along = np.full(len(self.surface), np.inf) if surface is None else surface
+        prices = np.concatenate([regions, [1.0 if floating else np.inf, 1.0], along])
+        edges = self._edges
+        weights = (prices[edges.owners] * edges.lengths + along.min(initial=1.0) * edges.sideways)[self._numbers]
+        graph = sparse.csr_array((weights, self._heads, self._starts), shape=(len(self._starts) - 1,) * 2)
+        costs, before = dijkstra(graph, indices=self._size + terminal, return_predecessors=True, limit=1e100)
+        used = np.flatnonzero(before[self._heads] == self._tails)
+        used = used[np.argsort(-weights[used])]
+        last_edges = np.full(len(costs), -1, np.int32)
+        last_edges[self._heads[used]] = used
+        return Tree(costs, last_edges)
+
+    def path(self, tree: Tree, node: int) -> GraphPath:
+        """Return the path from a node that the tree reaches to the tree's terminal."""
+        edges = []
+        while (edge := tree.last_edges[node]) >= 0:
+            edges.append(edge)
+            node = self._tails[edge]
+        nodes, numbers = self._heads[edges], self._numbers[edges]
+        owners, spans = self._edges.owners[numbers], self._edges.lengths[numbers]
+        on_surface = owners >= len(self._media)
+        media = np.where(on_surface, Medium.SURFACE, self._media[owners.clip(max=len(self._media) - 1)])
+        real = nodes < self._size
+        return GraphPath(nodes[real], media[real], (owners - on_surface * len(self._media))[real], spans[real])
+
+    def path_between_terminals(self, from_earth: Tree) -> GraphPath | None:
+        """Return the cheapest path from the live conductor to earth, if there is one."""
+        costs = np.where(self.boundaries.conductor_at == LIVE, from_earth.costs[: self._size], np.inf)
+        return self.path(from_earth, int(costs.argmin())) if np.isfinite(costs.min()) else None
+
+
+def _equal_pairs(keys: Indices) -> Indices:
+    """Return the positions [first or second, pair] of the keys that occur twice."""
+    order = np.argsort(keys)
+    twice = np.flatnonzero(np.diff(keys[order]) == 0)
+    return np.array([order[twice], order[twice + 1]])

@@ -1,0 +1,125 @@
+"""Field lines from many sites at once, and the voltage at which each carries a streamer."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fieldsim.discharge.sites import Sites, gliding
+from fieldsim.physics.events import NEVER_KV
+from fieldsim.physics.streamer import (
+    COASTING_LENGTH,
+    CRITICAL_FIELD,
+    STREAMER_CONSTANT,
+    avalanche_size,
+    uniform_inception,
+)
+from fieldsim.solver.field import Field
+from fieldsim.solver.locate import Locations
+from geometries.arrays import Complexes, Floats, Indices, dot, lengths, unit_vectors
+
+# A step is the first, in mm, plus a share of the length so far, and at most a share of the arcing distance.
+FIRST_STEP, STEP_GROWTH, LONGEST_STEP = 0.02, 0.2, 0.04
+MAX_STEPS = 160
+# A line ends where its field falls below this, in kV/mm at standard density. It lies under the critical field, so
+# that the line still serves a slightly different field.
+IDLE_FIELD = 2.3
+# Inception is looked for up to this many times the critical field, in so many halvings and one interpolation.
+MOST_OVERSTRESS, BISECTIONS = 100.0, 9
+
+
+class FieldLines:
+    """Lines from many seeds, traced together. Each is traced when its own field peaks and points away from its wall."""
+
+    def __init__(self, field: Field, sites: Sites, numbers: Indices) -> None:
+        longest_step = LONGEST_STEP * sites.geometry.shortest.length
+        self.field, self._sites, self.numbers, self._longest = field, sites, numbers, longest_step
+        self.seeds = seeds = sites.spread_seeds(numbers)
+        self._visits: list[tuple[Indices, Floats]] = []
+        potential, strength = field.at(seeds.locations)
+        self._phase = self._outward_phase(strength)
+        self._level = (potential * self._phase).real
+        self._heading = unit_vectors((strength * self._phase[:, None]).real)
+        self._first = np.minimum(sites.locator.sizes(seeds.locations.cells) / 2, min(FIRST_STEP, longest_step))
+        self._next, self._travelled = self._first.copy(), np.zeros(len(self._first))
+        self.active = np.arange(len(self._first))
+        self.trail = [seeds.points]
+        self.fields: list[Floats] = []
+        """For each round, each line's mean field over its step."""
+        self.steps: list[Floats] = []
+        """The lengths of those steps: 0 where a line did not move."""
+
+    def _outward_phase(self, strength: Complexes) -> Complexes:
+        return np.asarray(np.exp(-1j * np.angle(np.einsum("px,px->p", strength, self.seeds.normals))))
+
+    def points_of(self, line: int) -> Floats:
+        return np.array([points[line] for points in self.trail])[np.append(True, np.array(self.steps)[:, line] > 0)]
+
+    def trace(self, density: float) -> None:
+        """Follow each line until its field is too weak to ionise at a voltage that would start a streamer on it."""
+        start, highest_kv = self._level.copy(), np.full(len(self._level), NEVER_KV)
+        while len(self.active) and len(self.steps) < MAX_STEPS:
+            self._advance()
+            moved = (self.steps[-1] > 0) & (self._travelled > 2 * COASTING_LENGTH)
+            # No line needs more than a uniform gap of its length.
+            uniform = uniform_inception(self._travelled, density) / (start - self._level).clip(min=1e-30)
+            highest_kv = np.minimum(highest_kv, uniform)
+            idle = moved & (self.fields[-1] * highest_kv < IDLE_FIELD * density)
+            self.active = self.active[~idle[self.active]]
+
+    @cached_property
+    def _ends(self) -> Locations:
+        """The end of every step, round by round."""
+        return Locations(*map(np.concatenate, zip(*self._visits, strict=True)))
+
+    def fields_of(self, other: Field) -> Floats:
+        """Return what `fields` would be for another field along the same lines."""
+        steps, (start, strength) = np.array(self.steps), other.at(self.seeds.locations)
+        phase = self._outward_phase(strength)
+        potentials, moved = np.zeros((len(steps) + 1, len(start)), complex), steps > 0
+        potentials[0], potentials[1:][moved] = start, other.potential_at(self._ends)
+        latest = np.maximum.accumulate(np.vstack([np.zeros(len(start), int), moved * np.c_[1 : len(steps) + 1]]))
+        levels = (np.take_along_axis(potentials, latest, axis=0) * phase).real
+        return np.asarray(-np.diff(levels, axis=0).clip(max=0) / np.where(moved, steps, 1))
+
+    def _advance(self) -> None:
+        """Move each active line by one step. One that is blocked tries a shorter step next, and ends when none is left."""
+        active, point = self.active, self.trail[-1].copy()
+        target, up = self._sites.confined(point[active] + self._next[active, None] * self._heading[active])
+        found = self._sites.locator.locate(target, (6, 32))
+        potential, strength = self.field.at(found)
+        length = lengths(target - point[active])
+        drop = self._level[active] - (potential * self._phase[active]).real
+        free = self._sites.in_gas(found) & (drop > 0) & (length > 0) & (length < 2 * self._next[active] + FIRST_STEP)
+        # A step that lands on a solid's far side has gone through it, unless it is the first step off that solid.
+        free &= (dot(up, target - point[active]) < 0.9 * length) | (self._travelled[active] == 0)
+        moved, blocked = active[free], active[~free]
+        field, step = np.zeros((2, len(point)))
+        # The drop in potential gives a step's mean field an order more exactly than the gradient does.
+        field[moved], step[moved], point[moved] = drop[free] / length[free], length[free], target[free]
+        self._visits.append((found.cells[free], found.xi[free]))
+        self.fields.append(field)
+        self.steps.append(step)
+        self.trail.append(point)
+        self._level[moved] -= drop[free]
+        self._travelled += step
+        self._heading[moved] = gliding((strength[free] * self._phase[moved, None]).real, up[free])
+        allowed = np.minimum(self._first[moved] + STEP_GROWTH * self._travelled[moved], self._longest)
+        self._next[moved], self._next[blocked] = np.minimum(2 * self._next[moved], allowed), self._next[blocked] / 4
+        self.active = active[self._next[active] > 0.02 * self._first[active] + 0.002 * self._travelled[active]]
+
+
+def streamer_voltages(fields: Floats, steps: Floats, density: float) -> Floats:
+    """Return the peak kV at which each line [step, line] meets the streamer criterion, or `NEVER_KV` if it cannot."""
+    highest = fields.max(axis=0, initial=1e-30)
+    # The highest field of a line is critical at the lower end.
+    low = np.log(CRITICAL_FIELD * density / highest)
+    high = low + np.log(MOST_OVERSTRESS)
+    below, above = np.full(len(low), -STREAMER_CONSTANT), np.full(len(low), np.inf)
+    for _ in range(BISECTIONS):
+        middle = (low + high) / 2
+        excess = avalanche_size(np.exp(middle) * fields, steps, density) - STREAMER_CONSTANT
+        starts = excess >= 0
+        low, below = np.where(starts, low, middle), np.where(starts, below, excess)
+        high, above = np.where(starts, middle, high), np.where(starts, excess, above)
+    voltages = np.exp(low + (high - low) * below / (below - above))
+    return np.where(np.isfinite(above), voltages, NEVER_KV).clip(max=NEVER_KV)

@@ -1,0 +1,154 @@
+"""From a solved field to its discharges: each site that can matter, with its own inception and its own route."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.case.materials import Material
+from fieldsim.discharge.backing import gliding_search
+from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of_each_kind
+from fieldsim.discharge.route import Route
+from fieldsim.discharge.route_search import Search, Searches, routes_of
+from fieldsim.discharge.route_shape import RouteShape, shapes_of
+from fieldsim.discharge.screening import Screener, Screening
+from fieldsim.discharge.sites import Sites
+from fieldsim.discharge.wet_routes import WetRoute, wet_routes
+from fieldsim.physics.events import NEVER_KV
+from fieldsim.physics.pollution import spreading
+from fieldsim.physics.wet_layer import ARC_POWER
+from fieldsim.solver.field import Field
+from geometries.arrays import Indices
+
+# For each choice of a route, so many sites are traced, since the screening only estimates their inception.
+TRACED_PER_CHOICE = 2
+# A film's own first streamer gets routes if it starts at less than this share of the clean part's first.
+FILM_MATTERS = 0.97
+# A flashover may wait for its streamer if that starts above this share of the route's rough cost.
+WAITING_SHARE = 0.8
+# The checks of a rating go back and forth between the case's air and that of the tests.
+DENSITIES_KEPT = 2
+
+
+class Spark(NamedTuple):
+    route: Route
+    shape: RouteShape
+    inception_kv: float
+    """Of its site, in peak kV for dry air at a low frequency. It is `NEVER_KV` for a route without a site."""
+    starts_on: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Discharges:
+    """What can start in the gas of one problem, and where it can go."""
+
+    inceptions: Inceptions
+    clean_inceptions: Inceptions
+    """The same without the films. A film can shield an edge, but it may also dry there, so both count."""
+    sparks: list[Spark]
+
+
+class DischargeFinder:
+    """Finds the discharges of one field after another, on one mesh with one set of solids."""
+
+    def __init__(self, geometry: GeometryAnalysis, materials: Mapping[str, Material]) -> None:
+        self.geometry, self._sites = geometry, Sites(geometry)
+        names = geometry.specimen.names
+        solids = {name: material for name, material in materials.items() if name in names}
+        self.inorganic = [names.index(name) for name, material in solids.items() if not material.polymer]
+        self._searches = Searches(geometry.graph, {name: each.strength_kv_mm for name, each in solids.items()})
+        self._screener, self._clean_tracer, self._film_tracer = Screener(self._sites), Tracer(), Tracer()
+        self._clean: _CleanField | None = None
+        self._classes = {name: each.wettability_class for name, each in solids.items()}
+
+    @cached_property
+    def wet_routes(self) -> list[WetRoute]:
+        """They hold for every weather, so they are found once, when a film first conducts."""
+        held = {name: float(spreading(each)) ** -ARC_POWER for name, each in self._classes.items()}
+        exposed = min((held[name] for name in self.geometry.specimen.solid_under.values()), default=1.0)
+        return wet_routes(self.geometry, {name: each / exposed for name, each in held.items()})
+
+    def discharges(self, field: Field, clean_field: Field, density: float) -> Discharges:
+        if self._clean is None or self._clean.field is not clean_field:
+            self._clean = _CleanField(self._sites, self._searches, clean_field)
+        if density not in self._clean.by_density:
+            latest = list(self._clean.by_density.items())[-DENSITIES_KEPT:]
+            self._clean.by_density = dict(latest) | {density: self._on_the_clean_part(self._clean, density)}
+        clean = self._clean.by_density[density]
+        if field is clean_field:
+            return clean
+        inceptions = self._film_tracer.inceptions(field, self._screener.screen(field, density))
+        sparks = clean.sparks
+        if inceptions.streamer_kv.min(initial=NEVER_KV) < FILM_MATTERS * clean.inceptions.streamer_kv.min(
+            initial=NEVER_KV
+        ):
+            sparks = sparks + self._clean.sparks(inceptions, siteless=False)
+        return Discharges(inceptions, clean.inceptions, sparks)
+
+    def deciding_inceptions(self, clean_field: Field) -> dict[str, Inception]:
+        """Return the inceptions that a mesh must resolve, in standard air.
+
+        They are the first discharge, the first streamer, and the streamer that a flashover may have to wait for.
+        """
+        screening = self._screener.screen(clean_field, 1.0)
+        gas, probes = self._searches.gas, screening.probes
+        found = Tracer().inceptions(
+            clean_field, screening, gas.promising(probes, screening.estimate, 1.0, TRACED_PER_CHOICE)
+        )
+        deciding = {"first discharge": found.first_discharge(), "first streamer": found.first_streamer()}
+        costs = gas.rough_costs(probes, 1.0).min(axis=0)
+        if (voltages := np.maximum(found.streamer_kv, costs)).min(initial=NEVER_KV) < NEVER_KV:
+            waiting = (voltages == voltages.min()) & (found.streamer_kv > WAITING_SHARE * costs)
+            deciding["flashover"] = found.first(np.where(waiting, found.streamer_kv, NEVER_KV))
+        return {name: each for name, each in deciding.items() if each}
+
+    def _on_the_clean_part(self, clean: "_CleanField", density: float) -> Discharges:
+        screening = self._screener.screen(clean.field, density)
+        wanted = [
+            each.promising(screening.probes, screening.estimate, density, TRACED_PER_CHOICE) for each in clean.searches
+        ]
+        wanted += [likeliest_of_each_kind(screening), *self._outside_harmless_wedges(screening)]
+        inceptions = self._clean_tracer.inceptions(clean.field, screening, *wanted)
+        return Discharges(inceptions, inceptions, clean.sparks(inceptions))
+
+    def _outside_harmless_wedges(self, screening: Screening) -> list[Indices]:
+        harmless = screening.harmless(self.inorganic)
+        return [likeliest(screening, ~harmless)] if harmless.any() else []
+
+
+class _CleanField:
+    """The searches in one field without films, and the shapes of the routes that they have given."""
+
+    def __init__(self, sites: Sites, searches: Searches, field: Field) -> None:
+        self.field, self._sites, self._searches = field, sites, searches
+        self.by_density: dict[float, Discharges] = {}
+        self._shapes: dict[Route, RouteShape] = {}
+
+    @cached_property
+    def searches(self) -> list[Search]:
+        gliding = gliding_search(self._sites, self._searches.gas, self.field)
+        return [self._searches.gas, *self._searches.puncturing, *([gliding] if gliding else [])]
+
+    def sparks(self, inceptions: Inceptions, siteless: bool = True) -> list[Spark]:
+        """Return a spark for each promising site of each search, and if `siteless` also the routes that need no site."""
+        probes, density, kv = inceptions.screening.probes, inceptions.screening.density, inceptions.streamer_kv
+        wanted: list[tuple[Search, int | None]] = [
+            (search, row) for search in self.searches for row in search.promising(probes, kv, density).tolist()
+        ]
+        if siteless:
+            wanted += [
+                (each, None) for each in (self._searches.gas, *self._searches.solid_alone, *self._searches.puncturing)
+            ]
+        routes = {route: row for route, (_, row) in zip(routes_of(probes, wanted), wanted, strict=True) if route}
+        self._shapes |= shapes_of(
+            [each for each in routes if each not in self._shapes], self._sites.geometry, self.field
+        )
+        return [
+            Spark(route, self._shapes[route], NEVER_KV, None)
+            if row is None
+            else Spark(route, self._shapes[route], float(kv[row]), str(self._sites.kinds[probes.numbers[row]]))
+            for route, row in routes.items()
+        ]

@@ -1,0 +1,131 @@
+"""The inception voltage of each site that can matter: by the streamer criterion, and by Paschen's law."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fieldsim.discharge.field_lines import FieldLines, streamer_voltages
+from fieldsim.discharge.screening import Screening
+from fieldsim.physics.events import NEVER_KV
+from fieldsim.solver.field import Field
+from geometries.arrays import Floats, Indices, Mask
+
+# One line is often found from both of its ends. Within this share, the end with the higher field names it.
+TIE = 5e-3
+# Lines are kept while the potential, and the field along them, move by less than this share of their highest.
+NEARBY = 0.1
+# So many of the likeliest sites by each estimate are traced, overall and of each kind.
+PER_ESTIMATE, PER_KIND = 14, 4
+# This many times as many are traced when lines are made anew, since the next field may rank others higher.
+SPARE = 1.4
+
+
+@dataclass(frozen=True, eq=False)
+class Inception:
+    """The first discharge among some sites."""
+
+    kv_peak: float
+    line_mm: Floats
+    """Its field line [point, axis] in the mesh's coordinates, from where it starts."""
+    starts_on: str
+    """The kind of site: live, ground, wall, floating, droplet, film edge, solid or void."""
+
+
+@dataclass(frozen=True, eq=False)
+class Inceptions:
+    """The arrays run over the screened sites. Voltages are in peak kV, for dry air at a low frequency."""
+
+    screening: Screening
+    streamer_kv: Floats
+    """It is `NEVER_KV` for a site whose lines were not traced."""
+    short_line_kv: Floats
+    lines: FieldLines
+    best_lines: Indices
+    """The number of each traced site's critical line."""
+
+    @property
+    def discharge_kv(self) -> Floats:
+        """The voltage of each site's first discharge of either kind."""
+        return np.minimum(self.streamer_kv, self.short_line_kv)
+
+    def first_streamer(self) -> Inception | None:
+        return self.first(self.streamer_kv)
+
+    def first_discharge(self) -> Inception | None:
+        return self.first(self.discharge_kv)
+
+    def first(self, voltages: Floats) -> Inception | None:
+        """Return the discharge that has the lowest of these voltages, which run over the screened sites."""
+        if (lowest := voltages.min(initial=NEVER_KV)) >= NEVER_KV:
+            return None
+        probes = self.screening.probes
+        tied = np.flatnonzero(voltages <= (1 + TIE) * lowest)
+        on_metal = probes.sites.on_metal[probes.numbers[tied]]
+        site = tied[np.lexsort((self.screening.estimates[0, tied], ~on_metal))[0]]
+        line = self.line_of(site, short=voltages[site] < self.streamer_kv[site])
+        return Inception(float(lowest), line, str(probes.sites.kinds[probes.numbers[site]]))
+
+    def line_of(self, site: int, short: bool = False) -> Floats:
+        """Return the points of a site's critical field line, or of its weakest short line."""
+        if not short:
+            return self.lines.points_of(self.best_lines[site])
+        row = np.searchsorted(self.screening.probes.facing, site)
+        return np.asarray(self.screening.probes.short_lines[row, self.screening.short_line_kv[row].argmin()])
+
+
+def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.0) -> Indices:
+    """Return the screened sites that are likeliest to have the lowest inception."""
+    rows = np.arange(screening.estimates.shape[1]) if among is None else np.flatnonzero(among)
+    estimates = np.maximum(screening.estimates[:, rows], screening.estimates[0, rows])
+    return np.unique(rows[np.argsort(estimates, axis=1)[:, : round(spare * PER_ESTIMATE)]])
+
+
+def likeliest_of_each_kind(screening: Screening) -> Indices:
+    probes, estimate = screening.probes, screening.estimate
+    kinds = probes.sites.kinds[probes.numbers]
+    groups = (np.flatnonzero(kinds == kind) for kind in probes.sites.by_kind)
+    return np.concatenate([np.empty(0, int), *(own[np.argsort(estimate[own])[:PER_KIND]] for own in groups)])
+
+
+class Tracer:
+    """Finds the inceptions in one field after another on a mesh. A field close to the last traced one keeps its lines.
+
+    The drop in potential along a line hardly depends on a slight turn of it, so that error is of second order.
+    """
+
+    def __init__(self) -> None:
+        self._traced: tuple[FieldLines, float] | None = None
+
+    def inceptions(self, field: Field, screening: Screening, *wanted: Indices) -> Inceptions:
+        """Trace the likeliest sites, and the `wanted` ones too. Those are positions among the screened sites."""
+        probes, density = screening.probes, screening.density
+        counted = np.unique(np.concatenate([likeliest(screening), *wanted]))
+        if not (kept := self._kept(field, probes.numbers[counted], density)):
+            lines = FieldLines(
+                field, probes.sites, probes.numbers[np.union1d(counted, likeliest(screening, spare=SPARE))]
+            )
+            lines.trace(density)
+            self._traced, kept = (lines, density), (lines, np.array(lines.fields))
+        lines, fields = kept
+        each = probes.points.shape[1]
+        own = np.searchsorted(lines.numbers, probes.numbers[counted])[:, None] * each + np.arange(each)
+        voltages = np.empty(own.shape)
+        if len(own):
+            voltages.flat = streamer_voltages(fields[:, own.ravel()], np.array(lines.steps)[:, own.ravel()], density)
+        streamer, short = np.full((2, len(probes.numbers)), NEVER_KV)
+        best_lines = np.zeros(len(streamer), int)
+        streamer[counted], best_lines[counted] = voltages.min(axis=1), own[:, 0] + voltages.argmin(axis=1)
+        short[probes.facing] = screening.short_line_kv.min(axis=1, initial=NEVER_KV)
+        return Inceptions(screening, streamer, short, lines, best_lines)
+
+    def _kept(self, field: Field, numbers: Indices, density: float) -> tuple[FieldLines, Floats] | None:
+        """Return the kept lines and this field along them, if they can stand for its own."""
+        if not (self._traced and len(numbers)):
+            return None
+        lines, own_density = self._traced
+        if not np.isin(numbers, lines.numbers).all() or abs(density / own_density - 1) >= NEARBY:
+            return None
+        if np.abs(field.values - lines.field.values).max() >= NEARBY:
+            return None
+        fields, traced = lines.fields_of(field), np.array(lines.fields)
+        return (lines, fields) if np.abs(fields - traced).max() < NEARBY * traced.max() else None

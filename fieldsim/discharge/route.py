@@ -1,0 +1,55 @@
+"""A route: the path of a discharge from the live conductor to earth, and the media that it passes."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fieldsim.analysis.mesh_graph import Medium
+from geometries.arrays import Floats, Indices, lengths
+
+# A stretch that is shorter than this [mm] is an artefact of the search.
+NEGLIGIBLE = 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """Points are in the mesh's coordinates, and lengths in mm. The other arrays run over the segments."""
+
+    points: Floats
+    media: Indices
+    site: int = 0
+    """The number of the point at which the discharge starts."""
+    solids: dict[int, dict[str, float]] = field(default_factory=dict)
+    """For each segment in a solid, the share that each part has in its length."""
+    air_thicknesses: Floats = field(default_factory=lambda: np.empty(0))
+    """For each segment along the surface, the air gap that has the same capacitance per area."""
+
+    @cached_property
+    def lengths(self) -> Floats:
+        segments = lengths(np.diff(self.points, axis=0))
+        return np.where((segments > NEGLIGIBLE) | (self.media == Medium.SURFACE), segments, 0.0)
+
+    def length_in(self, *media: Medium) -> float:
+        return float(sum(self.lengths[self.media == medium].sum() for medium in media))
+
+    @cached_property
+    def earthward_share(self) -> float:
+        """The share of its gas that lies between the site and earth. A positive streamer crosses that if live is positive."""
+        gas = self.lengths * ((self.media == Medium.GAS) | (self.media == Medium.SURFACE))
+        return float(gas[self.site :].sum() / gas.sum()) if gas.any() else 1.0
+
+    @cached_property
+    def hops(self) -> Indices:
+        """The number of the hop that each segment belongs to. Floating metal divides a route into hops."""
+        return np.cumsum(self.media == Medium.METAL)
+
+    def at(self, shares: Floats, *media: Medium) -> Floats:
+        """Return the points at these shares of its length in those media."""
+        counted = self.lengths * np.isin(self.media, media)
+        ends = np.cumsum(counted)
+        segments = np.searchsorted(ends, shares * ends[-1]).clip(max=len(ends) - 1)
+        back = (ends[segments] - shares * ends[-1]) / counted[segments].clip(min=NEGLIGIBLE)
+        return np.asarray(
+            self.points[segments + 1] + back[:, None] * (self.points[segments] - self.points[segments + 1])
+        )

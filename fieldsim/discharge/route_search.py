@@ -1,0 +1,191 @@
+"""The cheapest route from each site that can matter: through the gas, through solids, or along a backed surface.
+
+One search from each terminal serves all sites. Its prices are linear in length, which the true costs are not. So
+several searches give a few routes each, and the physics then costs every one of those.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from fieldsim.analysis.boundaries import EARTH, LIVE
+from fieldsim.analysis.mesh_graph import Medium, MeshGraph, Tree
+from fieldsim.analysis.straightening import RoughPath, Start, TautPath, straightened
+from fieldsim.discharge.route import Route
+from fieldsim.discharge.screening import Probes
+from fieldsim.physics.events import NEVER_KV
+from fieldsim.physics.streamer import LIGHTNING_FIELD, NEGATIVE_FIELD, lightning_crossing
+from geometries.arrays import Floats, Indices, lengths
+
+# What 1 mm of a solid of ordinary strength [kV/mm] costs in mm of gas, from thick solids to thin foils.
+SOLID_PRICES, ORDINARY_STRENGTH = (3.0, 20.0, 120.0), 20.0
+# At this price a route prefers solids to gas, as one must that has no site to start a streamer.
+SOLID_ALONE_PRICE = 0.3
+# A site is chosen for each of these factors on its inception. They span the waveforms, the intervals' ends and the
+# screening's errors, so that the same routes serve all of those.
+INCEPTION_FACTORS = np.array([0.55, 0.75, 0.9, 1.1, 1.5, 2.5])
+# The graph cannot tell routes apart that differ by this share. So as many sites far from the chosen one count too.
+GRAPH_ERROR, RIVALS = 0.08, 2
+
+
+@dataclass(eq=False)
+class Search:
+    """The cheapest paths from both terminals at one set of prices, and the routes that have been asked of them."""
+
+    graph: MeshGraph
+    solids: Mapping[str, float] | None = None
+    floating: bool = True
+    surfaces: Mapping[int, Floats] = field(default_factory=dict)
+    """For a gliding spark towards a terminal, the price of each facet of the surface."""
+    air_thicknesses: Mapping[int, Floats] = field(default_factory=dict)
+    routes: dict[int | None, Route | None] = field(default_factory=dict)
+    """By the number of the site. The route that has no site is under None."""
+    _trees: dict[int, Tree] = field(default_factory=dict)
+
+    def tree(self, terminal: int) -> Tree:
+        if terminal not in self._trees:
+            surface = self.surfaces.get(terminal)
+            self._trees[terminal] = self.graph.search(terminal, self.solids, surface, floating=self.floating)
+        return self._trees[terminal]
+
+    def legs(self, probes: Probes, rows: Indices | slice = slice(None)) -> tuple[Floats, Indices]:
+        """Return the cost [terminal, site] from screened sites to each terminal, and the node where that path begins."""
+        boundaries, points = self.graph.boundaries, self.graph.specimen.mesh.points
+        corners, bodies = boundaries.corners[probes.facets[rows]], boundaries.bodies[probes.facets[rows]]
+        costs = lengths(points[corners] - probes.points[rows, None]) + [
+            self.tree(end).costs[corners] for end in (LIVE, EARTH)
+        ]
+        nodes = corners[np.arange(len(corners)), costs.argmin(axis=2)]
+        return np.where(bodies == np.array([[LIVE], [EARTH]]), 0.0, costs.min(axis=2)), nodes
+
+    def rough_costs(self, probes: Probes, density: float) -> Floats:
+        """Return about what each screened site's route costs [polarity, site] in kV. It is infinite without a route."""
+        legs = self.legs(probes)[0]
+        usable = np.isfinite(legs).all(axis=0)
+        if self.surfaces:
+            usable &= np.any([legs[EARTH - terminal] == 0 for terminal in self.surfaces], axis=0)
+        as_positive = np.where(usable, legs + NEGATIVE_FIELD / LIGHTNING_FIELD * legs[::-1], 0)
+        return np.where(usable, lightning_crossing(as_positive, density, 1.0), np.inf)
+
+    def promising(self, probes: Probes, inception_kv: Floats, density: float, count: int = 1) -> Indices:
+        """Return the screened sites whose larger of inception and rough cost is lowest, for either polarity."""
+        costs = self.rough_costs(probes, density)
+        if not len(rows := np.flatnonzero(np.isfinite(costs[0]) & (inception_kv < NEVER_KV))):
+            return rows
+        inception, points = inception_kv[rows], probes.points[rows]
+        chosen = [inception.argsort()[:count]]
+        for cost in costs[:, rows]:
+            # Of two sites with equal routes, the one that starts first is the better choice.
+            scores = np.maximum(INCEPTION_FACTORS[:, None] * inception, cost) * inception**1e-3
+            chosen.append(np.argsort(scores, axis=1)[:, :count].ravel())
+            chosen += _rivals(
+                scores[len(scores) // 2], points, costs[:, rows].min(axis=0) / (density * LIGHTNING_FIELD)
+            )
+        return np.unique(rows[np.concatenate(chosen)])
+
+    def rough_legs(self, probes: Probes, row: int | None) -> list[RoughPath | None] | None:
+        """Return the paths from a screened site to the live conductor and to earth. A site on a terminal has only one."""
+        price = float(np.mean([*self.solids.values()])) if self.solids else 1.0
+        if row is None:
+            steps = self.graph.path_between_terminals(self.tree(EARTH))
+            return steps and [None, RoughPath(steps, None, price)]
+        costs, nodes = self.legs(probes, np.array([row]))
+        start = Start(probes.wall_points[row], probes.flat_points[row])
+        paths = (self.graph.path(self.tree(end), nodes[end, 0]) if costs[end, 0] else None for end in (LIVE, EARTH))
+        return [steps and RoughPath(steps, start, price) for steps in paths]
+
+    @property
+    def medium(self) -> Medium:
+        """What its routes must pass. The search through the gas finds the others."""
+        return Medium.SOLID if self.solids else Medium.SURFACE if self.surfaces else Medium.GAS
+
+
+def _rivals(scores: Floats, points: Floats, spans: Floats) -> Iterator[Indices]:
+    """Yield sites that score about as well as the best one, but lie somewhere else."""
+    left = np.flatnonzero(scores < (1 + GRAPH_ERROR) * scores.min())
+    for _ in range(1 + RIVALS):
+        if len(left):
+            best = left[[scores[left].argmin()]]
+            left = left[lengths(points[left] - points[best]) > 0.15 * spans[best]]
+            yield best
+
+
+class Searches:
+    """The searches on one mesh that need no field."""
+
+    def __init__(self, graph: MeshGraph, strengths: Mapping[str, float]) -> None:
+        self._graph = graph
+        # The voltage goes as the strength times the root of the thickness, so the thickness counts by its square.
+        self._weights = {name: (strength / ORDINARY_STRENGTH) ** 2 for name, strength in strengths.items()}
+        self.gas = Search(graph)
+
+    @cached_property
+    def solid_alone(self) -> list[Search]:
+        weakest = min(self._weights.values(), default=1.0)
+        return self._at(SOLID_ALONE_PRICE / weakest)
+
+    @cached_property
+    def puncturing(self) -> list[Search]:
+        """Those in which a solid shortens some path. If it does not at one price, it does not at a higher one."""
+        found, gas = [], self.gas.tree(EARTH).costs
+        walls = self._graph.boundaries.corners[~self._graph.boundaries.of_solid]
+        for price in SOLID_PRICES:
+            searches = self._at(price)
+            if not searches or (searches[0].tree(EARTH).costs[walls] >= (1 - 1e-9) * gas[walls]).all():
+                break
+            found += searches
+        return found
+
+    def _at(self, price: float) -> list[Search]:
+        """Floating metal shortens a path but splits its solid into stronger, thin layers. So it is also avoided."""
+        solids = {name: price * weight for name, weight in self._weights.items()}
+        choices = (True, False) if self._graph.boundaries.conductors > 2 else (True,)
+        return [Search(self._graph, solids, floating) for floating in choices] if solids else []
+
+
+def routes_of(probes: Probes, wanted: Sequence[tuple[Search, int | None]]) -> list[Route | None]:
+    """Return the route of each search from a screened site. It is None if it does not pass the search's own medium."""
+    keys = [None if row is None else int(probes.numbers[row]) for _, row in wanted]
+    rough: dict[tuple[Search, int | None], list[RoughPath | None]] = {}
+    for (search, row), key in zip(wanted, keys, strict=True):
+        if key not in search.routes:
+            search.routes[key], legs = None, search.rough_legs(probes, row) or []
+            if any(leg and (search.medium == Medium.GAS or search.medium in leg.steps.media) for leg in legs):
+                rough[search, key] = legs
+    if rough:
+        taut = iter(straightened(wanted[0][0].graph, [leg for legs in rough.values() for leg in legs if leg]))
+        for (search, key), legs in rough.items():
+            route = _joined(search, [leg and (leg, next(taut)) for leg in legs])
+            search.routes[key] = route if search.medium == Medium.GAS or route.length_in(search.medium) else None
+    return [search.routes[key] for (search, _), key in zip(wanted, keys, strict=True)]
+
+
+def _joined(search: Search, legs: list[tuple[RoughPath, TautPath] | None]) -> Route:
+    """Return one route from the live conductor to earth, from the two legs that leave its site."""
+    points, media, details, site = list[Floats](), list[Indices](), list[object](), 0
+    for terminal, leg in zip((LIVE, EARTH), legs, strict=True):
+        if leg:
+            rough, taut = leg
+            order = -1 if terminal == LIVE else 1
+            points.append(taut.points[::order][bool(points) :])
+            media.append(taut.media[::order])
+            details += _details(search, terminal, rough, taut)[::order]
+            site += len(taut.media) if terminal == LIVE else 0
+    solids = {number: each for number, each in enumerate(details) if isinstance(each, dict)}
+    thicknesses = np.array([each for each in details if isinstance(each, float)])
+    return Route(np.vstack(points), np.concatenate(media), site, solids, thicknesses)
+
+
+def _details(search: Search, terminal: int, rough: RoughPath, taut: TautPath) -> list[dict[str, float] | float | None]:
+    """Return for each segment the parts' shares if it lies in a solid, and the air thickness if on the surface."""
+    specimen, steps = search.graph.specimen, rough.steps
+    details: list[dict[str, float] | float | None] = [None] * len(taut.media)
+    for segment in np.flatnonzero(taut.media == Medium.SURFACE):
+        details[segment] = float(search.air_thicknesses[terminal][steps.owners[taut.steps[segment]]])
+    for segment in np.flatnonzero(taut.media == Medium.SOLID):
+        own = slice(*taut.steps[segment : segment + 2])
+        by_region = np.bincount(steps.owners[own], steps.lengths[own])
+        details[segment] = {specimen.names[n]: by_region[n] / by_region.sum() for n in np.flatnonzero(by_region)}
+    return details

@@ -1,0 +1,107 @@
+"""The places where a discharge can start: every facet that borders on a gas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.solver.locate import Locations
+from geometries.arrays import Floats, Indices, Mask, dot, marked, unit_vectors
+from geometries.elements import element
+from geometries.meshing.topology import connected_parts
+from geometries.specimen import CONDUCTORS, ENDS, Role
+
+# A line that comes down on a solid runs on at this height above it, in mm: about an avalanche's radius
+# (assumed), which also keeps it off the singular field of a contact line.
+GLIDE_HEIGHT = 0.02
+# A seed lies this share of its cell's height off the wall.
+OFF_THE_WALL = 0.003
+CONDUCTOR_KINDS = {Role.LIVE: "live", Role.GROUND: "ground", Role.WALL: "wall", Role.FLOATING: "floating"}
+
+
+@dataclass(frozen=True, eq=False)
+class Seeds:
+    """Points just off a wall, at which field lines start."""
+
+    locations: Locations
+    points: Floats
+    normals: Floats
+    """Into the gas."""
+
+
+class Sites:
+    """The facets round the gas of one specimen. A site is a position in these arrays."""
+
+    def __init__(self, geometry: GeometryAnalysis) -> None:
+        self.geometry, specimen = geometry, geometry.specimen
+        skin, having = specimen.skin, specimen.having
+        self.locator = geometry.system.locator
+        self._is_gas = having(self.locator.region_of, Role.GAS)
+        on_metal, on_solid = having(skin.face, *CONDUCTORS), having(skin.beyond, Role.SOLID)
+        walls = having(skin.inside, Role.GAS) & (on_metal | having(skin.beyond, Role.SOLID, Role.WATER))
+        walls &= ~having(skin.face, *ENDS)
+        # The walls of a sealed void hang together, and no film lies on any of them.
+        piece = connected_parts(len(specimen.mesh.points), skin.nodes[walls])[skin.nodes[:, 0]]
+        with_solid, with_film = (
+            marked(len(specimen.mesh.points), piece[walls & each])[piece]
+            for each in (on_solid, having(skin.face, Role.WETTABLE))
+        )
+        sealed = with_solid & ~with_film
+        kinds = {kind: having(skin.face, role) for role, kind in CONDUCTOR_KINDS.items()}
+        kinds["droplet"] = having(skin.beyond, Role.WATER)
+        kinds["film edge"] = having(skin.face, Role.WETTABLE) & specimen.nodes(Role.DRY_BAND)[skin.nodes].any(axis=1)
+        kinds["void"] = sealed
+        rows = np.flatnonzero(walls & ~(on_metal & geometry.leads[skin.nodes[:, 0]]))
+        self.kinds = np.select([each[rows] for each in kinds.values()], list(kinds), "solid")
+        self.by_kind = {str(kind): np.flatnonzero(self.kinds == kind) for kind in np.unique(self.kinds)}
+        self.sealed: Mask = sealed[rows]
+        self.on_metal: Mask = on_metal[rows]
+        self.beyond: Indices = np.where(on_metal, -1, skin.beyond)[rows]
+        """The region behind each site, as a position in the specimen's names. It is -1 for metal."""
+        self._cells, self._corners = skin.cells[rows], skin.corners[rows]
+        self.centres = self.seeds(np.arange(len(rows)), 0, 0.0)
+
+    def in_gas(self, locations: Locations) -> Mask:
+        return self._is_gas[locations.cells]
+
+    def confined(self, points: Floats, near: Mask | None = None) -> tuple[Floats, Floats]:
+        """Keep points above the solids, and on the meshed side of a plane or axis of symmetry.
+
+        It also returns the solid's normal where a point has come down on one, and zeros elsewhere.
+        Points that are known not to be `near` a solid are not looked at.
+        """
+        points, normals = self.geometry.specimen.symmetry.confined(points), np.zeros_like(points)
+        rows = np.arange(len(points)) if near is None else np.flatnonzero(near)
+        if (solids := self.geometry.solids) and len(rows):
+            feet = solids.nearest(points[rows])
+            up = solids.normals(feet)
+            height = dot(points[rows] - feet.points, up)
+            # Where the foot is far to the side, the solid has ended or gone under a conductor.
+            landed = (height <= GLIDE_HEIGHT * (1 + 1e-6)) & (feet.distances < 2 * np.abs(height) + GLIDE_HEIGHT)
+            normals[rows[landed]] = up[landed]
+            points[rows[landed]] += (GLIDE_HEIGHT - height[landed, None]) * up[landed]
+        return points, normals
+
+    def spread_seeds(self, sites: Indices) -> Seeds:
+        """Return one seed towards each corner of each site's facet, site by site."""
+        each = self.geometry.specimen.mesh.dimension
+        return self.seeds(np.repeat(sites, each), np.tile(np.arange(each), len(sites)), 0.5)
+
+    def seeds(self, sites: Indices, towards: Indices | int, shift: float) -> Seeds:
+        """Return points on the sites' facets, moved from the centre by `shift` of the way to the corner `towards`."""
+        mesh = self.geometry.specimen.mesh
+        shape, opposite = element(mesh.cells.shape[1]), self._corners[sites]
+        unit = np.eye(shape.corners)
+        on_facet = (1 - shift) * (1 - unit[opposite]) / shape.dimension
+        on_facet += shift * unit[(opposite + 1 + towards) % shape.corners]
+        xi = ((1 - OFF_THE_WALL) * on_facet + OFF_THE_WALL * unit[opposite])[:, 1:]
+        nodes = mesh.points[mesh.cells[self._cells[sites]]]
+        # The opposite corner's barycentric coordinate rises along the normal.
+        slopes = (unit[:, 1:] - unit[:, :1])[opposite]
+        normals = np.linalg.solve(shape.gradients(xi) @ nodes, slopes[:, :, None])[:, :, 0].astype(float)
+        return Seeds(Locations(self._cells[sites], xi), shape.positions(nodes, xi), unit_vectors(normals))
+
+
+def gliding(directions: Floats, up: Floats) -> Floats:
+    """Return unit vectors along the directions, without any part that would lead into the solid below."""
+    return unit_vectors(directions - dot(directions, up).clip(max=0)[:, None] * up)

@@ -1,0 +1,43 @@
+"""What the checks of a part's service life need besides its events: the stress in its polymers, and its creepage."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from fieldsim.analysis.solid_stress import highest_mean_field
+from fieldsim.physics import solid
+from fieldsim.physics.streamer import bruce_breakdown
+from fieldsim.rating.duty import SITES
+from fieldsim.simulation.record import Simulation
+
+
+@dataclass(frozen=True)
+class ServiceLife:
+    """Of the clean, dry part."""
+
+    stressed_part: str | None
+    """The polymer with the highest field. It is None if the part has no polymer."""
+    field_kv_mm: float
+    """That field at 1 kV applied, as a mean over `solid.SERVICE_FIELD_LENGTH`."""
+    limit_kv_mm: float
+    creepage_mm: float | None
+
+    @classmethod
+    def of(cls, s: Simulation) -> Self:
+        polymers = [
+            name for name, each in s.problem.materials.items() if each.polymer and name in s.specimen.mesh.regions
+        ]
+        fields = {name: highest_mean_field(s.geometry, s.field, name, solid.SERVICE_FIELD_LENGTH) for name in polymers}
+        part = max(fields, key=fields.__getitem__, default=None)
+        limit = solid.POLYMER_SERVICE_FIELD * s.problem.waveform.solid_factor
+        return cls(part, fields[part] if part else 0.0, limit, _least_creepage(s))
+
+
+def _least_creepage(s: Simulation) -> float | None:
+    """Return the shortest creepage, also across gaps. Wide gaps count as the creepage that holds as much as they do."""
+    least_per_kv = min(site.creepage_mm_kv for site in SITES.values())
+    lengths = [s.geometry.creepage.length] if s.geometry.creepage else []
+    for layer in dict.fromkeys(route.layer for route in s.finder.wet_routes):
+        gaps_kv = sum(float(bruce_breakdown(gap.width, 1.0)) for gap in layer.gaps) / math.sqrt(2)
+        lengths.append(max(layer.creepage.length + sum(gap.width for gap in layer.gaps), least_per_kv * gaps_kv))
+    return min(lengths, default=None)

@@ -1,0 +1,78 @@
+"""The route of a flashover, as a result shows it."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from fieldsim.analysis.mesh_graph import Medium
+from fieldsim.discharge.route import Route
+from fieldsim.physics.waveform import Polarity
+from fieldsim.simulation.onsets import RouteOnsets
+from geometries.arrays import Floats
+from geometries.symmetry import Symmetry
+
+WET_MECHANISMS = ("dry-band arc", "pollution flashover")
+MEDIUM_NAMES = {Medium.GAS: "gas", Medium.SOLID: "solid", Medium.WATER: "water", Medium.METAL: "floating metal"}
+
+Point = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    medium: str
+    """gas, solid, water, floating metal, surface (which a spark glides over) or wet layer"""
+    length_mm: float
+    parts: tuple[str, ...]
+    """The solids that it passes through."""
+    points_mm: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class GoverningRoute:
+    polarity: Polarity | None
+    """Of the live conductor; under AC, of the half cycle. An arc over a wet layer has none."""
+    starts_on: str | None
+    """The kind of site. It is None for a route that needs none."""
+    start_mm: Point
+    stretches: tuple[Stretch, ...]
+    """From the live conductor to earth."""
+
+    def __str__(self) -> str:
+        """Return the length in each medium, in words."""
+        lengths: dict[str, float] = {}
+        for each in self.stretches:
+            lengths[each.medium] = lengths.get(each.medium, 0.0) + each.length_mm
+        parts = dict.fromkeys(part for each in self.stretches for part in each.parts)
+        names = {"solid": f"solid ({', '.join(parts)})"}
+        return ", ".join(f"{length:.4g} mm of {names.get(medium, medium)}" for medium, length in lengths.items())
+
+
+def governing_route(onsets: RouteOnsets, mechanism: str, symmetry: Symmetry) -> GoverningRoute:
+    """Return the weakest route of a flashover's mechanism. For a mechanism without physics the criteria choose."""
+    if mechanism == "not modelled":
+        mechanism = str(onsets.events["flashover"].mechanism)
+    if mechanism in WET_MECHANISMS and onsets.arcs:
+        return _shown(onsets.arcs[0].wet.route, None, None, "wet layer", symmetry)
+    spark, found = onsets.weakest_spark(mechanism) or onsets.weakest_spark("gas") or onsets.sparks[0]
+    if mechanism == "streamer inception" and onsets.sparks[0].kind != "puncture":
+        spark, found = onsets.sparks[0]
+    return _shown(spark.route, found.polarity, spark.starts_on, "surface", symmetry)
+
+
+def _shown(
+    route: Route, polarity: Polarity | None, starts_on: str | None, surface: str, symmetry: Symmetry
+) -> GoverningRoute:
+    points, stretches = symmetry.placed(route.points), []
+    for medium, group in groupby(np.flatnonzero(route.lengths).tolist(), key=lambda segment: route.media[segment]):
+        segments = list(group)
+        parts = dict.fromkeys(part for segment in segments for part in route.solids.get(segment, ()))
+        corners = tuple(map(_rounded, points[[segments[0], *(segment + 1 for segment in segments)]]))
+        stretches.append(
+            Stretch(MEDIUM_NAMES.get(medium, surface), float(route.lengths[segments].sum()), tuple(parts), corners)
+        )
+    return GoverningRoute(polarity, starts_on, _rounded(points[route.site]), tuple(stretches))
+
+
+def _rounded(point: Floats) -> Point:
+    return tuple((point.round(3) + 0.0).tolist())

@@ -1,0 +1,213 @@
+"""The voltage at which each mechanism can happen on each route, before any fitting. Voltages are in peak kV."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.analysis.mesh_graph import Medium
+from fieldsim.discharge.finder import Spark
+from fieldsim.discharge.inception import Inceptions
+from fieldsim.discharge.route import Route
+from fieldsim.discharge.wet_layers import Gap
+from fieldsim.discharge.wet_routes import WetRoute
+from fieldsim.physics import solid, streamer, wet_layer
+from fieldsim.physics.air import humidity_factor
+from fieldsim.physics.constants import Values
+from fieldsim.physics.events import NEVER_KV
+from fieldsim.physics.waveform import Polarity
+from fieldsim.physics.wet_layer import Layer
+from fieldsim.simulation.problem import Problem
+from geometries.arrays import Floats, lengths
+from geometries.specimen import Droplets
+
+# A site within this many widths of a gap's ends can start that gap's breakdown. Assumed.
+GAP_REACH = 1.5
+
+
+class SparkOnsets(NamedTuple):
+    """The first five are those of `physics.events.Onsets`."""
+
+    inception: float
+    crossing: float
+    gliding: float
+    puncture: float
+    uniform_breakdown: float
+    polarity: Polarity
+    """Of the live conductor, where that gives the lower cost."""
+    positive_share: float
+    """The share of the route's gas that positive streamers then cross."""
+    dry_share: float
+    """The crossing voltage, over that of the same route without its water."""
+
+    @property
+    def breakdown(self) -> float:
+        return min(
+            max(self.inception, self.crossing + self.gliding + self.puncture), self.uniform_breakdown + self.puncture
+        )
+
+
+class WetOnsets(NamedTuple):
+    """They are those of `physics.events.Onsets`."""
+
+    dry_band_formation: float = NEVER_KV
+    arc_ignition: float = NEVER_KV
+    gap_arc: float = NEVER_KV
+    arc_propagation: float = NEVER_KV
+
+    @property
+    def band_arc(self) -> float:
+        return min(max(self.dry_band_formation, self.arc_ignition), self.gap_arc)
+
+    @property
+    def flashover(self) -> float:
+        return max(self.band_arc, self.arc_propagation)
+
+
+@dataclass(frozen=True)
+class Mechanisms:
+    """The formulas of `physics`, in the air and under the waveform of one problem."""
+
+    problem: Problem
+
+    def streamer_inception(self, in_dry_air: Values) -> Values:
+        """Return the inception in this air and at this frequency, from that in dry air at a low frequency."""
+        air, slope = self.problem.air, streamer.INCEPTION_HUMIDITY_SLOPE
+        factor = self.problem.waveform.weakening * humidity_factor(air.absolute_humidity_g_m3, air.air_density, slope)
+        return np.where(in_dry_air < NEVER_KV, factor * in_dry_air, NEVER_KV)
+
+    def partial_discharges(self, inceptions: Inceptions) -> Floats:
+        """Return the first discharge at each screened site. Paschen's curve does not depend on the humidity."""
+        short = (
+            np.where(inceptions.short_line_kv < NEVER_KV, self.problem.waveform.weakening, 1) * inceptions.short_line_kv
+        )
+        return np.minimum(self.streamer_inception(inceptions.streamer_kv), short)
+
+    def uniform_breakdown(self, length: Values) -> Values:
+        """Return the breakdown of uniform gaps of those lengths [mm]. No other gap holds more."""
+        density = self.problem.air.air_density
+        by_streamer = self.streamer_inception(streamer.uniform_inception(length, density))
+        return np.minimum(by_streamer, self.problem.waveform.weakening * streamer.townsend_breakdown(length, density))
+
+    def crossing(self, length: Values, positive_share: float = 1.0, asymmetry: float = 0.0) -> Values:
+        air = self.problem.air
+        return self.problem.waveform.crossing(
+            length, air.air_density, air.absolute_humidity_g_m3, positive_share, asymmetry
+        )
+
+    def of_spark(self, spark: Spark) -> SparkOnsets:
+        route, waveform, asymmetry = spark.route, self.problem.waveform, spark.shape.asymmetry
+        shares: dict[Polarity, float] = {"positive": route.earthward_share, "negative": 1 - route.earthward_share}
+        polarity = max(waveform.polarities, key=shares.__getitem__)
+        gas, water, share = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER), shares[polarity]
+        crossing = float(self.crossing(gas, share, asymmetry)) if gas else 0.0
+        dry_share = crossing / float(self.crossing(gas + water, share, asymmetry)) if water else 1.0
+        crossing, gliding = self._gliding(route, share, asymmetry) if len(route.air_thicknesses) else (crossing, 0.0)
+        inception, density = float(self.streamer_inception(spark.inception_kv)), self.problem.air.air_density
+        if loss := max(waveform.stabilisation_loss, float(streamer.log_ramp(density, streamer.STABILISED_DENSITIES))):
+            factor = float(streamer.without_stabilisation(crossing + gliding, inception, loss))
+            crossing, gliding = factor * crossing, factor * gliding
+        hops = np.bincount(route.hops, route.lengths * ((route.media == Medium.GAS) | (route.media == Medium.SURFACE)))
+        # The water bridge stands for the dry hops between droplets.
+        uniform = NEVER_KV if water else float(np.sum(self.uniform_breakdown(hops[hops > 0])))
+        return SparkOnsets(inception, crossing, gliding, self._puncture(route), uniform, polarity, share, dry_share)
+
+    def _gliding(self, route: Route, positive_share: float, asymmetry: float) -> tuple[float, float]:
+        """Return the cost of crossing and of gliding. The spark glides over the best-backed surface, as far as that pays."""
+        order, waveform = np.argsort(route.air_thicknesses), self.problem.waveform
+        steps = route.lengths[route.media == Medium.SURFACE][order]
+        backed = np.cumsum(steps)
+        thickness = np.cumsum(steps * route.air_thicknesses[order]) / backed
+        gliding = streamer.toepler_gliding(backed, thickness, waveform.rise_per_us, self.problem.air.air_density)
+        rest = (route.length_in(Medium.GAS, Medium.SURFACE) - backed).clip(min=1e-9)
+        costs = np.array([self.crossing(rest, positive_share, asymmetry), gliding])
+        crossing, gliding = costs[:, costs.sum(axis=0).argmin()].tolist()
+        return crossing, gliding
+
+    def _puncture(self, route: Route) -> float:
+        """All solid within one hop counts as one layer, so that neither a joint nor a crack makes it stronger."""
+        if not route.solids:
+            return 0.0
+        segments, materials = list(route.solids), self.problem.materials
+        strengths = [
+            sum(share * materials[part].strength_kv_mm for part, share in each.items())
+            for each in route.solids.values()
+        ]
+        thickness, weighted = (
+            np.bincount(route.hops[segments], route.lengths[segments] * each) for each in (1, strengths)
+        )
+        layers = solid.puncture_voltage(thickness[thickness > 0], weighted[thickness > 0] / thickness[thickness > 0])
+        return self.problem.waveform.solid_factor * float(np.sum(layers))
+
+    def water_bridge(self, geometry: GeometryAnalysis) -> float:
+        droplets, air, arcing = geometry.specimen.droplets, self.problem.air, geometry.shortest.length
+        if not droplets:
+            return NEVER_KV
+        water = (air.droplet_conductivity_s_m or 0.0) * droplets.mean_height * 1e-3
+        boiling = self.problem.waveform.drying(water, 1 / arcing)
+        return min(max(_uniform_hops(droplets, arcing, air.air_density), boiling), NEVER_KV)
+
+    def of_wet_route(self, wet: WetRoute, layers: Mapping[str, Layer], inceptions: Inceptions) -> WetOnsets:
+        """`layers` has the layer on each solid, and `inceptions` are those in the field with the film."""
+        waveform, pressure, layer = self.problem.waveform, self.problem.air.pressure_kpa, wet.layer
+        if not all(layers[part].film_s for part in layer.parts):
+            return WetOnsets()
+        film, conductance = layer.film({part: layers[part].film_s for part in layer.parts})
+
+        def arc_over(width: float, breakdown: float) -> float:
+            fed = wet_layer.arc_sustaining_voltage(width, film.form_factor / conductance, pressure)
+            return max(breakdown, math.sqrt(2) * float(fed))
+
+        gap_arc, drying = 0.0, waveform.drying(conductance, film.band_field)
+        if layer.gaps:
+            gap_arc = arc_over(
+                sum(gap.width for gap in layer.gaps), sum(self._gap(gap, inceptions) for gap in layer.gaps)
+            )
+        found = (
+            # No current flows, and so no band dries, until arcs span the gaps.
+            max(drying, gap_arc),
+            arc_over(wet_layer.FIRST_BAND_WIDTH, streamer.PASCHEN_MINIMUM),
+            gap_arc or NEVER_KV,
+            # An arc needs as long to run as a band needs to dry.
+            self._arc_propagation(wet, layers) if math.isfinite(drying) else NEVER_KV,
+        )
+        return WetOnsets(*(min(kv, NEVER_KV) for kv in found))
+
+    def _gap(self, gap: Gap, inceptions: Inceptions) -> float:
+        """Return the breakdown of a gap that takes the whole voltage. The edges of a dry band start a streamer at once."""
+        near = lengths(inceptions.screening.probes.points[:, None] - gap.ends).min(axis=1) < GAP_REACH * gap.width
+        inception = 0.0 if gap.given else self.streamer_inception(inceptions.streamer_kv[near].min(initial=NEVER_KV))
+        by_streamer = max(inception, self.crossing(gap.width), streamer.PASCHEN_MINIMUM)
+        return float(min(by_streamer, self.uniform_breakdown(gap.width)))
+
+    def _arc_propagation(self, wet: WetRoute, layers: Mapping[str, Layer]) -> float:
+        """A short cut lies beside the layer and gets only its share of the voltage, so its breakdown adds to the rest."""
+        uniform, (film, conductance) = (
+            wet.layer.uniform_film,
+            wet.layer.film({p: each.arc_s for p, each in layers.items()}),
+        )
+        form_factor = uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length
+        equivalent = conductance * uniform.form_factor / film.form_factor
+        rms = wet_layer.obenaus_flashover(wet.creepage_mm, form_factor, equivalent, self.problem.air.pressure_kpa)
+        short_cuts = np.sum(self.uniform_breakdown(np.array(wet.short_cuts))) if wet.short_cuts else 0.0
+        return math.sqrt(2) * float(rms) + float(short_cuts)
+
+
+@lru_cache(maxsize=4)
+def _uniform_hops(droplets: Droplets, arcing: float, density: float) -> float:
+    """Return the least sum of the voltages that break the dry hops between the droplets as uniform gaps."""
+    hops = droplets.hops.copy()
+    hops[0, -1] = hops[-1, 0] = arcing
+    return cheapest_path(np.asarray(streamer.bruce_breakdown(hops, density)))
+
+
+def cheapest_path(costs: Floats) -> float:
+    """Return the least sum of costs[i, j] over a path from the first node to the last."""
+    # scipy reads a zero as no edge at all.
+    return float(dijkstra(csr_array(costs + 1e-7), indices=0)[-1])

@@ -1,0 +1,80 @@
+"""What a simulation hands to the voltage model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.analysis.mesh_graph import Medium
+from fieldsim.physics.events import NEVER_KV, Onsets, route_breakdown
+from fieldsim.simulation.mechanisms import WetOnsets
+from fieldsim.simulation.onsets import ArcRoute, FirstDischarge, RouteOnsets, SparkRoute
+from fieldsim.simulation.problem import Problem
+from fieldsim.voltage.fitted_constants import Constants
+from fieldsim.voltage.intervals import MeasuredWidths, low_onsets
+from fieldsim.voltage.quantities import CaseQuantities, Quantities, RouteQuantities
+
+
+def quantities_of(
+    problem: Problem, geometry: GeometryAnalysis, features: dict[str, float], onsets: RouteOnsets, part: str
+) -> Quantities:
+    """`part` names the solid whose surface is described."""
+    case = _shared(problem, geometry, onsets, part)
+    first, beside_a_solid = onsets.first_discharges
+    arc = next(iter(onsets.arcs), None)
+    candidates = [_route(onsets, first, spark, arc) for spark in onsets.sparks]
+    least_sure = onsets.sparks[_lowest_low_end(case, candidates)]
+    return Quantities(features, case, (candidates[0], _route(onsets, beside_a_solid, least_sure, onsets.first_arc)))
+
+
+def _route(onsets: RouteOnsets, first: FirstDischarge, spark: SparkRoute, arc: ArcRoute | None) -> RouteQuantities:
+    wettest = arc.wettest if arc else WetOnsets()
+    length = spark.spark.route.length_in(Medium.GAS, Medium.SURFACE, Medium.WATER)
+    return RouteQuantities(
+        onsets.combined(first, spark.onsets, arc),
+        wettest.dry_band_formation,
+        wettest.arc_ignition,
+        wettest.arc_propagation,
+        first.on_surface,
+        route_mm=max(length, 1e-3),
+        along_surface=spark.spark.shape.along_surface,
+        route_dry_share=spark.onsets.dry_share,
+        positive_share=spark.onsets.positive_share,
+    )
+
+
+def _lowest_low_end(case: CaseQuantities, routes: Sequence[RouteQuantities]) -> int:
+    """Return the position of the spark whose interval reaches lowest, with the constants at their priors."""
+    onsets, *others = zip(*routes, strict=True)
+    stacked = RouteQuantities(Onsets(*np.transpose(onsets)), *np.array(others))
+    q = {name: np.atleast_1d(value) for name, value in (vars(case) | stacked.columns()).items()}
+    return int(route_breakdown(low_onsets(q, Constants(), MeasuredWidths())).kv_peak.argmin())
+
+
+def _shared(problem: Problem, geometry: GeometryAnalysis, onsets: RouteOnsets, part: str) -> CaseQuantities:
+    surface, droplets = problem.surfaces[part], geometry.specimen.droplets
+    gas, gliding = onsets.weakest_spark("gas"), onsets.weakest_spark("gliding spark")
+    return CaseQuantities(
+        streamer_inception_kv=min(each.onsets.inception for each in onsets.sparks),
+        streamer_crossing_kv=gas.onsets.crossing if gas else NEVER_KV,
+        gliding_spark_kv=gliding.onsets.crossing + gliding.onsets.gliding if gliding else NEVER_KV,
+        dry_share=gas.onsets.dry_share if gas else 1.0,
+        droplet_area_mm2=droplets.wetted_area if droplets else 0.0,
+        dew_g_m2=surface.dew_g_m2,
+        damp_salt_mg_cm2=surface.damp_salt_mg_cm2,
+        film_s=surface.sheet_conductance_s,
+        arc_layer_s=surface.arc_conductance_s,
+        surface_humidity_percent=surface.relative_humidity_percent,
+        surface_temperature_c=surface.temperature_c,
+        frost=float(surface.frost),
+        humidity_g_m3=surface.absolute_humidity_g_m3 / surface.air_density,
+        air_density=surface.air_density,
+        arcing_mm=float(f"{geometry.shortest.length:.4g}"),
+        creepage_mm=float(f"{geometry.creepage.length:.4g}") if geometry.creepage else 0.0,
+        permittivity=problem.materials[part].permittivity if part in problem.materials else 1.0,
+        frequency_hz=problem.waveform.frequency_hz,
+        crest_factor=problem.waveform.crest_factor,
+        path_height_mm=problem.arrangement.path_height,
+        shape=problem.arrangement.shape + (" near a wall" if geometry.arcs_to_wall else ""),
+        waveform=problem.waveform.name,
+    )
