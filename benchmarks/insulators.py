@@ -40,7 +40,9 @@ def like(arcing: float, creepage: float, material: str = "silicone") -> dict[str
     height = arcing
     for _ in range(3):
         widest = brentq(lambda d, h=height: surface(h, d) - creepage, CORE_MM + 8, 330, xtol=0.01)
-        height *= arcing / fieldsim.run(case(height, widest), {"mesh.accuracy": "coarse"}).distances.arcing_mm
+        height *= (
+            arcing / fieldsim.run(case(height, widest), {"mesh.accuracy": "coarse"}).simulation.geometry.shortest.length
+        )
     return case(height, widest)
 
 

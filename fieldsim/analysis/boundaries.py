@@ -66,7 +66,7 @@ class Boundaries:
         keys = self._keys(self.corners, self.bodies[:, None], self.of_solid[:, None]).ravel()
         order = np.argsort(keys, kind="stable")
         distinct, first, counts = np.unique(keys[order], return_index=True, return_counts=True)
-        places = first[:, None] + np.arange(min(counts.max(), FACETS_PER_NODE)) % counts[:, None]
+        places: Indices = first[:, None] + np.arange(min(int(counts.max()), FACETS_PER_NODE)) % counts[:, None]
         return distinct, order[places] // self.corners.shape[1]
 
     def _keys(self, nodes: Indices, bodies: Indices, of_solid: Mask) -> Indices:

@@ -93,16 +93,17 @@ class MeshGraph:
         count = mesh.dimension + 1
         keys = mesh.cells[:, count:].astype(np.int64) * len(mesh.regions) + regions[:, None]
         cells, columns = np.divmod(np.unique(keys, return_index=True)[1], keys.shape[1])
-        own = self._straight(*mesh.cells[cells, EDGES[count].T[:, columns]], regions[cells])
+        own = self._straight(mesh.cells[cells, EDGES[count].T[:, columns]], regions[cells])
         facets = mesh.cells[:, FACETS[count]].reshape(-1, FACETS[count].shape[1])
-        first, second = np.divmod(_equal_pairs(facet_keys(facets, self._size)), count)[0:2]
+        pairs = _equal_pairs(facet_keys(facets, self._size))
+        neighbours, far_corners = np.divmod(pairs, count)
         # Near a wall a diagonal could cut through it.
-        on_walls = marked(self._size, self.specimen.skin.nodes)[facets[first[0] * count + second[0], : count - 1]]
+        on_walls = marked(self._size, self.specimen.skin.nodes)[facets[pairs[0], : count - 1]]
         inner = on_walls.sum(axis=1) < mesh.dimension - 1
-        return [own, self._straight(*mesh.cells[first, second][:, inner], regions[first[0, inner]])]
+        return [own, self._straight(mesh.cells[neighbours, far_corners][:, inner], regions[neighbours[0, inner]])]
 
-    def _straight(self, tails: Indices, heads: Indices, owners: Indices) -> _Edges:
-        points = self.specimen.mesh.points
+    def _straight(self, ends: Indices, owners: Indices) -> _Edges:
+        points, (tails, heads) = self.specimen.mesh.points, ends
         return _Edges(tails, heads, lengths(points[heads] - points[tails]), owners, np.full(len(tails), FREE))
 
     def _across_thin_layers(self) -> _Edges:

@@ -107,7 +107,7 @@ class _Chains:
         return [TautPath(v["point"].copy(), v["medium"][:-1].copy(), v["step"].copy()) for v in each]
 
     def costs(self) -> Floats:
-        return np.bincount(self._v["path"], _segment_costs(self._v))
+        return np.bincount(self._v["path"], _segment_costs(self._v)).astype(float)
 
     def _are_bends(self) -> Mask:
         gas = self._v["medium"] == Medium.GAS

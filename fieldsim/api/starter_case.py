@@ -2,15 +2,13 @@
 
 import json
 import re
-from typing import get_args
 
-from fieldsim.case.model import Material
+from fieldsim.case.materials import MATERIALS
 from geometries.imported.arrangement import DOUBTFUL_BELOW
 from geometries.imported.files import MM_PER_UNIT, GeometryFile
 from geometries.imported.parts import FLATNESS, ROLES, FilePart, Inventory
 
 OPEN = "?"
-MATERIALS = get_args(Material)
 # Names that can mean one thing only, without case, blanks, a number, or one of the `FILLERS`.
 NAMES = {
     "live": ("live", "hv", "highvoltage", "energised", "energized"),

@@ -44,7 +44,7 @@ def run(
     figures: Figures = False,
     as_json: AsJson = False,
 ) -> None:
-    """Predict the first discharge, arc inception and flashover of one or more cases, and check any rating."""
+    """Predict corona inception, arc inception and flashover of one or more cases, and check any rating."""
     MESHER.start()  # while the cases are read
     changes, status, loaded = fieldsim.parse_assignments(settings or []), 0, []
     summaries, failures, compared = [], [], len(cases or ()) > 1 and not no_report

@@ -30,7 +30,7 @@ SHOWN_ROWS = 30
 POINT_TABLES = {
     "Arc inception, in kV {}": ["kv_{}", "low_kv_{}", "high_kv_{}", "margin", "mechanism", "basis"],
     "The other events, in kV {}": ["corona_kv_{}", "flashover_kv_{}", "flashover_margin", "flashover_mechanism"],
-    "Verdict": ["verdict_margin", "verdict_passed", "verdict_governing"],
+    "Verdict": ["verdict_margin", "verdict_outcome", "verdict_governing"],
 }
 LAYOUT_TABLES = {
     "Arc inception, in kV {}": ["layouts", "mean_kv_{}", "std_kv_{}", "p5_kv_{}", "min_kv_{}", "min_margin"],

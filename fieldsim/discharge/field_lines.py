@@ -52,7 +52,8 @@ class FieldLines:
         return np.asarray(np.exp(-1j * np.angle(np.einsum("px,px->p", strength, self.seeds.normals))))
 
     def points_of(self, line: int) -> Floats:
-        return np.array([points[line] for points in self.trail])[np.append(True, np.array(self.steps)[:, line] > 0)]
+        moved = [True, *(step[line] > 0 for step in self.steps)]
+        return np.array([points[line] for points, kept in zip(self.trail, moved, strict=True) if kept])
 
     def trace(self, density: float) -> None:
         """Follow each line until its field is too weak to ionise at a voltage that would start a streamer on it."""

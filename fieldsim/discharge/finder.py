@@ -8,20 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.analysis.mesh_graph import Medium
 from fieldsim.case.materials import Material
 from fieldsim.discharge.backing import gliding_search
 from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of_each_kind
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
 from fieldsim.discharge.route_shape import RouteShape, shapes_of
-from fieldsim.discharge.screening import Screener, Screening
+from fieldsim.discharge.screening import Screener
 from fieldsim.discharge.sites import Sites
 from fieldsim.discharge.wet_routes import WetRoute, wet_routes
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.pollution import spreading
 from fieldsim.physics.wet_layer import ARC_POWER
 from fieldsim.solver.field import Field
-from geometries.arrays import Indices
 
 # For each choice of a route, so many sites are traced, since the screening only estimates their inception.
 TRACED_PER_CHOICE = 2
@@ -58,9 +58,10 @@ class DischargeFinder:
         self.geometry, self._sites = geometry, Sites(geometry)
         names = geometry.specimen.names
         solids = {name: material for name, material in materials.items() if name in names}
-        self.inorganic = [names.index(name) for name, material in solids.items() if not material.polymer]
+        inorganic = [names.index(name) for name, material in solids.items() if not material.polymer]
         self._searches = Searches(geometry.graph, {name: each.strength_kv_mm for name, each in solids.items()})
-        self._screener, self._clean_tracer, self._film_tracer = Screener(self._sites), Tracer(), Tracer()
+        self._screener, self._clean_tracer = Screener(self._sites, inorganic), Tracer()
+        self._film_tracer = Tracer(self._clean_tracer)
         self._clean: _CleanField | None = None
         self._classes = {name: each.wettability_class for name, each in solids.items()}
 
@@ -85,7 +86,7 @@ class DischargeFinder:
         if inceptions.streamer_kv.min(initial=NEVER_KV) < FILM_MATTERS * clean.inceptions.streamer_kv.min(
             initial=NEVER_KV
         ):
-            sparks = sparks + self._clean.sparks(inceptions, siteless=False)
+            sparks = sparks + self._clean.sparks(inceptions)
         return Discharges(inceptions, clean.inceptions, sparks)
 
     def deciding_inceptions(self, clean_field: Field) -> dict[str, Inception]:
@@ -110,13 +111,9 @@ class DischargeFinder:
         wanted = [
             each.promising(screening.probes, screening.estimate, density, TRACED_PER_CHOICE) for each in clean.searches
         ]
-        wanted += [likeliest_of_each_kind(screening), *self._outside_harmless_wedges(screening)]
+        wanted += [likeliest_of_each_kind(screening), likeliest(screening, ~screening.harmless)]
         inceptions = self._clean_tracer.inceptions(clean.field, screening, *wanted)
         return Discharges(inceptions, inceptions, clean.sparks(inceptions))
-
-    def _outside_harmless_wedges(self, screening: Screening) -> list[Indices]:
-        harmless = screening.harmless(self.inorganic)
-        return [likeliest(screening, ~harmless)] if harmless.any() else []
 
 
 class _CleanField:
@@ -132,23 +129,28 @@ class _CleanField:
         gliding = gliding_search(self._sites, self._searches.gas, self.field)
         return [self._searches.gas, *self._searches.puncturing, *([gliding] if gliding else [])]
 
-    def sparks(self, inceptions: Inceptions, siteless: bool = True) -> list[Spark]:
-        """Return a spark for each promising site of each search, and if `siteless` also the routes that need no site."""
+    def sparks(self, inceptions: Inceptions) -> list[Spark]:
+        """Return a spark for each promising site of each search, and for the routes that need no site."""
         probes, density, kv = inceptions.screening.probes, inceptions.screening.density, inceptions.streamer_kv
         wanted: list[tuple[Search, int | None]] = [
             (search, row) for search in self.searches for row in search.promising(probes, kv, density).tolist()
         ]
-        if siteless:
-            wanted += [
-                (each, None) for each in (self._searches.gas, *self._searches.solid_alone, *self._searches.puncturing)
-            ]
+        siteless = (self._searches.gas, *self._searches.solid_alone, *self._searches.puncturing)
+        wanted += [(each, None) for each in siteless]
         routes = {route: row for route, (_, row) in zip(routes_of(probes, wanted), wanted, strict=True) if route}
         self._shapes |= shapes_of(
             [each for each in routes if each not in self._shapes], self._sites.geometry, self.field
         )
-        return [
-            Spark(route, self._shapes[route], NEVER_KV, None)
-            if row is None
-            else Spark(route, self._shapes[route], float(kv[row]), str(self._sites.kinds[probes.numbers[row]]))
-            for route, row in routes.items()
-        ]
+        first = inceptions.first_streamer()
+        return [self._spark(route, row, inceptions, first) for route, row in routes.items()]
+
+    def _spark(self, route: Route, row: int | None, inceptions: Inceptions, first: Inception | None) -> Spark:
+        """A real droplet deforms, and starts a streamer long before the rigid one of the mesh does.
+
+        So a route over water does not wait for a site of its own. The first streamer stands in, which is safe.
+        """
+        if row is not None:
+            kind = self._sites.kinds[inceptions.screening.probes.numbers[row]]
+            return Spark(route, self._shapes[route], float(inceptions.streamer_kv[row]), str(kind))
+        stands_in = first if route.length_in(Medium.WATER) else None
+        return Spark(route, self._shapes[route], stands_in.kv_peak if stands_in else NEVER_KV, None)

@@ -15,7 +15,7 @@ TIE = 5e-3
 # Lines are kept while the potential, and the field along them, move by less than this share of their highest.
 NEARBY = 0.1
 # So many of the likeliest sites by each estimate are traced, overall and of each kind.
-PER_ESTIMATE, PER_KIND = 14, 4
+PER_ESTIMATE, PER_KIND = 16, 4
 # This many times as many are traced when lines are made anew, since the next field may rank others higher.
 SPARE = 1.4
 
@@ -69,8 +69,8 @@ class Inceptions:
         """Return the points of a site's critical field line, or of its weakest short line."""
         if not short:
             return self.lines.points_of(self.best_lines[site])
-        row = np.searchsorted(self.screening.probes.facing, site)
-        return np.asarray(self.screening.probes.short_lines[row, self.screening.short_line_kv[row].argmin()])
+        row = np.searchsorted(self.screening.short_lines.rows, site)
+        return np.asarray(self.screening.short_lines.points[row, self.screening.short_line_kv[row].argmin()])
 
 
 def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.0) -> Indices:
@@ -93,7 +93,9 @@ class Tracer:
     The drop in potential along a line hardly depends on a slight turn of it, so that error is of second order.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, fallback: "Tracer | None" = None) -> None:
+        """Until it has traced lines of its own, it tries those of the `fallback`."""
+        self._fallback = fallback
         self._traced: tuple[FieldLines, float] | None = None
 
     def inceptions(self, field: Field, screening: Screening, *wanted: Indices) -> Inceptions:
@@ -111,21 +113,22 @@ class Tracer:
         own = np.searchsorted(lines.numbers, probes.numbers[counted])[:, None] * each + np.arange(each)
         voltages = np.empty(own.shape)
         if len(own):
-            voltages.flat = streamer_voltages(fields[:, own.ravel()], np.array(lines.steps)[:, own.ravel()], density)
+            steps = np.array(lines.steps)[:, own.ravel()]
+            voltages = streamer_voltages(fields[:, own.ravel()], steps, density).reshape(own.shape)
         streamer, short = np.full((2, len(probes.numbers)), NEVER_KV)
         best_lines = np.zeros(len(streamer), int)
         streamer[counted], best_lines[counted] = voltages.min(axis=1), own[:, 0] + voltages.argmin(axis=1)
-        short[probes.facing] = screening.short_line_kv.min(axis=1, initial=NEVER_KV)
+        short[screening.short_lines.rows] = screening.short_line_kv.min(axis=1, initial=NEVER_KV)
         return Inceptions(screening, streamer, short, lines, best_lines)
 
     def _kept(self, field: Field, numbers: Indices, density: float) -> tuple[FieldLines, Floats] | None:
         """Return the kept lines and this field along them, if they can stand for its own."""
-        if not (self._traced and len(numbers)):
+        if not (traced := self._traced or (self._fallback and self._fallback._traced)) or not len(numbers):
             return None
-        lines, own_density = self._traced
+        lines, own_density = traced
         if not np.isin(numbers, lines.numbers).all() or abs(density / own_density - 1) >= NEARBY:
             return None
         if np.abs(field.values - lines.field.values).max() >= NEARBY:
             return None
-        fields, traced = lines.fields_of(field), np.array(lines.fields)
-        return (lines, fields) if np.abs(fields - traced).max() < NEARBY * traced.max() else None
+        fields, before = lines.fields_of(field), np.array(lines.fields)
+        return (lines, fields) if np.abs(fields - before).max() < NEARBY * before.max() else None

@@ -39,10 +39,9 @@ class Route:
         gas = self.lengths * ((self.media == Medium.GAS) | (self.media == Medium.SURFACE))
         return float(gas[self.site :].sum() / gas.sum()) if gas.any() else 1.0
 
-    @cached_property
-    def hops(self) -> Indices:
-        """The number of the hop that each segment belongs to. Floating metal divides a route into hops."""
-        return np.cumsum(self.media == Medium.METAL)
+    def per_hop(self, values: Floats) -> Floats:
+        """Return the sum of the segments' values over each hop. Floating metal divides a route into hops."""
+        return np.bincount(np.cumsum(self.media == Medium.METAL), values).astype(float)
 
     def at(self, shares: Floats, *media: Medium) -> Floats:
         """Return the points at these shares of its length in those media."""

@@ -53,7 +53,7 @@ class Search:
     def legs(self, probes: Probes, rows: Indices | slice = slice(None)) -> tuple[Floats, Indices]:
         """Return the cost [terminal, site] from screened sites to each terminal, and the node where that path begins."""
         boundaries, points = self.graph.boundaries, self.graph.specimen.mesh.points
-        corners, bodies = boundaries.corners[probes.facets[rows]], boundaries.bodies[probes.facets[rows]]
+        corners, bodies = boundaries.corners[probes.walls.facets[rows]], boundaries.bodies[probes.walls.facets[rows]]
         costs = lengths(points[corners] - probes.points[rows, None]) + [
             self.tree(end).costs[corners] for end in (LIVE, EARTH)
         ]
@@ -92,7 +92,7 @@ class Search:
             steps = self.graph.path_between_terminals(self.tree(EARTH))
             return steps and [None, RoughPath(steps, None, price)]
         costs, nodes = self.legs(probes, np.array([row]))
-        start = Start(probes.wall_points[row], probes.flat_points[row])
+        start = Start(probes.walls.points[row], probes.walls.flat_points[row])
         paths = (self.graph.path(self.tree(end), nodes[end, 0]) if costs[end, 0] else None for end in (LIVE, EARTH))
         return [steps and RoughPath(steps, start, price) for steps in paths]
 

@@ -1,6 +1,7 @@
 """The places where a discharge can start: every facet that borders on a gas."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,14 @@ class Seeds:
     points: Floats
     normals: Floats
     """Into the gas."""
+
+
+class WallPoints(NamedTuple):
+    """Where some sites lie on the boundaries of the mesh graph."""
+
+    facets: Indices
+    points: Floats
+    flat_points: Floats
 
 
 class Sites:
@@ -58,8 +67,19 @@ class Sites:
         self.on_metal: Mask = on_metal[rows]
         self.beyond: Indices = np.where(on_metal, -1, skin.beyond)[rows]
         """The region behind each site, as a position in the specimen's names. It is -1 for metal."""
-        self._cells, self._corners = skin.cells[rows], skin.corners[rows]
+        self._rows, self._cells, self._corners = rows, skin.cells[rows], skin.corners[rows]
         self.centres = self.seeds(np.arange(len(rows)), 0, 0.0)
+
+    def on_graph(self, sites: Indices) -> WallPoints:
+        """The graph may belong to a coarser mesh of the same shape."""
+        graph, points = self.geometry.graph, self.centres.points[sites]
+        walls = graph.boundaries.gas_sheet
+        if graph.specimen is self.geometry.specimen or not len(sites):
+            own = np.searchsorted(graph.boundaries.rows[: len(walls.simplices)], self._rows[sites])
+            feet = walls.feet(points, *walls.best_of(points, own[:, None]))
+        else:
+            feet = walls.nearest(points, -self.centres.normals[sites])
+        return WallPoints(feet.simplices, feet.points, walls.flat_points(feet.simplices, feet.xi))
 
     def in_gas(self, locations: Locations) -> Mask:
         return self._is_gas[locations.cells]

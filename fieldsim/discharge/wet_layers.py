@@ -143,10 +143,10 @@ class Islands:
                     ends=np.array([self._points[nodes[nearest]], feet.points[nearest]]), width=widths[nearest]
                 )
             reached.append((nodes, widths, np.unique(facets[:, : self._points.shape[1]])))
-        landing = []
+        landing: list[Indices] = []
         for nodes, widths, corners in reached:
             nearest_corner = corners[lengths(self._points[corners, None] - best.ends).min(axis=1).argmin()]
-            landing += [nodes[widths <= LANDING * best.width + NEGLIGIBLE], [nearest_corner]]
+            landing += [nodes[widths <= LANDING * best.width + NEGLIGIBLE], np.array([nearest_corner])]
         joined, specimen = np.concatenate(landing), self._geometry.specimen
         given = (specimen.nodes(Role.DRY_BAND) & ~specimen.nodes(*CONDUCTORS))[joined].any()
         return best._replace(width=float(best.width), given=bool(given)), joined

@@ -14,7 +14,7 @@ from fieldsim.rating.checks import CHECKS, NO_TYPE_TEST
 from fieldsim.report import decision_figures, field_figures, path_figures, summary
 from fieldsim.report.canvas import house_style
 from fieldsim.report.framing import Cut, Framing
-from fieldsim.report.governing import CROSSING, Governing
+from fieldsim.report.governing import Governing
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Text, Tile, View3D, kilovolts, shown, table
 from fieldsim.report.scale import PER_KV, Scale
 from fieldsim.report.scene import scene
@@ -26,20 +26,13 @@ from fieldsim.voltage.prediction import Voltage
 from geometries.symmetry import Axial, Mirror
 
 INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is no withstand voltage."
-WALLS = {
-    "live": "the live electrode",
-    "ground": "the ground electrode",
-    "wall": "the earthed enclosure",
-    "floating": "a floating conductor",
-    "droplet": "a droplet",
-    "film edge": "the edge of a dry band",
-}
+OUTCOME_RULE = "A check passes if that end is enough, fails if the estimate is not, and is marginal in between."
 SYMMETRIES: dict[type, str] = {Axial: "about the axis", Mirror: "a mirror plane"}
 CHECKED = {f"{name}_kv": words for name, words in CRITERIA.items()} | {
     "kv": "Arc inception voltage",
     "low_kv": "Low end of its interval",
     "high_kv": "High end of its interval",
-    "corona": "First discharge",
+    "corona": EVENTS["corona"],
     "flashover": "Flashover voltage",
     "capacitance_pf": "Capacitance",
 }
@@ -61,51 +54,57 @@ def case_page(a: Assessment, mesh_check: MeshCheck | None) -> Page:
         *([Section("Mesh check", _mesh_check(mesh_check))] if mesh_check else []),
         Section("The case as it was solved", [*settings_facts(case.resolved()), *_provenance(s)]),
     ]
-    tiles = [_event_tile(words, getattr(a.events, name)) for name, words in EVENTS.items()]
+    events = a.events.possible()
+    tiles = [_event_tile(EVENTS[name], voltage, judged=a.verdict is None) for name, voltage in events.items()]
     if verdict := a.verdict:
         remark = f"{CHECKS[verdict.governing]}: margin {verdict.margin:#.3g}. {NO_TYPE_TEST}"
-        tiles.insert(0, Tile("Verdict", "Passes" if verdict.passed else "Fails", "", remark, not verdict.passed))
-    headline = 0 if verdict else list(EVENTS).index("arc")
+        tiles.insert(0, Tile("Verdict", verdict.outcome.capitalize(), "", remark, outcome=verdict.outcome))
+    headline = 0 if verdict else list(events).index("arc")
     return Page("case", "Insulation report", case.name, tiles, _lead(a), sections, headline)
 
 
-def _event_tile(words: str, v: Voltage) -> Tile:
+def _event_tile(words: str, v: Voltage, judged: bool) -> Tile:
+    """Under a rating only the verdict has a colour, since an event below the service voltage need not fail a check."""
     kv, low, high = map(kilovolts, v.quoted)
     remark = f"90 % interval: {low} to {high} kV" + (f". Margin {shown(v.margin, 3)}" if v.margin else "")
-    return Tile(words, kv, v.unit, remark, alarming=v.margin is not None and v.margin < 1)
+    return Tile(words, kv, v.unit, remark, alarming=judged and v.margin is not None and v.margin < 1)
 
 
 def _lead(a: Assessment) -> list[Block]:
     s, applied = a.simulation, a.case.applied_kv
     caption = INTERVAL + " A margin is that end over the applied voltage." * bool(applied)
     blocks: list[Block] = [Chart("events", decision_figures.events(a.events, applied), caption)]
-    blocks += [Text(warning, alarming=True) for warning in summary.warnings(a)]
+    blocks += [Text(warning, caution=True) for warning in summary.warnings(a)]
     if a.checks:
-        note = "What is available comes from the low end of an interval. The two tests are on the clean, dry part."
-        note += f" {a.checks['creepage'].note}" if "creepage" in a.checks else ""
+        note = f"What is available comes from the low end of an interval. {OUTCOME_RULE} "
+        note += "The tests are on the clean, dry part, at 20 °C and 11 g/m³."
+        note += "".join(f" {a.checks[name].note}" for name in ("solid_stress", "creepage") if name in a.checks)
         blocks.append(Chart("checks", decision_figures.margins(a.checks), "The least margin is the verdict's."))
         blocks.append(table(summary.CHECK_HEADER, summary.check_rows(a.checks), note))
     rests: dict[str, list[str]] = {}
-    for name, words in EVENTS.items():
-        rests.setdefault(getattr(a.events, name).note, []).append(words.lower())
+    for name, voltage in a.events.possible().items():
+        rests.setdefault(voltage.note, []).append(EVENTS[name].lower())
     bases = {f"Basis of {', '.join(names)}" if len(rests) > 1 else "Basis": note for note, names in rests.items()}
     arrangement = f"{s.problem.arrangement.description}; {s.problem.waveform.description}."
-    facts = Facts({"Arrangement": arrangement, **summary.service(a), **summary.facts(s, Scale.of(a)), **bases})
+    facts = Facts(
+        {
+            "Arrangement": arrangement,
+            **summary.routes(a),
+            **summary.service(a),
+            **summary.facts(s, Scale.of(a)),
+            **bases,
+        }
+    )
     return [*blocks, facts]
 
 
 def _scene(framing: Framing) -> View3D:
-    creepage = (
-        "The creepage path is white and the arcing path pink"
-        if framing.geometry.creepage
-        else "The arcing path is pink"
-    )
-    if framing.heating:
-        creepage += ". Amber marks where the layer dries first"
+    drying = " Amber marks where the layer dries first." if framing.heating else ""
     return View3D(
         scene(framing),
-        f"Surfaces are coloured by the field in the gas beside them. {creepage}. What reaches far from the gap is "
-        "cut off. Drag to turn the view; its toolbar pans and zooms.",
+        "Surfaces are coloured by the field in the gas beside them. The route of the flashover is pink, and the "
+        f"creepage and arcing paths are white.{drying} What reaches far from the gap is cut off. Drag to turn the view; "
+        "its toolbar pans and zooms.",
     )
 
 
@@ -116,23 +115,10 @@ def _plane(cut: Cut) -> str:
 def _what_governs(framing: Framing) -> str:
     governing, told = framing.governing, []
     if governing.streamer:
-        told.append("The critical field line is the first to carry a streamer.")
-    else:
-        told.append("The wet layer sets all three events.")
+        told.append("The critical field line carries the first discharge.")
     if governing.drying:
         told.append("Leakage current first dries a band where the creepage path is amber.")
-    if governing.through_air == CROSSING:
-        told.append("The gap holds until a streamer can cross the length of the arcing path.")
-    elif governing.through_air:
-        told.append("The verdict is set by a test of the clean, dry part, whose spark takes the arcing path.")
-    if governing.along_surface == "gliding spark":
-        backed = max(framing.simulation.mechanisms.backings, key=lambda each: each.length)
-        told.append(
-            f"The spark glides along the creepage path, {shown(backed.length, 3)} mm of which have the opposite "
-            f"conductor behind {shown(backed.thickness, 3)} mm of solid."
-        )
-    elif governing.along_surface:
-        told.append("At flashover a dry band's arc runs along the creepage path.")
+    told += [f"The {label} passes {route}." for label, route in governing.routes.items()]
     return " ".join(told)
 
 
@@ -147,7 +133,7 @@ def _views(framing: Framing) -> list[Block]:
         side += " The part is round, so lines and marks are turned about its axis into this plane."
     if off_plane := framing.governing.streamer and framing.side.is_off_plane(start):
         aside = shown(abs(framing.side.view.local(start)[0, 2]), 3)
-        side += f" The streamer starts {aside} mm off this plane; see the next view."
+        side += f" The first discharge starts {aside} mm off this plane; see the next view."
     charts: list[Block] = [Chart("side-view", field_figures.side_view(framing), side)]
     if cut := framing.top:
         top = f"From above, at the height of the path{_plane(cut)}."
@@ -155,12 +141,15 @@ def _views(framing: Framing) -> list[Block]:
             top += " The mirror image of the critical field line is just as critical."
         charts.append(Chart("top-view", field_figures.top_view(framing, cut), top))
     if cut := framing.across:
-        across = f"Across the gap, where the streamer starts{_plane(cut)}."
+        across = f"Across the gap, where the first discharge starts{_plane(cut)}."
         charts.append(Chart("cross-section", field_figures.cross_section(framing, cut), across))
     if cut := framing.close:
         where = "" if isinstance(specimen.symmetry, Axial) else _plane(cut)
-        close = f"Close up where the streamer starts{where}. This figure has a colour scale of its own."
+        close = f"Close up where the first discharge starts{where}. This figure has a colour scale of its own."
         charts.append(Chart("close-up", field_figures.close_up(framing, cut), close))
+    if cut := framing.close_to_route:
+        close = "Close up on the route. This figure has a colour scale of its own."
+        charts.append(Chart("route-close-up", field_figures.route_close_up(framing, cut), close))
     return charts
 
 
@@ -200,7 +189,8 @@ def _path(framing: Framing) -> list[Block]:
     elif s.geometry.creepage:
         where = f"follows the creepage path, {height} over the surface"
     else:
-        where = "is the arcing path" if s.specimen.path is None else "runs from electrode to electrode"
+        between = "runs from electrode to electrode"
+        where = "is the arcing path" if s.geometry.arcing and s.specimen.path is None else between
     rows = [
         (name, s.features[name], unit, f"{meaning} on the path" if name == "Emax" else meaning)
         for name, (unit, meaning) in FEATURES.items()
@@ -218,22 +208,25 @@ def _criteria(s: Simulation) -> list[Block]:
         "From physics alone, before any fitting to measurements, so they can differ from the answer above. "
         "A dash marks what cannot happen in this case."
     )
-    start = summary.place(c.streamer_start_mm)
-    facts = {
-        "First by these criteria": c.governing,
-        "A streamer starts on": f"{WALLS[c.streamer_starts_on]}, at (x, y, z) = ({start}) mm",
-    }
+    facts = {"First by these criteria": c.governing}
+    if c.streamer_starts_on and c.streamer_start_mm:
+        start = summary.place(c.streamer_start_mm)
+        facts["A streamer starts on"] = f"{summary.SITES[c.streamer_starts_on]}, at (x, y, z) = ({start}) mm"
     unit, sites = f"kV {c.waveform.unit}", s.corona_sites.items()
-    onsets = [(WALLS[site].capitalize(), kv / c.waveform.crest_factor) for site, kv in sites]
+    onsets = [(summary.SITES[site].capitalize(), kv / c.waveform.crest_factor) for site, kv in sites]
     return [
         table(["Criterion", unit], summary.criteria_rows(s), note),
         Facts(facts),
-        table(["Corona onset on", unit], onsets, "Each site alone, as if no other had started first."),
+        *(
+            [table(["Corona onset on", unit], onsets, "Each site alone, as if no other had started first.")]
+            if onsets
+            else []
+        ),
     ]
 
 
 def _surface(s: Simulation) -> Facts:
-    state, solid = s.problem.surface, s.geometry.solids is not None
+    state, solid = s.surface, s.geometry.solids is not None
     rows: list[tuple[str, float | None, str]] = [
         ("Temperature", state.temperature_c, "°C"),
         ("Relative humidity", state.relative_humidity_percent, "%"),

@@ -73,8 +73,8 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
         Chart("voltages", _voltages(cases, unit, crest), INTERVAL),
         Table.of(_answers(cases, unit, crest), *links),
     ]
-    if rated := [(case.name, v.passed, v.margin, CHECKS[v.governing]) for case in cases if (v := case.verdict)]:
-        lead.insert(len(failures), table(["Case", "Passes", "Margin", "What governs"], rated))
+    if rated := [(case.name, v.outcome, v.margin, CHECKS[v.governing]) for case in cases if (v := case.verdict)]:
+        lead.insert(len(failures), table(["Case", "Outcome", "Margin", "What governs"], rated))
     criteria = [
         (words, *((kv := case.criteria_kv_peak[name]) and kv / crest for case in cases))
         for name, words in CRITERIA.items()
@@ -101,7 +101,10 @@ def _answers(cases: Sequence[CaseSummary], unit: str, crest: float) -> pd.DataFr
     return pd.DataFrame(
         {
             "Case": case.name,
-            **{f"{words} (kV {unit})": getattr(case.events, name).kv_peak / crest for name, words in EVENTS.items()},
+            **{
+                f"{words} (kV {unit})": (v := getattr(case.events, name)) and v.kv_peak / crest
+                for name, words in EVENTS.items()
+            },
             "Arc's margin": case.events.arc.margin,
             "Its basis": case.events.arc.basis,
             "Its mechanism": case.events.arc.mechanism,
@@ -140,11 +143,13 @@ def _voltages(cases: Sequence[CaseSummary], unit: str, crest: float) -> Figure:
     ends = []
     for number, (name, words) in enumerate(EVENTS.items()):
         found = (getattr(case.events, name) for case in cases)
-        value, low, high = np.array([(v.kv_peak, v.low_kv_peak, v.high_kv_peak) for v in found]).T / crest
+        value, low, high = (
+            np.array([(v.kv_peak, v.low_kv_peak, v.high_kv_peak) if v else [np.nan] * 3 for v in found]).T / crest
+        )
         rows, colour = np.arange(len(cases)) + 0.24 * (number - 1), canvas.PALETTE[number]
         axes.hlines(rows, low, high, color=colour, linewidth=4, alpha=0.35)
         axes.plot(value, rows, canvas.MARKERS[number], color=colour, markersize=4.5, label=words)
-        ends += [*low, *high]
+        ends += [each for each in (*low, *high) if np.isfinite(each)]
     applied = [
         (case.applied_kv * case.events.arc.kv_peak / case.events.arc.quoted[0] / crest, row)
         for row, case in enumerate(cases)

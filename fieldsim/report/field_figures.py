@@ -14,8 +14,9 @@ from matplotlib.tri import Triangulation
 from scipy.spatial import ConvexHull
 
 from fieldsim.report import canvas
-from fieldsim.report.canvas import AMBER, INK, PINK, RED
+from fieldsim.report.canvas import AMBER, INK, PINK, RED, SKY
 from fieldsim.report.framing import Cut, Framing, bounds
+from fieldsim.report.governing import FLASHOVER_ROUTE
 from fieldsim.report.labels import Label, name_parts
 from fieldsim.report.outlines import (
     body_label,
@@ -35,6 +36,7 @@ from geometries.meshing.mesh import flat_normals
 from geometries.specimen import CONDUCTORS, ENDS, Role
 
 METAL = "#c9ced4"
+ROUTE_MEDIA = (("gas", "water", "surface", "wet layer"), ("solid",))
 EQUIPOTENTIALS = np.linspace(0.05, 0.95, 19)
 MAX_MAP_INCHES, MAX_UPRIGHT_MAP_INCHES = np.array([5.52, 4.6]), np.array([5.52, 6.2])
 
@@ -52,7 +54,7 @@ def _field_map(framing: Framing, cut: Cut, own_scale: bool = False) -> tuple[Fig
     low, high = (peak / 30, peak) if own_scale else framing.field_range
     tall = cut is framing.side and size[1] > 1.3 * size[0]
     width, height = size * min((MAX_UPRIGHT_MAP_INCHES if tall else MAX_MAP_INCHES) / size)
-    rows = 1 if own_scale else 3 if framing.has_own_path and framing.governing.streamer else 2
+    rows = 1 if own_scale else 3
     figure, axes = canvas.fixed_axes(width, height, 1.0, legend_rows=rows)
     flat = view.flat(patch.points)
     grid = Triangulation(flat[:, 0], flat[:, 1], patch.simplices)
@@ -99,16 +101,15 @@ def _plot(axes: Axes, cut: Cut, legs: list[Floats], label: str, **style: Any) ->
     axes.plot(*cut.view.flat(cut.brought(chained(legs))).T, label=label, **style)
 
 
-def _mark_ways(axes: Axes, framing: Framing, cut: Cut) -> None:
-    geometry, placed, governing = framing.geometry, framing.specimen.symmetry.placed, framing.governing
+def _mark_paths(axes: Axes, framing: Framing, cut: Cut) -> None:
+    geometry, placed = framing.geometry, framing.specimen.symmetry.placed
     if geometry.creepage:
         legs = [placed(leg) for leg in geometry.creepage.legs()]
-        label, width = (
-            (f"creepage path: {along}", 2.0) if (along := governing.along_surface) else ("creepage path", 0.9)
-        )
-        _plot(axes, cut, legs, label, color="w", linewidth=width, path_effects=_halo(width + 1, INK))
-    label, width = (f"arcing path: {spark}", 2.2) if (spark := governing.through_air) else ("arcing path", 0.9)
-    _plot(axes, cut, [placed(leg) for leg in geometry.arcing.legs()], label, color=PINK, linewidth=width)
+        _plot(axes, cut, legs, "creepage path", color="w", linewidth=0.9, path_effects=_halo(1.9, INK))
+    if geometry.arcing:
+        legs = [placed(leg) for leg in geometry.arcing.legs()]
+        _plot(axes, cut, legs, "arcing path", color="w", linewidth=0.9, linestyle=":", path_effects=_halo(1.9, INK))
+    _mark_routes(axes, framing, cut)
     if framing.heating and framing.heating.legs:
         look: dict[str, Any] = {"color": AMBER, "lw": 4, "solid_capstyle": "butt", "path_effects": _halo(5.2, INK)}
         # At a sharp electrode the stretch is too short to be seen as a line.
@@ -120,13 +121,27 @@ def _mark_ways(axes: Axes, framing: Framing, cut: Cut) -> None:
         _plot(axes, cut, [placed(geometry.path.points)], "path of the features", **dashes)
 
 
+def _mark_routes(axes: Axes, framing: Framing, cut: Cut) -> None:
+    """A stretch through a solid has marks at its ends, since it can be too short to be seen as a line."""
+    for label, route in framing.governing.routes.items():
+        look: dict[str, Any] = {"linewidth": 2.2, "linestyle": "-" if label == FLASHOVER_ROUTE else "--", "zorder": 2.2}
+        outside, inside = (
+            [np.array(each.points_mm) for each in route.stretches if each.medium in media] for media in ROUTE_MEDIA
+        )
+        if outside:
+            _plot(axes, cut, outside, label, color=PINK, **look)
+        if inside:
+            marks = {"marker": "s", "markersize": 3.5, "mec": INK, "mew": 0.6, "path_effects": _halo(3.2, INK)}
+            _plot(axes, cut, inside, f"{label}: puncture", color=SKY, **look, **marks)
+
+
 def _mark_streamer(axes: Axes, framing: Framing, cut: Cut) -> None:
     if not framing.governing.streamer:
         return
     line = framing.critical_line
     _plot(axes, cut, [line], "critical field line", color=RED, linewidth=1.6, path_effects=_halo(2.8, "w"))
     start = cut.view.flat(cut.brought(line[:1]))[0]
-    axes.plot(*start, "o", markersize=9, fillstyle="none", color=RED, mew=1.4, label="streamer start")
+    axes.plot(*start, "o", markersize=9, fillstyle="none", color=RED, mew=1.4, label="first discharge")
 
 
 def _mark_peaks(axes: Axes, framing: Framing, cut: Cut) -> None:
@@ -161,7 +176,7 @@ def side_view(framing: Framing) -> Figure:
     figure, axes = _field_map(framing, cut)
     if len(bands := trace(framing.specimen, framing.specimen.facets(Role.DRY_BAND), cut.view)):
         axes.plot(*joined(bands).T, color=AMBER, linewidth=4, solid_capstyle="butt", zorder=2.5, label="dry band")
-    _mark_ways(axes, framing, cut)
+    _mark_paths(axes, framing, cut)
     _mark_streamer(axes, framing, cut)
     _mark_peaks(axes, framing, cut)
     _name_bodies(axes, framing, cut, _traces(framing, cut))
@@ -171,7 +186,7 @@ def side_view(framing: Framing) -> Figure:
 
 def cross_section(framing: Framing, cut: Cut) -> Figure:
     figure, axes = _field_map(framing, cut)
-    _mark_ways(axes, framing, cut)
+    _mark_paths(axes, framing, cut)
     _mark_streamer(axes, framing, cut)
     _name_bodies(axes, framing, cut, _traces(framing, cut))
     canvas.legend_below(figure, 3)
@@ -185,11 +200,18 @@ def close_up(framing: Framing, cut: Cut) -> Figure:
     return figure
 
 
+def route_close_up(framing: Framing, cut: Cut) -> Figure:
+    figure, axes = _field_map(framing, cut, own_scale=True)
+    _mark_routes(axes, framing, cut)
+    canvas.legend_below(figure, 3)
+    return figure
+
+
 def top_view(framing: Framing, cut: Cut) -> Figure:
     specimen, skin = framing.specimen, framing.specimen.skin
     figure, axes = _field_map(framing, cut)
     shadows = _shade_conductors(axes, framing, cut)
-    _mark_ways(axes, framing, cut)
+    _mark_paths(axes, framing, cut)
     _mark_streamer(axes, framing, cut)
     solid = skin.nodes[specimen.having(skin.inside, Role.SOLID)]
     level = solid[flat_normals(specimen.mesh.points[solid[:, :3]]) @ cut.view.normal > 0.999]

@@ -69,14 +69,19 @@ class Framing:
     """Points are in space, unless they are said to be the mesh's."""
 
     def __init__(self, simulation: Simulation, scale: Scale = PER_KV, governing: Governing | None = None) -> None:
-        self.scale, self.governing = scale, governing or Governing()
         self.simulation, self.geometry, self.specimen = simulation, simulation.geometry, simulation.specimen
+        self.scale, self.governing, symmetry = scale, governing or Governing(), self.specimen.symmetry
+        if not (inception := simulation.inception):
+            self.governing = replace(self.governing, streamer=False)
         self.orientation, self.bodies = orientation(self.geometry), bodies(self.specimen)
-        self.critical_line = self.specimen.symmetry.placed(simulation.inception.line_mm)
-        self._path = self.specimen.symmetry.placed(self.geometry.path.points)
+        line = inception.line_mm if inception and self.governing.streamer else self.specimen.mesh.points[:0]
+        self.critical_line = symmetry.placed(line)
+        """It has no points if it does not matter."""
+        self._path = symmetry.placed(self.geometry.path.points)
         self._span = _size(bounds(self.orientation.side.local(self._path)))
-        ways = [way.points for way in (self.geometry.path, self.geometry.arcing, self.geometry.creepage) if way]
-        self._marks = np.vstack([*ways, simulation.inception.line_mm[: int(self.governing.streamer)]])
+        paths = [each.points for each in (self.geometry.path, self.geometry.shortest, self.geometry.creepage) if each]
+        routes = [symmetry.folded(route.points) for route in self.governing.routes.values()]
+        self._marks = np.vstack([*paths, *routes, line[:1]])
         self.heating = Heating.of(simulation) if self.governing.drying else None
 
     @property
@@ -87,7 +92,7 @@ class Framing:
     @cached_property
     def field_range(self) -> tuple[float, float]:
         """Of a logarithmic colour scale, in kV/cm. Its ends follow the mean field, so no peak stretches them far."""
-        mean, s = 10 / max(self._span, self.geometry.arcing.length), self.simulation
+        mean, s = 10 / max(self._span, self.geometry.shortest.length), self.simulation
         highest = max([1.5 * s.features["Emax"], *(peak.kv_cm for peak in s.peaks.values() if not peak.edge)])
         return self.scale.kv * mean / 15, self.scale.kv * float(np.clip(highest, 2 * mean, 20 * mean))
 
@@ -195,8 +200,21 @@ class Framing:
     @cached_property
     def close(self) -> Cut | None:
         """About a critical field line that is too short to be made out from the side."""
-        line, view = self.critical_line, self.orientation.side
-        if _size(bounds(line)) > 0.1 * self._span or not self.governing.streamer:
+        return self._close_to(self.critical_line) if self.governing.streamer else None
+
+    @cached_property
+    def close_to_route(self) -> Cut | None:
+        """The same about a short route, as through a thin wall."""
+        shortest = min(
+            (route.points for route in self.governing.routes.values()),
+            key=lambda each: _size(bounds(each)),
+            default=None,
+        )
+        return None if shortest is None else self._close_to(shortest)
+
+    def _close_to(self, line: Floats) -> Cut | None:
+        view = self.orientation.side
+        if _size(bounds(line)) > 0.1 * self._span:
             return None
         if turning := self.orientation.turning:
             outward = square_to(line[0] - turning.origin, self._along)

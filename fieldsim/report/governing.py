@@ -1,38 +1,39 @@
-"""Which mechanisms govern a case's three events, and so what its pictures must show."""
+"""Which mechanisms govern a case's three events and its verdict, and so what its pictures must show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from fieldsim.physics.events import EVENTS, NEVER_KV, events
+from fieldsim.physics.events import NEVER_KV
 from fieldsim.rating.assessment import Assessment
-from geometries.specimen import Role
+from fieldsim.simulation.governing_route import GoverningRoute
 
-CROSSING = "streamer crossing"
 ON_THE_LAYER = {"dry-band discharge", "dry-band arc", "pollution flashover"}
+FLASHOVER_ROUTE, TEST_ROUTE = "flashover route", "route in the governing test"
 
 
 @dataclass(frozen=True)
 class Governing:
     streamer: bool = True
-    """Some event begins with a streamer, so the critical field line matters."""
-    through_air: str = ""
-    along_surface: str = ""
-    """What takes the arcing path and the creepage path, if anything does."""
+    """Some event begins with a discharge in the gas, so the critical field line matters."""
     drying: bool = False
     """Leakage current dries a band."""
+    routes: dict[str, GoverningRoute] = field(default_factory=dict)
+    """By the words that a legend gives each."""
 
     @classmethod
     def of(cls, a: Assessment) -> Self:
-        s, unfitted = a.simulation, events(a.simulation.onsets)
-        said = {name: getattr(a.events, name).mechanism for name in EVENTS}
+        onsets, said = a.simulation.onsets, {name: each.mechanism for name, each in a.events.possible().items()}
         # A learner with no physics names no mechanism.
-        governing = {str(unfitted[name].mechanism) if each == "not modelled" else each for name, each in said.items()}
-        dries = bool(s.onsets.drying < NEVER_KV) and not s.specimen.named(Role.DRY_BAND)
-        along = (each for each in ("pollution flashover", "gliding spark") if each in governing)
-        in_a_test = bool(a.verdict and a.checks[a.verdict.governing].mechanism == CROSSING)
-        return cls(
-            streamer=not governing <= ON_THE_LAYER,
-            through_air=CROSSING if CROSSING in governing else "dry test" * in_a_test,
-            along_surface=next(along, ""),
-            drying=dries and bool(governing & ON_THE_LAYER),
+        mechanisms = {
+            str(onsets.events[name].mechanism) if each == "not modelled" else each for name, each in said.items()
+        }
+        arc = onsets.first_arc
+        dries = (
+            arc is not None
+            and arc.onsets.dry_band_formation < NEVER_KV
+            and not any(gap.given for gap in arc.wet.layer.gaps)
         )
+        routes = {FLASHOVER_ROUTE: a.route}
+        if a.test_route and a.test_route.stretches != a.route.stretches:
+            routes[TEST_ROUTE] = a.test_route
+        return cls(bool(mechanisms - ON_THE_LAYER - {"puncture"}), dries and bool(mechanisms & ON_THE_LAYER), routes)

@@ -36,10 +36,14 @@ class Heating:
 
     @classmethod
     def of(cls, s: Simulation) -> Self:
-        film, solids, way = s.geometry.film, s.geometry.solids, s.geometry.creepage
-        assert film and solids and way
-        x, kv_cm, potential, _ = along_surface(s.specimen.mesh, film.potential, solids, way)
-        siemens, order = s.problem.surface.sheet_conductance_s, np.argsort(potential)[: np.isfinite(potential).sum()]
+        arc, solids = s.onsets.first_arc, s.geometry.solids
+        assert arc and solids
+        path = arc.wet.layer.creepage
+        film, siemens = arc.wet.layer.film(
+            {name: each.sheet_conductance_s for name, each in s.problem.surfaces.items()}
+        )
+        x, kv_cm, potential, _ = along_surface(s.specimen.mesh, film.potential, solids, path)
+        order = np.argsort(potential)[: np.isfinite(potential).sum()]
         local, bands = siemens * (1e5 * kv_cm) ** 2, siemens * (1e6 * film.band_fields) ** 2
         dries = local >= TIED * bands.max()
         return cls(
@@ -47,9 +51,9 @@ class Heating:
             local=local,
             band_distances=np.interp(LEVELS, potential[order], x[order]),
             bands=bands,
-            drying_kv=float(s.onsets.drying) / s.problem.waveform.crest_factor,
+            drying_kv=arc.onsets.dry_band_formation / s.problem.waveform.crest_factor,
             dries=dries,
-            legs=[way.at(x[first:after]) for first, after in stretches(dries)],
+            legs=[path.at(x[first:after]) for first, after in stretches(dries)],
         )
 
     def figure(self, applied_kv: float | None) -> Figure:

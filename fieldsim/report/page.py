@@ -27,12 +27,16 @@ class Tile:
     unit: str = ""
     remark: str = ""
     alarming: bool = False
+    outcome: str = ""
+    """A verdict's outcome, which gives the tile its colour."""
 
 
 @dataclass(frozen=True)
 class Text:
     text: str
     alarming: bool = False
+    caution: bool = False
+    """It deserves a look, but fails nothing."""
 
 
 @dataclass(frozen=True)

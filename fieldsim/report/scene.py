@@ -122,7 +122,7 @@ def _encloses(framing: Framing, name: str) -> bool:
     if specimen.roles[name] != Role.GROUND:
         return specimen.roles[name] == Role.WALL
     corners = specimen.mesh.points[facets[:, : specimen.mesh.dimension]]
-    middle = framing.geometry.arcing.at(np.array([framing.geometry.arcing.length / 2]))
+    middle = framing.geometry.shortest.at(np.array([framing.geometry.shortest.length / 2]))
     # The skin faces into the metal, so these are the ways in which the gap looks at it.
     normals = flat_normals(corners)
     normals = normals[dot(normals, unit_vectors(corners.mean(axis=1) - middle)) > 0.7]
@@ -149,7 +149,10 @@ def _lines(framing: Framing) -> Iterator[tuple[str, Floats, str, float]]:
         yield "creepage path", raised(geometry.creepage.legs(), lift), "white", 4
         if framing.heating and framing.heating.legs:
             yield "dries first", raised(framing.heating.legs, 2 * lift), AMBER, 9
-    yield "arcing path", placed(chained(geometry.arcing.legs())), PINK, 4
+    if geometry.arcing:
+        yield "arcing path", placed(chained(geometry.arcing.legs())), "white", 2
+    for label, route in framing.governing.routes.items():
+        yield label, route.points, PINK, 6
     if framing.has_own_path:
         yield "path of the features", placed(geometry.path.points), "white", 1.5
     if framing.governing.streamer:

@@ -13,7 +13,18 @@ from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.prediction import Events
 from geometries.specimen import Role
 
-CHECK_HEADER = ("Check", "Required", "Available", "Unit", "Margin", "Passes")
+CHECK_HEADER = ("Check", "Required", "Available", "Unit", "Margin", "Outcome")
+SITES = {
+    "live": "the live electrode",
+    "ground": "the ground electrode",
+    "wall": "the earthed enclosure",
+    "floating": "a floating conductor",
+    "droplet": "a droplet",
+    "film edge": "the edge of a dry band",
+    "solid": "the surface of a solid",
+    "void": "the wall of a sealed void",
+}
+HEADLINES = {"passes": "passes", "marginal": "is marginal", "fails": "fails"}
 KINDS = {False: "smooth", True: "sharp edge"}
 
 
@@ -22,18 +33,17 @@ def place(point: Sequence[float]) -> str:
 
 
 def facts(s: Simulation, scale: Scale) -> dict[str, str]:
-    """The distances, the highest field in the gas, and how far the mesh can be trusted."""
-    d, name = s.distances, max(s.specimen.named(Role.GAS), key=lambda name: s.peaks[name].kv_cm)
-    distances = [f"arcing {d.arcing_mm:.4g} mm" + (" to the earthed wall" if s.geometry.arcs_to_wall else "")]
+    """Return the distances, the highest field in the gas, and how far the mesh can be trusted."""
+    d, to_wall = s.distances, " to the earthed wall" * s.geometry.arcs_to_wall
+    distances = ["no path through the gas" if d.arcing_mm is None else f"arcing {d.arcing_mm:.4g} mm{to_wall}"]
     if d.creepage_mm is not None:
         distances.append(f"creepage {d.creepage_mm:.4g} mm")
     if d.form_factor is not None:
         distances.append(f"form factor {d.form_factor:.3g}")
-    edge = ", at a sharp edge" if s.peaks[name].edge else ""
-    lines = {
-        "Distances": ", ".join(distances),
-        "Highest field": f"{scale.kv * s.peaks[name].kv_cm:.4g} kV/cm in the gas at {scale.words}{edge}",
-    }
+    lines = {"Distances": ", ".join(distances)}
+    if peak := max((s.peaks[name] for name in s.specimen.named(Role.GAS)), key=lambda each: each.kv_cm, default=None):
+        edge = ", at a sharp edge" if peak.edge else ""
+        lines["Highest field"] = f"{scale.kv * peak.kv_cm:.4g} kV/cm in the gas at {scale.words}{edge}"
     if s.estimated_error_percent is not None:
         lines["Mesh"] = f"{s.field.system.unknowns:,} unknowns, estimated error {s.estimated_error_percent:.2g} %"
     return lines
@@ -41,7 +51,7 @@ def facts(s: Simulation, scale: Scale) -> dict[str, str]:
 
 def headline(a: Assessment) -> str:
     arc, verdict = a.events.arc, a.verdict
-    decision = f"{'passes' if verdict.passed else 'fails'} with a margin of {verdict.margin:#.3g}; " if verdict else ""
+    decision = f"{HEADLINES[verdict.outcome]} with a margin of {verdict.margin:#.3g}; " if verdict else ""
     return f"{a.case.name}: {decision}arc inception at {kilovolts(arc.quoted[0])} {arc.unit}"
 
 
@@ -51,29 +61,38 @@ def event_header(events: Events) -> list[str]:
 
 def event_rows(events: Events) -> list[list[str]]:
     rows = []
-    for name, words in EVENTS.items():
-        v = getattr(events, name)
+    for name, v in events.possible().items():
         kv, low, high = map(kilovolts, v.quoted)
-        rows.append([words, kv, f"{low} to {high}", *([f"{v.margin:.3g}"] if v.margin else []), v.mechanism, v.basis])
+        rows.append(
+            [EVENTS[name], kv, f"{low} to {high}", *([f"{v.margin:.3g}"] if v.margin else []), v.mechanism, v.basis]
+        )
     return rows
 
 
 def check_rows(checks: Mapping[str, Check]) -> list[tuple[str, float, float, str, float, str]]:
-    return [
-        (CHECKS[name], c.required, c.available, c.unit, c.margin, "yes" if c.passed else "no")
-        for name, c in checks.items()
-    ]
+    return [(CHECKS[name], c.required, c.available, c.unit, c.margin, c.outcome) for name, c in checks.items()]
 
 
 def warnings(a: Assessment) -> list[str]:
     arcs = [a.checks["service"].note] if "service" in a.checks else []
-    cliff = " ".join(["This case stands near a cliff.", *map(str, a.cliffs)]) if a.cliffs else ""
-    return list(filter(None, [*arcs, cliff]))
+    cliff = " ".join(["Slightly worse weather would cost much voltage.", *map(str, a.cliffs)]) if a.cliffs else ""
+    return list(filter(None, [a.verdict.note if a.verdict else "", *arcs, cliff]))
+
+
+def routes(a: Assessment) -> dict[str, str]:
+    """Return the route of the flashover, and that of a withstand test that governs the verdict, in words."""
+    found = {}
+    for label, route in (("Route", a.route), ("Route in the test", a.test_route)):
+        if route:
+            start = f", from {SITES[route.starts_on]} at ({place(route.start_mm)}) mm" if route.starts_on else ""
+            polarity = f", while live is {route.polarity}" if route.starts_on else ""
+            found[label] = f"{route}{start}{polarity}"
+    return found
 
 
 def service(a: Assessment) -> dict[str, str]:
     """The leakage at the applied voltage, and what heating takes."""
-    found, surface, applied = {}, a.simulation.problem.surface, a.applied
+    found, surface, applied = {}, a.simulation.surface, a.applied
     if applied and applied.leakage_ma > 1e-6 and applied.loss_w:
         text = f"{shown(applied.leakage_ma, 3)} mA and {shown(applied.loss_w, 3)} W at {Scale.of(a).words}"
         if hottest := applied.hottest_band_w_m2:
@@ -88,7 +107,7 @@ def service(a: Assessment) -> dict[str, str]:
 def lines(a: Assessment) -> dict[str, str]:
     """What the terminal shows under the events."""
     s = a.simulation
-    surface, f, found = s.problem.surface, s.features, {"Arc inception": a.events.arc.note}
+    surface, f, found = s.surface, s.features, {"Arc inception": a.events.arc.note}
     if a.events.flashover.note != a.events.arc.note:
         found["Flashover"] = a.events.flashover.note
     if s.geometry.solids:
@@ -97,7 +116,7 @@ def lines(a: Assessment) -> dict[str, str]:
             f"{surface.dew_g_m2:.2g} g/m² of dew, sheet conductance {surface.sheet_conductance_s:.2g} S"
         )
     path = f"Emax {f['Emax']:.4g} and Eave {f['Eave']:.4g} kV/cm at 1 kV, f = {f['Eha']:.3g}"
-    return found | service(a) | facts(s, Scale.of(a)) | {"On the path alone": path}
+    return found | routes(a) | service(a) | facts(s, Scale.of(a)) | {"On the path alone": path}
 
 
 def _with_one_kv(scale: Scale) -> list[Scale]:

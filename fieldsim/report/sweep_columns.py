@@ -21,6 +21,7 @@ HEADERS = {
     "flashover_mechanism": "Its mechanism",
     "verdict_margin": "Verdict's margin",
     "verdict_passed": "Passes",
+    "verdict_outcome": "Outcome",
     "verdict_governing": "Governing check",
     "layouts": "Layouts",
     "mean_kv_{}": "Mean",

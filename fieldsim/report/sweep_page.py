@@ -34,9 +34,10 @@ def sweep_page(sweep: SweepTables) -> Page:
         lead.append(Text(f"{sweep.failed:,} of {len(table):,} points failed. Their reasons follow below.", True))
     if "verdict_passed" in solved:
         passed = solved["verdict_passed"].dropna().astype(bool)
-        tiles.append(
-            Tile("Points that pass", f"{passed.sum():,}", f"of {len(passed):,}", NO_TYPE_TEST, not passed.any())
-        )
+        marginal = np.count_nonzero(solved.get("verdict_outcome", "") == "marginal")
+        remark = f"{marginal:,} more {'is' if marginal == 1 else 'are'} marginal. " * bool(marginal) + NO_TYPE_TEST
+        tiles.append(Tile("Points that pass", f"{passed.sum():,}", f"of {len(passed):,}", remark, not passed.any()))
+        lead += [Text(note, caution=True) for note in solved.get("verdict_note", pd.Series()).dropna().unique()]
     if len(solved):
         for label, row in (("Lowest", solved[kv].idxmin()), ("Highest", solved[kv].idxmax())):
             where = "; ".join(f"{in_words(key)}: {shown(table.at[row, key])}"[:70] for key in sweep.keys[:4])
@@ -75,7 +76,7 @@ def _applied(sweep: SweepTables) -> Level | None:
 def _events(sweep: SweepTables, summary: pd.DataFrame | None) -> dict[str, Quantity]:
     """By the stem of each one's figures."""
     kv, table, level, found = f"kv_{sweep.unit}", sweep.table, _applied(sweep), {}
-    for prefix in PREFIXES if sweep.has_events else [""]:
+    for prefix in (prefix for prefix, event in PREFIXES.items() if event in ("arc", *sweep.other_events)):
         roles = {f"{prefix}{kv}": "value", f"{prefix}low_{kv}": "low", f"{prefix}high_{kv}": "high"}
         if summary is not None:
             roles = {f"mean_{column}": role for column, role in roles.items()}
@@ -116,12 +117,12 @@ def _charts(sweep: SweepTables, summary: pd.DataFrame | None) -> list[Chart]:
     if margins := _margins(rows, checks | {"min_verdict_margin": "The verdict, in the worst layout"}):
         figure = sweep_figures.together(key, margins, "Margin: available over required")
         charts.append(Chart("checks", figure, "The part passes where every margin is at least 1."))
-    if sweep.has_events:
+    if sweep.other_events:
         plain = [replace(each, points=each.points[["value", "low", "high"]]) for each in events.values()]
         figure = sweep_figures.together(key, plain, f"Voltage ({arc.unit})")
         charts.append(Chart("events", figure, "The three events, with their 90 % intervals as bars side by side."))
     charts.append(Chart("voltage", sweep_figures.curve(key, arc), INTERVAL))
-    if summary is None and sweep.has_events and len(key.levels) == len(points) > 1:
+    if summary is None and sweep.other_events and len(key.levels) == len(points) > 1:
         caption = "The discharge criteria, from physics alone. A line ends where its event cannot happen."
         charts.append(Chart("criteria", sweep_figures.criteria(key, rows, sweep.unit), caption))
     return charts

@@ -59,9 +59,9 @@ class Criteria:
             "flashover": [float(onsets.events["flashover"].kv_peak)],
         }
         possible = {name: min((kv for kv in each if kv < NEVER_KV), default=None) for name, each in candidates.items()}
-        start = first and tuple((symmetry.placed(first.line_mm[:1])[0].round(3) + 0.0).tolist())
+        start = tuple((symmetry.placed(first.line_mm[:1])[0].round(3) + 0.0).tolist()) if first else None
         governing = str(onsets.events["arc"].mechanism)
-        return cls(possible, mechanisms.problem.waveform, governing, first and first.starts_on, start)
+        return cls(possible, mechanisms.problem.waveform, governing, first.starts_on if first else None, start)
 
     def voltages(self) -> dict[str, float | None]:
         """As the waveform quotes them, under names that end in their unit."""

@@ -38,6 +38,10 @@ class GoverningRoute:
     stretches: tuple[Stretch, ...]
     """From the live conductor to earth."""
 
+    @property
+    def points(self) -> Floats:
+        return np.array([point for each in self.stretches for point in each.points_mm] or [self.start_mm])
+
     def __str__(self) -> str:
         """Return the length in each medium, in words."""
         lengths: dict[str, float] = {}

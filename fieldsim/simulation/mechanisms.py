@@ -113,7 +113,7 @@ class Mechanisms:
         if loss := max(waveform.stabilisation_loss, float(streamer.log_ramp(density, streamer.STABILISED_DENSITIES))):
             factor = float(streamer.without_stabilisation(crossing + gliding, inception, loss))
             crossing, gliding = factor * crossing, factor * gliding
-        hops = np.bincount(route.hops, route.lengths * ((route.media == Medium.GAS) | (route.media == Medium.SURFACE)))
+        hops = route.per_hop(route.lengths * ((route.media == Medium.GAS) | (route.media == Medium.SURFACE)))
         # The water bridge stands for the dry hops between droplets.
         uniform = NEVER_KV if water else float(np.sum(self.uniform_breakdown(hops[hops > 0])))
         return SparkOnsets(inception, crossing, gliding, self._puncture(route), uniform, polarity, share, dry_share)
@@ -134,14 +134,12 @@ class Mechanisms:
         """All solid within one hop counts as one layer, so that neither a joint nor a crack makes it stronger."""
         if not route.solids:
             return 0.0
-        segments, materials = list(route.solids), self.problem.materials
-        strengths = [
-            sum(share * materials[part].strength_kv_mm for part, share in each.items())
-            for each in route.solids.values()
-        ]
-        thickness, weighted = (
-            np.bincount(route.hops[segments], route.lengths[segments] * each) for each in (1, strengths)
-        )
+        strengths = np.zeros(len(route.media))
+        for segment, shares in route.solids.items():
+            strengths[segment] = sum(
+                share * self.problem.materials[part].strength_kv_mm for part, share in shares.items()
+            )
+        thickness, weighted = (route.per_hop(route.lengths * each) for each in (strengths > 0, strengths))
         layers = solid.puncture_voltage(thickness[thickness > 0], weighted[thickness > 0] / thickness[thickness > 0])
         return self.problem.waveform.solid_factor * float(np.sum(layers))
 

@@ -20,7 +20,9 @@ TIE = 2e-3
 class FirstDischarge(NamedTuple):
     kv_peak: float = NEVER_KV
     on_surface: float = 0.0
-    """1 if it lies beside an exposed solid, and 0 if it lies far from one."""
+    """1 if it lies beside a solid, and 0 if it lies far from one."""
+    exposed: float = 1.0
+    """0 if it lies in a sealed void."""
 
 
 class SparkRoute(NamedTuple):
@@ -63,7 +65,7 @@ class RouteOnsets:
     def events(self) -> dict[str, Event]:
         """The three events by the criteria alone."""
         first, spark = self.first_discharges[0], self.sparks[0].onsets
-        each = [events(self.combined(first, spark, arc)) for arc in self.arcs or [None]]
+        each = [events(self.combined(first, spark, arc)) for arc in [*self.arcs, None]]
         return {name: min((found[name] for found in each), key=lambda event: float(event.kv_peak)) for name in each[0]}
 
 
@@ -93,15 +95,14 @@ def route_onsets(problem: Problem, finder: DischargeFinder, found: Discharges) -
 def _first_discharges(
     mechanisms: Mechanisms, finder: DischargeFinder, found: Discharges
 ) -> tuple[FirstDischarge, FirstDischarge]:
-    voltages, on_surface = [np.full(1, NEVER_KV)], [np.zeros(1)]
+    sites = [np.array([FirstDischarge()])]
     for inceptions in dict.fromkeys((found.inceptions, found.clean_inceptions)):
         screening, probes = inceptions.screening, inceptions.screening.probes
-        counts = ~screening.harmless(finder.inorganic) if mechanisms.problem.ageing else slice(None)
-        beside = (
-            beside_a_solid(probes.clearances, finder.geometry.shortest.length) * ~probes.sites.sealed[probes.numbers]
+        beside = beside_a_solid(probes.clearances, finder.geometry.shortest.length)
+        rows = np.column_stack(
+            [mechanisms.partial_discharges(inceptions), beside, ~probes.sites.sealed[probes.numbers]]
         )
-        voltages.append(mechanisms.partial_discharges(inceptions)[counts])
-        on_surface.append(beside[counts])
-    kv, beside = np.concatenate(voltages), np.concatenate(on_surface)
-    first, beside_a_surface = kv.argmin(), np.where(beside > 0.5, kv, np.inf).argmin()
-    return FirstDischarge(kv[first], beside[first]), FirstDischarge(kv[beside_a_surface], beside[beside_a_surface])
+        sites.append(rows[~screening.harmless] if mechanisms.problem.ageing else rows)
+    kv, on_surface, exposed = (every := np.vstack(sites)).T
+    first, in_the_weather = kv.argmin(), np.where(on_surface * exposed > 0.5, kv, np.inf).argmin()
+    return FirstDischarge(*every[first]), FirstDischarge(*every[in_the_weather])

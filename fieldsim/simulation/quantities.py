@@ -36,6 +36,7 @@ def _route(onsets: RouteOnsets, first: FirstDischarge, spark: SparkRoute, arc: A
         wettest.arc_ignition,
         wettest.arc_propagation,
         first.on_surface,
+        first.exposed,
         route_mm=max(length, 1e-3),
         along_surface=spark.spark.shape.along_surface,
         route_dry_share=spark.onsets.dry_share,

@@ -20,8 +20,8 @@ def open_model(source: ModelSource, progress: Progress = silent) -> Model:
         return source
     stored = read_model(Path(source))
     origin = CaseOrigin.of(stored["context"])
-    if origin and origin.quantities_version == 1:
-        return training.migration.from_version_1(Path(source), stored, origin, progress)
+    if origin and 0 < origin.quantities_version < QUANTITIES_VERSION:
+        return training.migration.migrated(Path(source), stored, origin, progress)
     if origin and origin.quantities_version != QUANTITIES_VERSION:
         raise InputError(f"{source} was trained on features of another version of fieldsim. Train it again.")
     return refitted(Path(source), stored, case_learners())

@@ -127,7 +127,7 @@ def _air(solve: _Flashovers) -> Iterator[Check]:
         )
     dry, moist = solve(*(POST | {"air.relative_humidity_percent": humidity} for humidity in (0, 64))).kv
     yield Check("Clean post: 64 % humidity over dry air", DESIGN, moist / dry, 1.1, 1.25, False)
-    gliding = float(toepler_gliding(1000, 6, 4, 1e-6 * 2 * np.pi * 50, 1))
+    gliding = float(toepler_gliding(1000, 4 / 6, 1e-6 * 2 * np.pi * 50, 1))
     yield Check("A spark of 1 m on 4 mm of glass: over one observation of 100 kV", MEASURED, gliding / 100, 0.7, 1.3)
 
 

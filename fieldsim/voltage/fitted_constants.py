@@ -73,7 +73,8 @@ def fitted_onsets(q: Columns, k: Constants, cautious: bool = False) -> Onsets:
     )
     on_the_route = weakening(q["route_mm"], q["along_surface"])
     return o._replace(
-        partial_discharge=o.partial_discharge / weakening(q["arcing_mm"], q["discharge_on_surface"]),
+        partial_discharge=o.partial_discharge
+        / weakening(q["arcing_mm"], q["discharge_on_surface"] * q["discharge_exposed"]),
         inception=o.inception / on_the_route,
         crossing=along**weight * crossing ** (1 - weight) / on_the_route,
         gliding=o.gliding / on_the_route,

@@ -31,7 +31,9 @@ class RouteQuantities(NamedTuple):
     wettest_arc_propagation_kv: Values
     """The same three onsets if the salt is as wet as it can be in this weather."""
     discharge_on_surface: Values
-    """1 if the first discharge lies beside an exposed solid, and 0 if it lies far from one."""
+    """1 if the first discharge lies beside a solid, and 0 if it lies far from one."""
+    discharge_exposed: Values
+    """0 if it lies in a sealed void, which no weather reaches, and otherwise 1."""
     route_mm: Values
     """The length of the spark's route outside solids and metal."""
     along_surface: Values
