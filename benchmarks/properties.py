@@ -133,12 +133,15 @@ def in_space(family: str, rng: np.random.Generator) -> Violation:
     return _change(voltages_of(shape.bodies), voltages_of(shape.bodies, solid=True), (shape, "solids"))
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shapes", type=int, default=320)
     parser.add_argument("--solids", type=int, default=24, help="How many are compared with their solids in 3D too.")
     parser.add_argument("--seed", type=int, default=0)
-    options, found = parser.parse_args(arguments), {name: list[Violation]() for name in LIMITS}
+    parser.add_argument("--smoke", action="store_true", help="Two shapes, to see that it runs.")
+    options, found = parser.parse_args(), {name: list[Violation]() for name in LIMITS}
+    if options.smoke:
+        options.shapes, options.solids = 2, 0
 
     def record(name: str, violation: Violation) -> None:
         found[name].append(violation)

@@ -83,7 +83,7 @@ def _post(s: Shape, height: float, radius: float, overhang: float, cap: float, i
     return [
         Body("live", (0, rim), (top, top + 10), 4),
         Body("ground", (0, rim), (-10, 0), 4),
-        Body("ground", (0, radius / 3), (-5, insert * height + radius / 3), radius / 3),
+        Body("ground", (0, radius / 3), (-5, insert * height + 2 * radius / 3), radius / 3),
         Body(s.material, (0, radius), (0, height)),
         *sheds,
     ]
@@ -137,7 +137,7 @@ FAMILIES = {
     "two balls": Family(_two_balls, {"gap": (10, 100), "radius": (0.4, 4)}, takes_a_sheet=True),
     "post": Family(
         _post,
-        {"height": (60, 400), "radius": (12, 40), "overhang": (3, 25), "cap": (1.0, 1.8), "insert": (0.02, 0.7)},
+        {"height": (60, 400), "radius": (12, 40), "overhang": (3, 25), "cap": (1.0, 1.8), "insert": (0.02, 0.5)},
         opens_a_gap=True,
     ),
     "bushing": Family(_bushing, {"length": (60, 300), "radius": (6, 20), "wall": (4, 25), "flange": (20, 60)}, True),

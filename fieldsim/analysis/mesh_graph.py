@@ -132,7 +132,9 @@ class MeshGraph:
         own = _Edges(tails, heads, curved, owners, np.full(len(tails), FREE))
         if count == 2:
             return [own]
-        pairs = _equal_pairs(middles)
+        pairs, skin = _equal_pairs(middles), self.specimen.skin
+        rows = self.boundaries.rows[self.surface[pairs // count]]
+        pairs = pairs[:, (np.ptp(skin.face[rows], axis=0) == 0) & (np.ptp(skin.beyond[rows], axis=0) == 0)]
         far = nodes[:, [2, 0, 1]].ravel()[pairs]
         hinge = points[heads[pairs[0]]] - points[tails[pairs[0]]]
         offsets = points[far] - points[tails[pairs[0]]]
@@ -148,11 +150,13 @@ class MeshGraph:
         *,
         floating: bool = True,
         water: float = FREE,
+        sideways: float = 1.0,
     ) -> Tree:
         """Return the cheapest paths from a terminal, where 1 mm of gas costs 1, and by default water costs nothing.
 
         `solids` gives the cost of 1 mm of each solid, and `surface` that along each facet of the surface. By default
         neither can be passed. Floating metal costs nothing if `floating` is true, and is in the way otherwise.
+        A step across a thin layer also moves along it, which costs `sideways`.
         """
         fluids = {Role.GAS: 1.0, Role.WATER: water}
         regions = [
@@ -162,7 +166,7 @@ class MeshGraph:
         along = np.full(len(self.surface), np.inf) if surface is None else surface
         prices = np.concatenate([regions, [1.0 if floating else np.inf, 1.0], along])
         edges = self._edges
-        weights = (prices[edges.owners] * edges.lengths + along.min(initial=1.0) * edges.sideways)[self._numbers]
+        weights = (prices[edges.owners] * edges.lengths + sideways * edges.sideways)[self._numbers]
         graph = sparse.csr_array((weights, self._heads, self._starts), shape=(len(self._starts) - 1,) * 2)
         costs, before = dijkstra(graph, indices=self._size + terminal, return_predecessors=True, limit=1e100)
         used = np.flatnonzero(before[self._heads] == self._tails)

@@ -1,62 +1,82 @@
-"""Where the other conductor lies behind a surface, so that a spark can glide over it."""
+"""Where the other conductor lies behind a surface, so that a spark can glide over it.
+
+The capacitance per area at a facet is the flux that enters it, over its voltage to that conductor. This holds for any
+layers behind it. It is kept as the air thickness: the width of an air gap with the same capacitance per area.
+"""
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from fieldsim.analysis.boundaries import EARTH, LIVE
-from fieldsim.discharge.route_search import Search
+from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.obstacles import SETBACK
 from fieldsim.discharge.sites import Sites
 from fieldsim.solver.field import Field
-from geometries.arrays import Indices, dot
-from geometries.specimen import Role
+from geometries.arrays import Floats, Indices, dot
+from geometries.specimen import EARTHED, Role
 
-# A surface is backed if its air thickness is less than this share of the distance to the terminal through the gas.
+# A surface is backed if its air thickness is less than this share of the arcing distance.
 BACKED_SHARE = 1 / 3
 # A gliding spark's voltage goes about as this power of the air thickness (Toepler). The search prices facets by it.
-THICKNESS_POWER, LEAST_PRICE = 0.38, 0.1
-# A spark glides towards a terminal only if the backed surface makes some path this much cheaper than the gas does.
-LEAST_GAIN = 0.85
+THICKNESS_POWER, PRICE_RANGE = 0.38, (0.1, 0.95)
+# The flux in a gap behind a solid is taken to lie within these factors of the flux that enters the solid.
+FLUX_RATIOS = (0.3, 4.0)
+# A solid keeps at least this share of the air thickness, when the gap behind it is taken away.
+LEAST_SOLID_SHARE = 0.02
 
 
-def gliding_search(sites: Sites, gas: Search, field: Field) -> Search | None:
-    """Return the search for gliding sparks in the field of the clean part, or None if no surface is backed.
+class Backing:
+    """The arrays run over the facets of the mesh graph's surface, in the field of the clean part."""
 
-    The capacitance per area at a facet is the flux that enters it, over its voltage to the terminal. That holds for
-    any layers behind it, air gaps too. It is kept as the air thickness: the width of air with the same capacitance.
-    """
-    graph, specimen = gas.graph, sites.geometry.specimen
-    on_solids = np.flatnonzero(specimen.having(sites.beyond, Role.SOLID))
-    if not (len(on_solids) and len(graph.surface) and sites.geometry.arcing):
-        return None
-    own = _sites_under_facets(sites, on_solids, gas)
-    potentials, vectors = (each[own].real for each in field.at(sites.centres.locations))
-    inward = -dot(vectors, sites.centres.normals[own])
-    corners, prices, thicknesses = graph.boundaries.corners[graph.surface], {}, {}
-    for terminal, level in ((LIVE, 1.0), (EARTH, 0.0)):
-        voltages, distances = potentials - level, gas.tree(terminal).costs[corners].min(axis=1)
-        thickness = np.where(inward * voltages > 0, np.abs(voltages) / np.abs(inward).clip(min=1e-30), np.inf)
-        share = thickness / (BACKED_SHARE * sites.geometry.arcing.length)
-        price = (share**THICKNESS_POWER).clip(LEAST_PRICE, 0.95)
-        prices[terminal], thicknesses[terminal] = (
-            np.where(thickness < BACKED_SHARE * distances, price, np.inf),
-            thickness,
-        )
-    search = Search(graph, surfaces=prices, air_thicknesses=thicknesses)
-    search.surfaces = {terminal: each for terminal, each in prices.items() if _gains(search, gas, terminal)}
-    return search if search.surfaces else None
+    def __init__(self, sites: Sites, field: Field) -> None:
+        self._graph, self._arcing = sites.geometry.graph, sites.geometry.shortest.length
+        own = _sites_under_facets(sites)
+        potentials, vectors = (each[own].real for each in field.at(sites.centres.locations))
+        inward = -dot(vectors, sites.centres.normals[own])
+        self._flux = np.abs(inward).clip(min=1e-30)
+        voltages = {LIVE: potentials - 1, EARTH: potentials}
+        self._thickness = {
+            end: np.where(inward * kv > 0, np.abs(kv) / self._flux, np.inf) for end, kv in voltages.items()
+        }
+
+    def prices(self, terminal: int) -> Floats:
+        """Return what 1 mm along each facet costs a spark that glides towards the terminal, in mm of gas."""
+        share = self._thickness[terminal] / (BACKED_SHARE * self._arcing)
+        return np.where(share < 1, (share**THICKNESS_POWER).clip(*PRICE_RANGE), np.inf)
+
+    def behind(self, terminal: int, facets: Indices) -> Floats:
+        """Return three columns for these facets, all in mm.
+
+        They are the air thickness, the same once an air gap behind the solid has broken down, and that gap's width.
+        """
+        graph, b = self._graph, self._graph.boundaries
+        starts = self._centres(facets) + 5 * SETBACK * b.sheet.flat_normals[graph.surface[facets]]
+        metal = graph.specimen.facets(*((Role.LIVE,) if terminal == LIVE else EARTHED))
+        hits = b.obstacles.first_hits(starts, Sheet(graph.specimen.mesh.points, metal).nearest(starts).points)
+        backs = np.searchsorted(graph.surface, hits).clip(max=len(graph.surface) - 1)
+        widths = np.where(graph.surface[backs] == hits, self._gaps(backs), 0.0)
+        thickness = self._thickness[terminal][facets]
+        in_the_gap = widths * (self._flux[backs] / self._flux[facets]).clip(*FLUX_RATIOS)
+        return np.column_stack([thickness, np.maximum(thickness - in_the_gap, LEAST_SOLID_SHARE * thickness), widths])
+
+    def _centres(self, facets: Indices) -> Floats:
+        return np.asarray(self._graph.boundaries.sheet.corners[self._graph.surface[facets]].mean(axis=1))
+
+    def _gaps(self, facets: Indices) -> Floats:
+        """Return the width of the gas in front of each facet, or 0 if no wall faces it."""
+        b, own, centres = self._graph.boundaries, self._graph.surface[facets], self._centres(facets)
+        hits = b.obstacles.first_hits(centres, centres - self._arcing * b.sheet.flat_normals[own], entering=True)
+        on_the_solid = b.slide(own, centres).points
+        return np.where(hits >= 0, b.slide(hits.clip(min=0), on_the_solid).distances, 0.0)
 
 
-def _sites_under_facets(sites: Sites, on_solids: Indices, gas: Search) -> Indices:
+def _sites_under_facets(sites: Sites) -> Indices:
     """Return the nearest site to each facet of the graph's surface. The normals tell a sheet's two sides apart."""
-    graph = gas.graph
-    if graph.specimen is sites.geometry.specimen:
+    graph, specimen = sites.geometry.graph, sites.geometry.specimen
+    on_solids = np.flatnonzero(specimen.having(sites.beyond, Role.SOLID))
+    if graph.specimen is specimen:
         return on_solids
     sheet, scale = graph.boundaries.sheet, sites.geometry.shortest.length / 30
     tree = KDTree(np.hstack([sites.centres.points[on_solids], -scale * sites.centres.normals[on_solids]]))
     facets = np.hstack([sheet.corners[graph.surface].mean(axis=1), scale * sheet.flat_normals[graph.surface]])
     return np.asarray(on_solids[tree.query(facets)[1]])
-
-
-def _gains(search: Search, gas: Search, terminal: int) -> bool:
-    starts = np.flatnonzero(gas.graph.boundaries.conductor_at == EARTH - terminal)
-    return bool((search.tree(terminal).costs[starts] < LEAST_GAIN * gas.tree(terminal).costs[starts]).any())

@@ -10,7 +10,6 @@ import numpy as np
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import Medium
 from fieldsim.case.materials import Material
-from fieldsim.discharge.backing import gliding_search
 from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of_each_kind
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
@@ -126,8 +125,13 @@ class _CleanField:
 
     @cached_property
     def searches(self) -> list[Search]:
-        gliding = gliding_search(self._sites, self._searches.gas, self.field)
-        return [self._searches.gas, *self._searches.puncturing, *([gliding] if gliding else [])]
+        geometry, searches = self._sites.geometry, self._searches
+        can_glide = geometry.arcing and len(geometry.graph.surface)
+        return [
+            searches.gas,
+            *searches.puncturing,
+            *(searches.gliding(self._sites, self.field) if can_glide else ()),
+        ]
 
     def sparks(self, inceptions: Inceptions) -> list[Spark]:
         """Return a spark for each promising site of each search, and for the routes that need no site."""

@@ -15,7 +15,7 @@ TIE = 5e-3
 # Lines are kept while the potential, and the field along them, move by less than this share of their highest.
 NEARBY = 0.1
 # So many of the likeliest sites by each estimate are traced, overall and of each kind.
-PER_ESTIMATE, PER_KIND = 16, 4
+PER_ESTIMATE, PER_KIND = 16, 8
 # This many times as many are traced when lines are made anew, since the next field may rank others higher.
 SPARE = 1.4
 
@@ -81,10 +81,12 @@ def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.
 
 
 def likeliest_of_each_kind(screening: Screening) -> Indices:
-    probes, estimate = screening.probes, screening.estimate
+    probes, rankings = screening.probes, np.array([screening.estimate, screening.estimates[0]])
     kinds = probes.sites.kinds[probes.numbers]
     groups = (np.flatnonzero(kinds == kind) for kind in probes.sites.by_kind)
-    return np.concatenate([np.empty(0, int), *(own[np.argsort(estimate[own])[:PER_KIND]] for own in groups)])
+    return np.concatenate(
+        [np.empty(0, int), *(own[np.argsort(rankings[:, own])[:, :PER_KIND].ravel()] for own in groups)]
+    )
 
 
 class Tracer:

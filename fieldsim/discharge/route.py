@@ -22,8 +22,8 @@ class Route:
     """The number of the point at which the discharge starts."""
     solids: dict[int, dict[str, float]] = field(default_factory=dict)
     """For each segment in a solid, the share that each part has in its length."""
-    air_thicknesses: Floats = field(default_factory=lambda: np.empty(0))
-    """For each segment along the surface, the air gap that has the same capacitance per area."""
+    backing: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    """What `Backing.behind` gives for each segment, if the route is that of a gliding spark."""
 
     @cached_property
     def lengths(self) -> Floats:
@@ -34,9 +34,14 @@ class Route:
         return float(sum(self.lengths[self.media == medium].sum() for medium in media))
 
     @cached_property
+    def gas_lengths(self) -> Floats:
+        """The length of each segment that lies in the gas, along a surface or not, and 0 for the others."""
+        return np.asarray(self.lengths * ((self.media == Medium.GAS) | (self.media == Medium.SURFACE)))
+
+    @cached_property
     def earthward_share(self) -> float:
-        """The share of its gas that lies between the site and earth. A positive streamer crosses that if live is positive."""
-        gas = self.lengths * ((self.media == Medium.GAS) | (self.media == Medium.SURFACE))
+        """The share of its gas between the site and earth. A positive streamer crosses that while live is positive."""
+        gas = self.gas_lengths
         return float(gas[self.site :].sum() / gas.sum()) if gas.any() else 1.0
 
     def per_hop(self, values: Floats) -> Floats:

@@ -11,12 +11,15 @@ from functools import cached_property
 import numpy as np
 
 from fieldsim.analysis.boundaries import EARTH, LIVE
-from fieldsim.analysis.mesh_graph import Medium, MeshGraph, Tree
+from fieldsim.analysis.mesh_graph import GraphPath, Medium, MeshGraph, Tree
 from fieldsim.analysis.straightening import RoughPath, Start, TautPath, straightened
-from fieldsim.discharge.route import Route
+from fieldsim.discharge.backing import Backing
+from fieldsim.discharge.route import NEGLIGIBLE, Route
 from fieldsim.discharge.screening import Probes
+from fieldsim.discharge.sites import Sites
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import LIGHTNING_FIELD, NEGATIVE_FIELD, lightning_crossing
+from fieldsim.solver.field import Field
 from geometries.arrays import Floats, Indices, lengths
 
 # What 1 mm of a solid of ordinary strength [kV/mm] costs in mm of gas, from thick solids to thin foils.
@@ -28,6 +31,8 @@ SOLID_ALONE_PRICE = 0.3
 INCEPTION_FACTORS = np.array([0.55, 0.75, 0.9, 1.1, 1.5, 2.5])
 # The graph cannot tell routes apart that differ by this share. So as many sites far from the chosen one count too.
 GRAPH_ERROR, RIVALS = 0.08, 2
+# A spark glides towards a terminal only if the backed surface makes some path this much cheaper than the gas does.
+LEAST_GLIDING_GAIN = 0.85
 
 
 @dataclass(eq=False)
@@ -39,7 +44,7 @@ class Search:
     floating: bool = True
     surfaces: Mapping[int, Floats] = field(default_factory=dict)
     """For a gliding spark towards a terminal, the price of each facet of the surface."""
-    air_thicknesses: Mapping[int, Floats] = field(default_factory=dict)
+    backing: Backing | None = None
     routes: dict[int | None, Route | None] = field(default_factory=dict)
     """By the number of the site. The route that has no site is under None."""
     _trees: dict[int, Tree] = field(default_factory=dict)
@@ -138,6 +143,19 @@ class Searches:
             found += searches
         return found
 
+    def gliding(self, sites: Sites, clean_field: Field) -> list[Search]:
+        """Return the search for gliding sparks, if the backed surface leads towards either terminal."""
+        backing = Backing(sites, clean_field)
+        search = Search(self._graph, surfaces={end: backing.prices(end) for end in (LIVE, EARTH)}, backing=backing)
+
+        def gains(terminal: int) -> bool:
+            starts = self._graph.boundaries.conductor_at == EARTH - terminal
+            along, through_gas = (each.tree(terminal).costs[: len(starts)][starts] for each in (search, self.gas))
+            return bool((along < LEAST_GLIDING_GAIN * through_gas).any())
+
+        search.surfaces = {terminal: prices for terminal, prices in search.surfaces.items() if gains(terminal)}
+        return [search] if search.surfaces else []
+
     def _at(self, price: float) -> list[Search]:
         """Floating metal shortens a path but splits its solid into stronger, thin layers. So it is also avoided."""
         solids = {name: price * weight for name, weight in self._weights.items()}
@@ -164,28 +182,35 @@ def routes_of(probes: Probes, wanted: Sequence[tuple[Search, int | None]]) -> li
 
 def _joined(search: Search, legs: list[tuple[RoughPath, TautPath] | None]) -> Route:
     """Return one route from the live conductor to earth, from the two legs that leave its site."""
-    points, media, details, site = list[Floats](), list[Indices](), list[object](), 0
+    points, media, parts, backing = list[Floats](), list[Indices](), list[dict[str, float]](), [np.empty((0, 3))]
     for terminal, leg in zip((LIVE, EARTH), legs, strict=True):
         if leg:
-            rough, taut = leg
-            order = -1 if terminal == LIVE else 1
+            (rough, taut), order = leg, -1 if terminal == LIVE else 1
             points.append(taut.points[::order][bool(points) :])
             media.append(taut.media[::order])
-            details += _details(search, terminal, rough, taut)[::order]
-            site += len(taut.media) if terminal == LIVE else 0
-    solids = {number: each for number, each in enumerate(details) if isinstance(each, dict)}
-    thicknesses = np.array([each for each in details if isinstance(each, float)])
-    return Route(np.vstack(points), np.concatenate(media), site, solids, thicknesses)
+            parts += _parts_passed(search.graph, rough.steps, taut)[::order]
+            if search.backing:
+                backing.append(_backing_along(search.backing, terminal, rough.steps, taut)[::order])
+    site = len(media[0]) if legs[LIVE] else 0
+    solids = {segment: shares for segment, shares in enumerate(parts) if shares}
+    return Route(np.vstack(points), np.concatenate(media), site, solids, np.vstack(backing))
 
 
-def _details(search: Search, terminal: int, rough: RoughPath, taut: TautPath) -> list[dict[str, float] | float | None]:
-    """Return for each segment the parts' shares if it lies in a solid, and the air thickness if on the surface."""
-    specimen, steps = search.graph.specimen, rough.steps
-    details: list[dict[str, float] | float | None] = [None] * len(taut.media)
-    for segment in np.flatnonzero(taut.media == Medium.SURFACE):
-        details[segment] = float(search.air_thicknesses[terminal][steps.owners[taut.steps[segment]]])
+def _backing_along(backing: Backing, terminal: int, steps: GraphPath, taut: TautPath) -> Floats:
+    """Return `Backing.behind` for each segment. Close to the terminal, the gas alone gives a high capacitance too."""
+    to_go = np.cumsum(taut.lengths[::-1])[::-1] - taut.lengths / 2
+    behind, on_surface = np.column_stack([to_go, to_go, 0 * to_go]), taut.media == Medium.SURFACE
+    if on_surface.any():
+        behind[on_surface] = backing.behind(terminal, steps.owners[taut.steps[:-1][on_surface]])
+    behind[:, :2] = behind[:, :2].clip(max=to_go[:, None].clip(min=NEGLIGIBLE))
+    return behind
+
+
+def _parts_passed(graph: MeshGraph, steps: GraphPath, taut: TautPath) -> list[dict[str, float]]:
+    """Return for each segment the share that each solid has in its length."""
+    parts: list[dict[str, float]] = [{} for _ in taut.media]
     for segment in np.flatnonzero(taut.media == Medium.SOLID):
         own = slice(*taut.steps[segment : segment + 2])
         by_region = np.bincount(steps.owners[own], steps.lengths[own])
-        details[segment] = {specimen.names[n]: by_region[n] / by_region.sum() for n in np.flatnonzero(by_region)}
-    return details
+        parts[segment] = {graph.specimen.names[n]: by_region[n] / by_region.sum() for n in np.flatnonzero(by_region)}
+    return parts

@@ -15,7 +15,7 @@ from fieldsim.analysis.mesh_graph import Medium
 from fieldsim.analysis.nearest import Sheet
 from fieldsim.analysis.paths import Polyline, shortest_paths
 from fieldsim.discharge.route import NEGLIGIBLE, Route
-from geometries.arrays import Floats, Indices, dot, lengths, marked
+from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
 from geometries.meshing.mesh import flat_normals
 from geometries.meshing.topology import connected_parts
 from geometries.specimen import CONDUCTORS, EARTHED, Role
@@ -116,8 +116,21 @@ class Islands:
             stops = [_facets_within(np.vstack([*metal, facets]), each, size) for each in nodes]
             if not (paths := shortest_paths(self._points, facets, stops, geometry.specimen.symmetry)):
                 return None
-            creepage, film = paths[-1], Film(geometry.specimen, geometry.order, circuit)
+            own = self._beside(creepage := paths[-1], circuit)
+            circuit, solids = circuit._replace(facets=facets[own]), solids[own]
+            film = Film(geometry.specimen, geometry.order, circuit)
         return WetLayer(geometry, circuit, solids, gaps, creepage, self._route(creepage, gaps), film)
+
+    def _beside(self, creepage: Polyline, circuit: Circuit) -> Mask:
+        """Return which facets feed an arc on that path. The terminals cut off the others, as on a bushing's far half."""
+        size = len(self._points)
+        held = marked(size, circuit.live, circuit.earthed)[circuit.facets]
+        free = np.take_along_axis(circuit.facets, held.argmin(axis=1)[:, None], axis=1)
+        links = np.where(held, free, circuit.facets)[~held.all(axis=1)]
+        branch = connected_parts(size, links, *(each[None] for each in circuit.joined))[free[:, 0]]
+        sheet = Sheet(self._points, circuit.facets)
+        passed = sheet.nearest(creepage.at(creepage.length * np.linspace(0.02, 0.98, 50))).simplices
+        return np.isin(branch, branch[passed])
 
     def _exposed(self, island: int) -> tuple[Indices, Floats]:
         """Return an island's facets that border on gas, and their normals into it."""

@@ -52,7 +52,7 @@ class _Search:
         prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[specimen.skin.beyond[rows]]
         prices[~specimen.having(specimen.skin.face[rows], Role.WETTABLE)] = np.inf
         for _ in range(MAX_LAYERS):
-            trees = (graph.search(EARTH, surface=each * prices, water=each) for each in LAYER_PRICES)
+            trees = (graph.search(EARTH, surface=each * prices, water=each, sideways=each) for each in LAYER_PRICES)
             paths = [path for tree in trees if (path := graph.path_between_terminals(tree))]
             routes = {path.nodes.tobytes(): route for path in paths if (route := self._route_along(path))}
             if not routes:
@@ -89,5 +89,5 @@ class _Search:
         if not (layer := self._layers[key]):
             return None
         route = Route(points, np.where(path.media == Medium.WATER, Medium.SURFACE, path.media)[:-1])
-        length = min(route.length_in(Medium.SURFACE) + sum(short_cuts), layer.creepage.length)
+        length = min(route.length_in(Medium.SURFACE, Medium.GAS), layer.creepage.length)
         return WetRoute(layer, route, length, tuple(short_cuts))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -203,7 +204,7 @@ def criteria(key: Key, table: pd.DataFrame, unit: str) -> Figure:
     x, order = np.sort(key.positions), np.argsort(key.positions)
     columns = {criterion_column(name, unit): event for name, event in CRITERIA.items()}
     rows = table.iloc[order].filter(list(columns)).astype(float).dropna(axis=1, how="all")
-    for (name, event), colour, marker in zip(columns.items(), canvas.PALETTE, canvas.MARKERS, strict=True):
+    for (name, event), colour, marker in zip(columns.items(), cycle(canvas.PALETTE), cycle(canvas.MARKERS[:-1])):
         if name in rows:
             form, every = marker + "-" * key.numeric, -(-len(rows) // 15)
             axes.plot(x, rows[name], form, color=colour, lw=1.1, ms=6, markevery=every, fillstyle="none", label=event)

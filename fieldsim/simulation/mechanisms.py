@@ -108,25 +108,36 @@ class Mechanisms:
         gas, water, share = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER), shares[polarity]
         crossing = float(self.crossing(gas, share, asymmetry)) if gas else 0.0
         dry_share = crossing / float(self.crossing(gas + water, share, asymmetry)) if water else 1.0
-        crossing, gliding = self._gliding(route, share, asymmetry) if len(route.air_thicknesses) else (crossing, 0.0)
+        crossing, gliding = self._gliding(route, share, asymmetry) if len(route.backing) else (crossing, 0.0)
         inception, density = float(self.streamer_inception(spark.inception_kv)), self.problem.air.air_density
         if loss := max(waveform.stabilisation_loss, float(streamer.log_ramp(density, streamer.STABILISED_DENSITIES))):
             factor = float(streamer.without_stabilisation(crossing + gliding, inception, loss))
             crossing, gliding = factor * crossing, factor * gliding
-        hops = route.per_hop(route.lengths * ((route.media == Medium.GAS) | (route.media == Medium.SURFACE)))
+        hops = route.per_hop(route.gas_lengths)
         # The water bridge stands for the dry hops between droplets.
         uniform = NEVER_KV if water else float(np.sum(self.uniform_breakdown(hops[hops > 0])))
         return SparkOnsets(inception, crossing, gliding, self._puncture(route), uniform, polarity, share, dry_share)
 
     def _gliding(self, route: Route, positive_share: float, asymmetry: float) -> tuple[float, float]:
-        """Return the cost of crossing and of gliding. The spark glides over the best-backed surface, as far as that pays."""
-        order, waveform = np.argsort(route.air_thicknesses), self.problem.waveform
-        steps = route.lengths[route.media == Medium.SURFACE][order]
-        backed = np.cumsum(steps)
-        thickness = np.cumsum(steps * route.air_thicknesses[order]) / backed
-        gliding = streamer.toepler_gliding(backed, thickness, waveform.rise_per_us, self.problem.air.air_density)
-        rest = (route.length_in(Medium.GAS, Medium.SURFACE) - backed).clip(min=1e-9)
-        costs = np.array([self.crossing(rest, positive_share, asymmetry), gliding])
+        """Return the cost of crossing and of gliding. The spark glides over the best-backed surface, as far as pays.
+
+        An air gap behind the solid lowers the capacitance. It can also break down, and then adds only that voltage.
+        """
+        steps, (with_gap, without_gap, widths) = (
+            route.gas_lengths[route.gas_lengths > 0],
+            route.backing[route.gas_lengths > 0].T,
+        )
+        rise, density, options = self.problem.waveform.rise_per_us, self.problem.air.air_density, []
+        for thickness, broken in ((with_gap, 0 * widths), (without_gap, widths))[: 1 + bool(widths.any())]:
+            order = np.argsort(thickness)
+            backed = np.cumsum(steps[order])
+            mean, gap = (np.cumsum((steps * each)[order]) / backed for each in (thickness, broken))
+            gliding = streamer.toepler_gliding(backed, mean, rise, density) + np.where(
+                gap, self.uniform_breakdown(gap), 0
+            )
+            rest = (steps.sum() - backed).clip(min=1e-9)
+            options.append([self.crossing(rest, positive_share, asymmetry), gliding])
+        costs = np.hstack(options)
         crossing, gliding = costs[:, costs.sum(axis=0).argmin()].tolist()
         return crossing, gliding
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,15 @@ from fieldsim.progress import Progress
 from fieldsim.rating.duty import SITES
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.simulated import simulate_rows
+from fieldsim.validation.comparison import DESIGN, MEASURED, RECALLED, Comparison
 from fieldsim.validation.findings import Findings, StudyTable
+from fieldsim.validation.products import CLEARANCES, ROD_TO_PLANE, type_tested_products
 from fieldsim.voltage.quantities import columns_of
 from fieldsim.voltage.shipped import shipped_estimator
 
 Changes = dict[str, Any]
-MEASURED, DESIGN, RECALLED = "measured", "design value", "recalled"
 
 CLASSES = {name: SITES[name] for name in "abcd"}
-# IEC 60071: the clearance [mm] of a rod against a plane for each lightning impulse withstand [kV].
-CLEARANCES = {90: 60, 120: 75, 160: 95, 220: 125, 320: 170}
 # Paschen's curve for air as ELECTRA gives it: peak kV at each bar·mm.
 PASCHEN = {0.01: 0.36, 0.02: 0.43, 0.05: 0.65, 0.1: 0.98}
 
@@ -38,23 +37,7 @@ INSULATORS = {
     "long rod": _insulator(600, 30, 12, 110),
 }
 POST, WET = INSULATORS["post"], {"pollution.state": "wet", "pollution.esdd_mg_cm2": 0.04, "pollution.nsdd_mg_cm2": 0.1}
-ROD_TO_PLANE = {
-    "slab.material": "none",
-    "electrodes.live.shape": "rod",
-    "air.temperature_c": 20,
-    "air.relative_humidity_percent": 64,
-}
 IMPULSE = {"source.waveform": "impulse", "source.polarity": "positive"}
-
-
-class Check(NamedTuple):
-    check: str
-    evidence: str
-    found: float
-    low: float
-    high: float
-    independent: bool = True
-    """False where a constant was fitted to, or read off, the same evidence."""
 
 
 class _Flashovers:
@@ -69,7 +52,7 @@ class _Flashovers:
         return pd.DataFrame({"kv": found.kv, "low": found.low, "high": found.high, "creepage": q["creepage_mm"]})
 
 
-def _polluted(solve: _Flashovers) -> Iterator[Check]:
+def _polluted(solve: _Flashovers) -> Iterator[Comparison]:
     layers = [
         WET | {"pollution.esdd_mg_cm2": esdd, "pollution.nsdd_mg_cm2": nsdd} for _, esdd, nsdd in CLASSES.values()
     ]
@@ -77,10 +60,10 @@ def _polluted(solve: _Flashovers) -> Iterator[Check]:
         rows = solve(*(insulator | layer for layer in layers))
         for (letter, (creepage, *_)), row in zip(CLASSES.items(), rows.itertuples(), strict=True):
             ratio = row.kv / math.sqrt(2) / (row.creepage / creepage)
-            yield Check(
+            yield Comparison(
                 f"Porcelain {name}, class {letter}: flashover over service voltage", DESIGN, ratio, 0.9, 2.2, False
             )
-        yield Check(
+        yield Comparison(
             f"Porcelain {name}: the interval's high end over its low", DESIGN, (rows.high / rows.low).max(), 1, 3, False
         )
     damp = {"insulator.material": "silicone", "pollution.esdd_mg_cm2": 0.06}
@@ -91,29 +74,35 @@ def _polluted(solve: _Flashovers) -> Iterator[Check]:
         POST | WET | {"insulator.material": "silicone"},
         *(POST | damp | {"air.relative_humidity_percent": humidity} for humidity in (70, 80)),
     ).kv
-    yield Check("Wet post: the power of the ESDD", RECALLED, math.log(saltier / wet, 4), -0.4, -0.15, False)
-    yield Check("Wet post: the power of the pressure", MEASURED, math.log(thinner / wet, 70 / 101.325), 0.4, 0.8, False)
-    yield Check("Wet post: silicone over porcelain", RECALLED, silicone / wet, 1.2, 4, False)
-    yield Check("Salty silicone: 80 % humidity over 70 %", MEASURED, at_80 / at_70, 0.8, 0.93, False)
+    yield Comparison("Wet post: the power of the ESDD", RECALLED, math.log(saltier / wet, 4), -0.4, -0.15, False)
+    yield Comparison(
+        "Wet post: the power of the pressure", MEASURED, math.log(thinner / wet, 70 / 101.325), 0.4, 0.8, False
+    )
+    yield Comparison("Wet post: silicone over porcelain", RECALLED, silicone / wet, 1.2, 4, False)
+    yield Comparison("Salty silicone: 80 % humidity over 70 %", MEASURED, at_80 / at_70, 0.8, 0.93, False)
 
 
-def _long_gaps(solve: _Flashovers) -> Iterator[Check]:
+def _long_gaps(solve: _Flashovers) -> Iterator[Comparison]:
     gaps = [ROD_TO_PLANE | {"electrodes.gap_mm": gap} for gap in (*CLEARANCES, 1000)]
     positive, negative = (
         solve(*(gap | IMPULSE | {"source.polarity": sign} for gap in gaps)).kv for sign in ("positive", "negative")
     )
     for (gap, withstand), kv in zip(CLEARANCES.items(), positive, strict=False):
-        yield Check(f"Rod to plane, {gap} mm: positive impulse over the withstand", DESIGN, kv / withstand, 1.0, 1.3)
-    yield Check("Rod to plane, 1 m: positive impulse over 530 kV", DESIGN, positive.iloc[-1] / 530, 0.9, 1.1, False)
-    yield Check(
+        yield Comparison(
+            f"Rod to plane, {gap} mm: positive impulse over the withstand", DESIGN, kv / withstand, 1.0, 1.3
+        )
+    yield Comparison(
+        "Rod to plane, 1 m: positive impulse over 530 kV", DESIGN, positive.iloc[-1] / 530, 0.9, 1.1, False
+    )
+    yield Comparison(
         "Rod to plane: negative impulse over positive, at least", RECALLED, (negative / positive).min(), 1.4, 2.6, False
     )
     for metres, kv in zip((0.32, 1.0), solve(*gaps[-2:]).kv, strict=True):
         curve = 750 * math.sqrt(2) * math.log1p(0.55 * metres**1.2)
-        yield Check(f"Rod to plane, {metres:g} m: AC over the design curve", DESIGN, kv / curve, 0.85, 1.15, False)
+        yield Comparison(f"Rod to plane, {metres:g} m: AC over the design curve", DESIGN, kv / curve, 0.85, 1.15, False)
 
 
-def _air(solve: _Flashovers) -> Iterator[Check]:
+def _air(solve: _Flashovers) -> Iterator[Comparison]:
     uniform = {
         "slab.material": "none",
         "air.temperature_c": 20,
@@ -122,24 +111,28 @@ def _air(solve: _Flashovers) -> Iterator[Check]:
     }
     found = solve(*(uniform | {"electrodes.gap_mm": 10 * reduced} for reduced in PASCHEN)).kv
     for (reduced, measured), kv in zip(PASCHEN.items(), found, strict=True):
-        yield Check(
+        yield Comparison(
             f"Uniform gap, {reduced:g} bar·mm: over Paschen's curve", MEASURED, kv / measured, 0.85, 1.15, False
         )
     dry, moist = solve(*(POST | {"air.relative_humidity_percent": humidity} for humidity in (0, 64))).kv
-    yield Check("Clean post: 64 % humidity over dry air", DESIGN, moist / dry, 1.1, 1.25, False)
+    yield Comparison("Clean post: 64 % humidity over dry air", DESIGN, moist / dry, 1.1, 1.25, False)
     gliding = float(toepler_gliding(1000, 4 / 6, 1e-6 * 2 * np.pi * 50, 1))
-    yield Check("A spark of 1 m on 4 mm of glass: over one observation of 100 kV", MEASURED, gliding / 100, 0.7, 1.3)
+    yield Comparison(
+        "A spark of 1 m on 4 mm of glass: over one observation of 100 kV", MEASURED, gliding / 100, 0.7, 1.3
+    )
 
 
 def validate_insulators(workers: Workers, progress: Progress) -> Findings:
     solve, tables = _Flashovers(workers, progress), {}
     note = "A check is not independent if a constant was fitted to it, read off it, or chosen with it in view."
     for name, title, checks in (
-        ("polluted", "Wet, polluted insulators", _polluted),
-        ("long_gaps", "Long air gaps", _long_gaps),
-        ("air", "Short gaps, humidity and gliding sparks", _air),
+        ("products", "Standard clearances, posts and strings of discs", type_tested_products()),
+        ("polluted", "Wet, polluted insulators", _polluted(solve)),
+        ("long_gaps", "Long air gaps", _long_gaps(solve)),
+        ("air", "Short gaps, humidity and gliding sparks", _air(solve)),
     ):
-        rows = pd.DataFrame(checks(solve))
+        progress(title.lower())
+        rows = pd.DataFrame(checks)
         tables[name] = StudyTable(title, rows.assign(holds=rows["found"].between(rows["low"], rows["high"])), note)
     rows = pd.concat(table.rows for table in tables.values())
     headline = {

@@ -79,10 +79,26 @@ def test_groups_without_names_and_no_groups_at_all(shells):
         fieldsim.load_case(case(whole, {}, axis="y"))
 
 
-def test_a_buried_conductor_cannot_flash_over(shells):
+def test_a_buried_conductor_flashes_over_by_puncture(shells):
     file = shells({10: None, 15: "Coat", 30: "Gas"}, WALLS, flat=True)
-    with pytest.raises(fieldsim.SolveError, match="No way through the gas"):
-        fieldsim.run(case(file, ROLES | {"Coat": "epoxy"}, axis="y"))
+    found = fieldsim.run(case(file, ROLES | {"Coat": "epoxy"}, axis="y"))
+    assert found.distances.arcing_mm is None and found.criteria.streamer_crossing_kv_peak is None
+    assert found.flashover.mechanism == "puncture" and found.route.starts_on == "solid"
+    assert [(each.medium, round(each.length_mm, 1)) for each in found.route.stretches] == [("solid", 5), ("gas", 15)]
+
+
+def test_a_part_without_gas_has_no_corona(shells, tmp_path):
+    file = shells({10: None, 19: "Gas"}, {10: WALLS[10], 19: WALLS[30]}, flat=True)
+    rated = case(file, ROLES | {"Gas": "epoxy"}, axis="y") | {"rating": {"service_kv": 10, "ac_withstand_kv": 30}}
+    found = fieldsim.run(rated)
+    assert found.corona is None and found.to_dict()["corona"] is None and found.voltage == found.flashover
+    assert found.flashover.kv_rms == pytest.approx(20 * 9**0.5, rel=1e-3)
+    # Between concentric spheres the drop over the first mm is (1/10 − 1/11) / (1/10 − 1/19) of the voltage.
+    assert found.checks["solid_stress"].required == pytest.approx(10 * (1 / 10 - 1 / 11) / (1 / 10 - 1 / 19), rel=0.01)
+    assert list(found.checks) == ["service", "solid_stress", "ac_withstand"] and found.verdict.outcome == "passes"
+    found.save(tmp_path / "run")
+    swept = fieldsim.sweep(rated, {"geometry.parts.Gas.strength_kv_mm": [10, 20]}, out=tmp_path / "sweep", jobs=1)
+    assert swept.table.verdict_outcome.tolist() == ["fails", "passes"] and "events" in swept.figures()
 
 
 @pytest.mark.parametrize(

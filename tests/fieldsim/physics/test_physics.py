@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq, minimize_scalar
 
-from fieldsim.physics import air, condensation, pollution, streamer, wet_layer
+from fieldsim.physics import air, condensation, pollution, solid, streamer, wet_layer
 
 
 def test_saturated_air_matches_the_steam_tables():
@@ -59,11 +59,20 @@ def test_the_streamer_criterion_reproduces_uniform_gaps(gap):
     assert bruce < brentq(excess, 1, 500) < rogowski
 
 
-def test_an_avalanche_is_the_same_from_either_end_and_ignores_dead_stretches():
-    fields, steps = np.array([[2.0], [6.0], [4.0], [2.0]]), np.ones((4, 1))
-    alive = streamer.morrow_lowke(fields[1:3], 1.0).sum()
-    for way in (fields, fields[::-1]):
-        assert streamer.avalanche_size(way, steps, 1.0)[0] == pytest.approx(alive)
+def test_an_avalanche_ends_where_its_field_stops_ionising():
+    fields, steps = np.array([[6.0], [4.0], [2.0], [6.0]]), np.ones((4, 1))
+    assert streamer.avalanche_size(fields, steps, 1.0)[0] == pytest.approx(streamer.morrow_lowke(fields[:2], 1.0).sum())
+
+
+@pytest.mark.parametrize("length", [0.1, 1, 10, 100])
+def test_a_uniform_gap_meets_the_streamer_criterion_at_its_inception(length):
+    field = streamer.uniform_inception(length, 0.8) / length
+    assert streamer.morrow_lowke(field, 0.8) * length == pytest.approx(streamer.STREAMER_CONSTANT, rel=1e-3)
+
+
+def test_a_solid_punctures_by_the_root_of_its_thickness_down_to_a_floor():
+    rms = solid.puncture_voltage(np.array([1, 16, 100, 300]), 28.0) / np.sqrt(2)
+    assert rms == pytest.approx([28, 112, 280, 840])
 
 
 def test_obenaus_closed_forms_match_a_direct_search():

@@ -18,16 +18,19 @@ def rated():
 
 
 def test_each_check_is_the_low_end_of_its_own_run(rated, events):
-    dry, impulse = (events(CLEAN | {"source.waveform": each}, "cubicle-post") for each in ("ac", "impulse"))
+    dry = events(CLEAN, "cubicle-post")
+    reference = CLEAN | {"air.temperature_c": 20, "air.relative_humidity_percent": 63.78}  # 11 g/m³
+    ac, impulse = (events(reference | {"source.waveform": each}, "cubicle-post") for each in ("ac", "impulse"))
     assert {name: (check.required, check.available) for name, check in rated.checks.items()} == {
         "corona": pytest.approx((24 / math.sqrt(3), dry.corona.low_kv_rms), rel=1e-4),
         "service": pytest.approx((24 / math.sqrt(3), rated.flashover.low_kv_rms)),
-        "ac_withstand": pytest.approx((50, 0.91 * dry.flashover.low_kv_rms), rel=1e-4),
+        "solid_stress": (rated.checks["solid_stress"].required, 3),
+        "ac_withstand": pytest.approx((50, 0.91 * ac.flashover.low_kv_rms), rel=1e-4),
         "impulse_withstand": pytest.approx((125, 0.961 * impulse.flashover.low_kv_peak), rel=1e-4),
         "creepage": pytest.approx((27.8 * 24 / math.sqrt(3), rated.distances.creepage_mm)),
     }
     assert rated.verdict.margin == min(check.margin for check in rated.checks.values()) < 1
-    assert (rated.verdict.governing, rated.verdict.passed) == ("impulse_withstand", False)
+    assert (rated.verdict.governing, rated.verdict.passed) == ("creepage", False)
 
 
 def test_a_labs_protocol_has_no_say_in_the_checks(rated):
@@ -39,7 +42,7 @@ def test_a_labs_protocol_has_no_say_in_the_checks(rated):
 def test_all_checks_share_one_mesh(monkeypatch):
     meshes, prepared = [], Evaluator._prepared
     monkeypatch.setattr(Evaluator, "_prepared", lambda *args: meshes.append(1) or prepared(*args))
-    assert len(fieldsim.run("cubicle-post", COARSE).checks) == 5 and len(meshes) == 1
+    assert len(fieldsim.run("cubicle-post", COARSE).checks) == 6 and len(meshes) == 1
 
 
 def test_a_failing_part_is_a_result(command):
@@ -106,7 +109,7 @@ def test_the_leakage_is_that_of_the_layers_resistance(rated):
 
 def test_heating_is_a_negative_subcooling_with_its_cost(simulate):
     heated, negative = (
-        simulate(COARSE | {key: value}, "cubicle-post").problem.surface
+        simulate(COARSE | {key: value}, "cubicle-post").surface
         for key, value in (("condensation.heating_k", 5), ("condensation.subcooling_k", -5))
     )
     assert heated == negative and heated.temperature_c == 25 and 30 < heated.heating_w_m2 < 60

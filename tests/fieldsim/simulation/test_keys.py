@@ -104,6 +104,8 @@ CHANGES = {
     "pollution.conductance_s": (POST, 1e-6),
     "pollution.dry_bands": (SLAB | {"pollution": {"conductance_s": 1e-6}}, [{"width_mm": 2}]),
     "source.frequency_hz": (POST | {"pollution": {"conductance_s": 1e-9}}, 400),
+    "slab.strength_kv_mm": (SLAB, 10),
+    "insulator.strength_kv_mm": (POST, 10),
     "pollution.wettability_class": (SALTY, 3),
     "source.waveform": (POST, "impulse"),
     "source.polarity": (gap_with("live", "rod") | {"source": {"waveform": "impulse"}}, "negative"),
@@ -127,7 +129,8 @@ def numbers(solved):
         solved.terminal.capacitance_pf,
         solved.terminal.conductance_s,
         solved.features["Ss"],
-        *solved.onsets,
+        *solved.quantities.routes[0].onsets,
+        solved.criteria.puncture_kv_peak or 0.0,
     ]
 
 

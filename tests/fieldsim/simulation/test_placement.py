@@ -57,7 +57,8 @@ def test_a_mesh_that_is_moved_turned_and_renamed(simulate, case, changes):
     here = simulate(changes | {"mesh.accuracy": "coarse"}, case)
     slab = here.problem.arrangement
     elsewhere = Elsewhere(**{field.name: getattr(slab, field.name) for field in fields(slab)})
-    there = Evaluator().evaluate(replace(here.problem, arrangement=elsewhere, permittivities=(("water", 4.0),)))
+    renamed = {key: {"water": getattr(here.problem, key)["slab"]} for key in ("materials", "surfaces")}
+    there = Evaluator().evaluate(replace(here.problem, arrangement=elsewhere, **renamed))
     assert there.features == pytest.approx(here.features, rel=2e-3, abs=1e-5)
     assert possible(there) == pytest.approx(possible(here), rel=2e-3)
     assert vars(there.distances) == pytest.approx(vars(here.distances), rel=2e-3)
@@ -70,4 +71,4 @@ def test_a_mesh_that_is_moved_turned_and_renamed(simulate, case, changes):
 
 def test_an_arrangement_is_a_value():
     first, second = (problem_of(fieldsim.load_case("ribbed-post")) for _ in range(2))
-    assert first == second and len({first, second}) == 1 and first.key == second.key
+    assert first == second and len({first.arrangement, second.arrangement}) == 1 and first.key == second.key

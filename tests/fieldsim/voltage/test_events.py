@@ -37,7 +37,7 @@ def numbers(found):
     return np.array([(v.kv_peak, v.low_kv_peak, v.high_kv_peak) for v in (getattr(found, name) for name in EVENTS)])
 
 
-@given(st.lists(st.floats(1e-3, 1e5), min_size=8, max_size=8), st.integers(0, 7))
+@given(st.lists(st.floats(1e-3, 1e5), min_size=11, max_size=11), st.integers(0, 10))
 def test_any_onsets_give_events_in_order_that_fall_with_each(onsets, lowered):
     before = [event.kv_peak for event in competition.events(Onsets(*onsets)).values()]
     onsets[lowered] *= 0.9
@@ -123,6 +123,7 @@ def test_a_short_gap_in_thin_air_follows_paschen(events):
 
 def test_over_a_back_plane_a_longer_gap_gains_little(events):
     backed = {"slab.back_plane": True, "slab.thickness_mm": 3, "slab.length_mm": 700, "slab.width_mm": 500}
+    backed["slab.strength_kv_mm"] = 100  # or it would puncture first
     short, long = (events(backed | {"electrodes.gap_mm": gap}, STRIP).flashover for gap in (100, 200))
     assert long.mechanism == "gliding spark" and 1 < long.kv_rms / short.kv_rms < 1.25
 

@@ -82,7 +82,7 @@ def test_hours_of_dew_settle_between_wet_salt_and_fresh_dew(series, voltage):
 def test_away_from_the_rows_it_rests_on_physics_and_says_so(voltage):
     near, far = (voltage({"electrodes.gap_mm": gap, "source.voltage_kv": 10}) for gap in (30, 60))
     assert (near.basis, far.basis) == ("model", "physics") and far.model_weight < 0.01
-    assert np.log(far.kv_rms / far.low_kv_rms) > 2 * np.log(near.kv_rms / near.low_kv_rms)
+    assert np.log(near.kv_rms / near.low_kv_rms) < 0.13 and 0.2 < np.log(far.kv_rms / far.low_kv_rms) < 0.25
     assert near.margin == pytest.approx(near.low_kv_rms / 10)
 
 
@@ -124,5 +124,5 @@ def test_the_wet_measurements_speak_for_plates_only(voltage, shape):
 
 
 def test_no_measurement_speaks_for_a_gap_that_inception_governs(voltage):
-    found = voltage({"electrodes.live.shape": "sphere", "electrodes.live.diameter_mm": 60})
+    found = voltage({f"electrodes.{side}": {"shape": "sphere", "diameter_mm": 60} for side in ("live", "ground")})
     assert (found.mechanism, found.basis) == ("streamer inception", "physics")

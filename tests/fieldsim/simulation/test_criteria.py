@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import brentq
 
 from fieldsim.physics import streamer
-from fieldsim.simulation.onsets import KNIFE_EDGES, cheapest_way
+from fieldsim.simulation.mechanisms import Mechanisms, cheapest_path
 from fieldsim.validation.exact import sphere_plane, sphere_sphere
 
 COARSE = {"mesh.accuracy": "coarse"}
@@ -22,16 +22,14 @@ def inception_along(field_per_mm, density):
 def test_traced_inception_matches_the_exact_field_of_two_spheres(simulate):
     solved = simulate(FREE | SPHERES)
     exact = sphere_sphere().field_x(-5 + (np.arange(2000) + 0.5) / 200)
-    assert solved.inception.kv_peak == pytest.approx(
-        inception_along(exact, solved.problem.surface.air_density), rel=5e-3
-    )
+    assert solved.inception.kv_peak == pytest.approx(inception_along(exact, solved.surface.air_density), rel=5e-3)
     assert solved.criteria.streamer_starts_on == "live" and solved.criteria.governing == "streamer inception"
 
 
 def test_two_discs_give_a_uniform_field_and_its_breakdown(simulate):
     solved = simulate(FREE)
     assert solved.features["Emax"] == pytest.approx(1, rel=1e-4)
-    uniform = inception_along(np.full(2000, 0.1), solved.problem.surface.air_density)
+    uniform = inception_along(np.full(2000, 0.1), solved.surface.air_density)
     assert solved.inception.kv_peak == pytest.approx(uniform, rel=5e-3)
 
 
@@ -59,23 +57,23 @@ def test_a_dry_band_never_arcs_below_paschens_minimum(simulate):
 def test_a_given_band_arcs_only_where_the_film_can_feed_it(simulate):
     band = COARSE | {"slab.width_mm": 40, "pollution.dry_bands": [{"centre_mm": 0, "width_mm": 4}]}
     wet, faint = (simulate(band | {"pollution.conductance_s": g}) for g in (1e-5, 1e-11))
-    breakdown = wet.mechanisms.crossing(4, KNIFE_EDGES) / math.sqrt(2)
+    breakdown = Mechanisms(wet.problem).crossing(4) / math.sqrt(2)
     assert wet.criteria.arc_inception_kv_rms == pytest.approx(breakdown, rel=1e-3)
     assert wet.criteria.streamer_starts_on == "film edge"
-    assert breakdown < wet.inception.kv_peak < streamer.bruce_breakdown(np.array(4), wet.problem.surface.air_density)
+    assert breakdown < wet.inception.kv_peak < streamer.bruce_breakdown(np.array(4), wet.surface.air_density)
     assert wet.terminal.conductance_s < 1e-10 and faint.criteria.governing == "streamer crossing"
 
 
-def test_the_cheapest_way_takes_free_hops():
+def test_the_cheapest_path_takes_free_hops():
     costs = np.array([[0, 2, 9, 10], [2, 0, 0, 9], [9, 0, 0, 3], [10, 9, 3, 0]], float)
-    assert cheapest_way(costs) == pytest.approx(5)
+    assert cheapest_path(costs) == pytest.approx(5)
 
 
 def test_an_electrode_that_stands_in_a_dry_band_arcs_to_its_edge(simulate):
     band = {"slab.width_mm": 20, "pollution.dry_bands": [{"centre_mm": -16, "width_mm": 8}]}
     solved = simulate(COARSE | band | {"electrodes.live.shape": "needle", "pollution.conductance_s": 1e-5})
-    to_edge = 15.25 - math.sqrt(0.25**2 - 0.2**2) - 12
-    breakdown = solved.mechanisms.crossing(to_edge, KNIFE_EDGES) / math.sqrt(2)
+    to_edge = math.hypot(15.25 - 12, 0.2) - 0.25  # from the ball of its tip
+    breakdown = Mechanisms(solved.problem).crossing(to_edge) / math.sqrt(2)
     assert solved.criteria.arc_inception_kv_rms == pytest.approx(breakdown, rel=0.01)
 
 

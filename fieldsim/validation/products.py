@@ -1,0 +1,97 @@
+"""Parts that pass their type tests in practice: standard clearances and posts, and strings of discs."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from fieldsim.case.parse import build_case
+from fieldsim.files.shipped import SHIPPED
+from fieldsim.rating.assessment import Assessment, assess
+from fieldsim.simulation.evaluator import Evaluator
+from fieldsim.validation.comparison import DESIGN, RATING, RECALLED, Comparison
+
+# IEC 60071: the clearance [mm] of a rod against a plane for each lightning impulse withstand [kV].
+CLEARANCES = {90: 60, 120: 75, 160: 95, 220: 125, 320: 170}
+# IEC 60273's indoor posts by Um [kV]: the standard height, and a typical core, count of sheds and shed [mm].
+POSTS = {12: (130, 60, 4, 78), 24: (210, 62, 6, 88), 36: (300, 70, 9, 98)}
+# The dry AC [kV rms] and the impulse [kV peak] flashover ratings of strings of 254 × 146 mm porcelain discs.
+STRINGS = {3: (215, 355), 5: (325, 525), 7: (435, 695)}
+REFERENCE_AIR = {"air.temperature_c": 20, "air.relative_humidity_percent": 64}
+ROD_TO_PLANE = {"slab.material": "none", "electrodes.live.shape": "rod", **REFERENCE_AIR}
+
+
+def _assessed(changes: dict[str, Any], evaluator: Evaluator | None = None) -> Assessment:
+    return assess(build_case({}, changes, SHIPPED), evaluator or Evaluator(), None)
+
+
+def _margin(changes: dict[str, Any]) -> float:
+    verdict = _assessed(changes).verdict
+    assert verdict
+    return verdict.margin
+
+
+def clearances() -> Iterator[Comparison]:
+    """The width of a positive impulse's interval in free air was chosen on the first of each pair."""
+    for gap, kv in CLEARANCES.items():
+        whole, short = (
+            _margin(ROD_TO_PLANE | {"electrodes.gap_mm": each, "rating.impulse_withstand_kv": kv})
+            for each in (gap, 0.75 * gap)
+        )
+        yield Comparison(f"Clearance of {gap} mm for {kv} kV: impulse margin", DESIGN, whole, 1.0, 1.2, False)
+        yield Comparison(f"Clearance of {gap} mm for {kv} kV: at three quarters of it", DESIGN, short, 0.0, 1.0, False)
+
+
+def posts() -> Iterator[Comparison]:
+    """The width of a positive impulse's interval along a clean surface was chosen on these."""
+    for um, (height, core, count, shed) in POSTS.items():
+        sizes = {"height_mm": height, "diameter_mm": core, "sheds.count": count, "sheds.diameter_mm": shed}
+        margin = _margin({f"insulator.{key}": value for key, value in sizes.items()} | {"rating.highest_kv": um})
+        yield Comparison(f"Post of {height} mm for {um} kV: the verdict's margin", DESIGN, margin, 0.95, 1.2, False)
+
+
+def string_of(discs: int) -> dict[str, Any]:
+    """Return the keys of a shipped string. Its faces are the cap, the joints between the discs, the pin and the discs."""
+    roles = ["ground", *["floating"] * (discs - 1), "live", *["porcelain"] * discs]
+    parts = {f"face {number}": role for number, role in enumerate(roles, 1)}
+    return {
+        "geometry.file": f"disc-string-{discs}.brep",
+        "geometry.unit": "mm",
+        "geometry.axis": "y",
+        "geometry.parts": parts,
+    }
+
+
+def strings() -> Iterator[Comparison]:
+    """The ratings hold in the American standard air, of 25 °C and 15 g/m³."""
+    air = {"air.temperature_c": 25, "air.relative_humidity_percent": 65}
+    for discs, ratings in STRINGS.items():
+        evaluator = Evaluator()
+        for waveform, words, kv in zip(("ac", "impulse"), ("dry AC", "impulse"), ratings, strict=True):
+            found = _assessed(
+                string_of(discs) | air | {"source.waveform": waveform}, evaluator
+            ).events.flashover.quoted[0]
+            yield Comparison(
+                f"String of {discs} discs: {words} flashover over its rating", RATING, found / kv, 0.85, 1.1
+            )
+
+
+def switching_and_high_frequency() -> Iterator[Comparison]:
+    long_rod = ROD_TO_PLANE | {"electrodes.live.radius_mm": 15, "electrodes.live.length_mm": 3000}
+    for metres in (1, 2):
+        found = _assessed(
+            long_rod | {"electrodes.gap_mm": 1000 * metres, "source.waveform": "switching"}
+        ).events.flashover
+        ratio = found.kv_peak / (1080 * math.log1p(0.46 * metres))
+        yield Comparison(
+            f"Rod to plane, {metres} m: switching impulse over the design curve", DESIGN, ratio, 0.9, 1.1, False
+        )
+    needle = {"electrodes.live.shape": "needle", "electrodes.live.tip_radius_mm": 0.03, "electrodes.gap_mm": 11}
+    for frequency in (5e4, 1e6):
+        low = _assessed(ROD_TO_PLANE | needle | {"source.frequency_hz": frequency}).events.flashover.low_kv_peak
+        words = f"Needle to plane, 11 mm at {frequency / 1e3:g} kHz: the low end over IEC 60664-4's 2 kV"
+        yield Comparison(words, RECALLED, low / 2, 0.7, 1.0, False)
+
+
+def type_tested_products() -> Iterator[Comparison]:
+    for group in (clearances, posts, strings, switching_and_high_frequency):
+        yield from group()
