@@ -44,7 +44,7 @@ class Violation(NamedTuple):
 
 
 def voltages(case: dict[str, Any]) -> Voltages:
-    evaluator, found = Evaluator(), {}
+    evaluator, found = Evaluator(), Voltages()
     for condition, changes in CONDITIONS.items():
         events = assess(fieldsim.load_case(case, changes), evaluator, None).events
         corona = events.corona or events.flashover

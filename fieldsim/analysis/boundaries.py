@@ -16,7 +16,7 @@ LIVE, EARTH = 0, 1
 # These stand for a number where gas meets a solid, and where nothing lies beyond.
 BARE, NO_BODY = -1, -2
 MAX_SLIDING_STEPS = 60
-FACETS_PER_NODE = 10
+FACETS_PER_NODE, NEAR_CORNERS = 10, 4
 
 
 class Boundaries:
@@ -57,8 +57,23 @@ class Boundaries:
         return Obstacles(self._points, self.corners[~self.of_solid])
 
     @cached_property
-    def gas_corners(self) -> KDTree:
-        return KDTree(self._points[marked(len(self._points), self.corners[~self.of_solid])], balanced_tree=False)
+    def _wall_corners(self) -> tuple[Indices, KDTree]:
+        nodes = np.flatnonzero(marked(len(self._points), self.corners[self.bodies != NO_BODY]))
+        return nodes, KDTree(self._points[nodes], balanced_tree=False)
+
+    def corners_near(self, points: Floats) -> Floats:
+        """Return corners of the walls [point, corner, axis]: the nearest ones, and the neighbours of the first.
+
+        The neighbours let a path move along an edge whose nodes lie far apart.
+        """
+        (nodes, tree), (distinct, fans) = self._wall_corners, self._fans
+        near = nodes[tree.query(points, range(1, min(NEAR_CORNERS, len(nodes)) + 1))[1]]
+        keys = self._keys(near[:, 0], np.array(BARE), np.array(False))
+        around = self.corners[fans[np.searchsorted(distinct, keys).clip(max=len(distinct) - 1)]]
+        following = ((around == near[:, :1, None]).argmax(axis=2) + 1) % around.shape[2]
+        return np.asarray(
+            self._points[np.hstack([near, np.take_along_axis(around, following[..., None], axis=2)[..., 0]])]
+        )
 
     @cached_property
     def _fans(self) -> tuple[Indices, Indices]:

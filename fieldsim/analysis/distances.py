@@ -1,21 +1,26 @@
 """Arcing distance and creepage, from the specimen alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from fieldsim.analysis.boundaries import EARTH, LIVE
+from fieldsim.analysis.mesh_graph import GRAPH_ERROR, Medium, MeshGraph
 from fieldsim.analysis.nearest import Sheet
 from fieldsim.analysis.paths import Polyline, middle_of, shortest_paths
-from geometries.arrays import Floats, Indices, lengths, marked, unit_vectors
+from fieldsim.analysis.straightening import RoughPath, straightened
+from geometries.arrays import Floats, Indices, lengths, marked
 from geometries.meshing.mesh import edges_on
-from geometries.specimen import EARTHED, FLUIDS, Role, Specimen
+from geometries.specimen import EARTHED, Role, Specimen
 from geometries.symmetry import Symmetry
 
 # Straight paths within this share of the shortest are tied, as between two long parallel edges. The middle one counts.
 TIE = 2e-4
 # The same for paths that bend, which a lattice finds less exactly.
 BENT_TIE = 2e-3
+# About so many paths that bend are pulled taut, to find the shortest.
+STARTS = 8
 # How many nodes of each conductor are projected on the other.
 SHORT_LIST = 150
 # A straight path may graze a solid by this share of its length, and is examined in steps down to that share.
@@ -32,20 +37,32 @@ class Distances:
     """The resistance of a uniform film, times its sheet conductance. None where no film joins live and earth."""
 
 
-def arcing_path(specimen: Specimen, solids: Sheet | None) -> Polyline | None:
-    """Water counts as gas, and floating metal as no length."""
-    mesh, skin = specimen.mesh, specimen.skin
-    live, earthed = (skin.nodes[specimen.exposed(*roles)] for roles in ((Role.LIVE,), EARTHED))
-    floating = [mesh.faces[name] for name in specimen.named(Role.FLOATING)]
-    path = None
-    if len(live) and len(earthed):
-        path = _straight_path(mesh.points, live, earthed, specimen.symmetry)
-        if floating or (solids and not _is_clear(path, solids)):
-            conductors = [live, *floating, earthed]
-            paths = shortest_paths(mesh.points, mesh.cells[specimen.cells(*FLUIDS)], conductors, specimen.symmetry)
-            sheets = [Sheet(mesh.points, facets) for facets in conductors]
-            path = _first_of_the_shortest([_taut(each, sheets, solids) for each in paths])
-    return path
+def arcing_path(graph: MeshGraph, solids: Sheet | None) -> Polyline | None:
+    """Return the shortest path through the gas, if there is one. Water counts as gas, and floating metal as no length."""
+    specimen = graph.specimen
+    live, earthed = (specimen.skin.nodes[specimen.exposed(*roles)] for roles in ((Role.LIVE,), EARTHED))
+    if not (len(live) and len(earthed)):
+        return None
+    straight = _straight_path(specimen.mesh.points, live, earthed, specimen.symmetry)
+    if not specimen.named(Role.FLOATING) and (solids is None or _is_clear(straight, solids)):
+        return straight
+    if water := specimen.named(Role.WATER):
+        graph = MeshGraph(replace(specimen, roles={**specimen.roles, **dict.fromkeys(water, Role.GAS)}))
+    return _first_of_the_shortest(_paths_round_obstacles(graph, straight.points[0]))
+
+
+def _paths_round_obstacles(graph: MeshGraph, middle: Floats) -> list[Polyline]:
+    """Return the taut path from the node nearest to `middle`, and then the shortest from some likely nodes."""
+    tree, points = graph.search(EARTH), graph.specimen.mesh.points
+    nodes = np.flatnonzero((graph.boundaries.conductor_at == LIVE) & np.isfinite(tree.costs[: len(points)]))
+    if not len(nodes):
+        return []
+    costs = tree.costs[nodes]
+    likely = nodes[np.argsort(costs)[: np.count_nonzero(costs < (1 + GRAPH_ERROR) * costs.min())]]
+    starts = [nodes[lengths(points[nodes] - middle).argmin()], *likely[:: len(likely) // STARTS + 1]]
+    found = straightened(graph, [RoughPath(graph.path(tree, node)) for node in starts])
+    paths = [Polyline.joining(np.split(each.points, np.flatnonzero(each.media == Medium.METAL) + 1)) for each in found]
+    return [paths[0], min(paths, key=lambda path: path.length)]
 
 
 def direct_path(specimen: Specimen) -> Polyline:
@@ -72,36 +89,6 @@ def creepage_path(specimen: Specimen, solids: Sheet | None) -> Polyline | None:
 
 def _first_of_the_shortest(paths: list[Polyline]) -> Polyline | None:
     return next((path for path in paths if path.length <= (1 + BENT_TIE) * paths[-1].length), None)
-
-
-def _taut(path: Polyline, conductors: list[Sheet], solids: Sheet | None) -> Polyline:
-    """A lattice leaves a zigzag. Only the bends at solids are kept, and the ends slide over the metal."""
-
-    def clear(start: Floats, end: Floats) -> bool:
-        return solids is None or _is_clear(Polyline.through(np.array([start, end])), solids)
-
-    def bends(points: Floats) -> list[Floats]:
-        """After the first point."""
-        if len(points) <= 2 or clear(points[0], points[-1]):
-            return [points[-1]]
-        # The point that is farthest from the chord is a corner of whatever is in the path.
-        offsets, heading = points[1:-1] - points[0], unit_vectors(points[-1] - points[0])
-        farthest = 1 + lengths(offsets - np.outer(offsets @ heading, heading)).argmax()
-        return bends(points[: farthest + 1]) + bends(points[farthest:])
-
-    legs = []
-    for leg in path.legs():
-        kept = [leg[0], *bends(leg)]
-        for number in range(len(kept) - 2, 0, -1):
-            if clear(kept[number - 1], kept[number + 1]):
-                del kept[number]
-        for end, neighbour in ((0, 1), (-1, -2)):
-            own = min(conductors, key=lambda each: each.nearest(kept[end][None]).distances[0])
-            foot = own.nearest(kept[neighbour][None]).points[0]
-            if clear(foot, kept[neighbour]):
-                kept[end] = foot
-        legs.append(np.array(kept))
-    return Polyline.joining(legs)
 
 
 def _lies_on(path: Polyline, solids: Sheet) -> bool:

@@ -59,7 +59,7 @@ class GeometryAnalysis:
 
     @cached_property
     def arcing(self) -> Polyline | None:
-        return arcing_path(self.specimen, self.solids)
+        return arcing_path(self.graph, self.solids)
 
     @cached_property
     def shortest(self) -> Polyline:

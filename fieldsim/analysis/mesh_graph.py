@@ -20,6 +20,8 @@ from geometries.specimen import Role, Specimen
 
 # A step that costs nothing still needs a length [mm], to count as a step.
 FREE = 1e-9
+# The graph cannot tell paths apart that differ by this share.
+GRAPH_ERROR = 0.08
 
 
 class Medium(IntEnum):

@@ -1,6 +1,6 @@
-"""The shortest path through a set of cells, or over a surface, from one conductor to another.
+"""The shortest path over a surface, from one conductor to another.
 
-Each cell carries a lattice of points on its boundary, all joined by straight steps, and Dijkstra's algorithm finds
+Each facet, here called a cell, carries a lattice of points on its boundary, all joined by straight steps, and Dijkstra's algorithm finds
 the path. It is then found again on finer lattices, in the cells that lie nearest to being on a shortest path.
 """
 
@@ -16,14 +16,8 @@ from geometries.arrays import Floats, Indices, dot, lengths, marked
 from geometries.elements import element, lattice
 from geometries.symmetry import Mirror, Symmetry
 
-# By the cells' own dimension and that of space: into how many parts each lattice cuts an edge, and how many cells
-# the next one covers. A path through the gas is pulled taut afterwards, and so needs less.
-LATTICES = {
-    (1, 2): ((1, None),),
-    (2, 2): ((2, 300), (5, None)),
-    (2, 3): ((2, 300), (5, 150), (10, None)),
-    (3, 3): ((2, 1000), (4, None)),
-}
+# By the dimension of space: into how many parts each lattice cuts an edge, and how many facets the next one covers.
+LATTICES = {2: ((1, None),), 3: ((2, 300), (5, 150), (10, None))}
 # Steps that cost nothing still need a length, to count as steps.
 FREE = 1e-12
 # The coarsest lattice cannot tell paths apart that differ by this share.
@@ -66,7 +60,7 @@ def shortest_paths(points: Floats, cells: Indices, conductors: Sequence[Indices]
 
     None, or the shortest. Where others may tie with that, the middle one of them comes before it.
     """
-    (order, count), *finer = LATTICES[element(cells.shape[1]).dimension, points.shape[1]]
+    (order, count), *finer = LATTICES[points.shape[1]]
     rough = _Graph(points, cells, conductors, order)
     if not np.isfinite(rough.length):
         return []
@@ -186,8 +180,7 @@ def _steps(places: Floats) -> Floats:
 def _traced(nodes: Floats, starts: Floats, ends: Floats) -> Polyline:
     """From each step's cell, and its ends in that. On a curved surface a step bends through its middle."""
     shape = element(nodes.shape[1])
-    shares = (0.0, 0.5, 1.0) if shape.dimension < nodes.shape[2] else (0.0, 1.0)
-    points = np.stack([shape.positions(nodes, starts + share * (ends - starts)) for share in shares], axis=1)
+    points = np.stack([shape.positions(nodes, starts + share * (ends - starts)) for share in (0, 0.5, 1)], axis=1)
     jumps = np.flatnonzero(lengths(points[1:, 0] - points[:-1, -1]) > 1e-9 * np.abs(points).max()) + 1
     legs = (np.vstack([leg[0, 0], leg[:, 1:].reshape(-1, nodes.shape[2])]) for leg in np.split(points, jumps))
     return Polyline.joining(list(legs))

@@ -12,13 +12,11 @@ import numpy as np
 
 from fieldsim.analysis.boundaries import BARE, NO_BODY
 from fieldsim.analysis.mesh_graph import GraphPath, Medium, MeshGraph
-from geometries.arrays import Floats, Indices, Mask, dot, lengths
+from geometries.arrays import Floats, Indices, Mask, dot, lengths, unit_vectors
 
-MAX_ROUNDS = 8
+MAX_ROUNDS = 10
 # The work ends when a round shortens no path by more than this share.
 SETTLED = 3e-4
-# A bend tries so many corners of the walls near it.
-NEAR_CORNERS = 6
 # The shares of a bend's two segments [segment, try, 1] at which it tries to cut its corner.
 CUTS = np.reshape(np.meshgrid(*[(0.2, 0.5, 0.8)] * 2), (2, -1, 1))
 
@@ -173,9 +171,10 @@ class _Chains:
         if not len(rows):
             return
         before, here, after = (v["flat"][rows + step][:, None] for step in (-1, 0, 1))
-        tree, chord = self._boundaries.gas_corners, _nearest_on_segments(here, before, after)
-        corners = tree.data[tree.query(here[:, 0], range(1, min(NEAR_CORNERS, tree.n) + 1))[1]]
-        places = np.hstack([chord, (here + chord) / 2, (3 * here + chord) / 4, corners, (corners + here) / 2])
+        corners, chord = self._boundaries.corners_near(here[:, 0]), _nearest_on_segments(here, before, after)
+        places = np.hstack(
+            [chord, (here + chord) / 2, (3 * here + chord) / 4, corners, _best_between(here, corners, before, after)]
+        )
         gains = lengths(here - before) + lengths(here - after) - lengths(places - before) - lengths(places - after)
         bend, place = np.nonzero((gains > 1e-6) | (np.arange(gains.shape[1]) == 0))
         ends = np.vstack([before[bend, 0], after[bend, 0]])
@@ -189,7 +188,7 @@ class _Chains:
     def split_bends(self, parity: int) -> None:
         """Cut the corner of every second bend that hangs in the gas, because two different walls hold it there."""
         rows, v = np.flatnonzero(self._are_bends())[parity::2], self._v
-        rows = rows[self._boundaries.gas_corners.query(v["flat"][rows])[0] > 0]
+        rows = rows[(self._boundaries.corners_near(v["flat"][rows])[:, 0] != v["flat"][rows]).any(axis=1)]
         if not len(rows):
             return
         before, here, after = (v["flat"][rows + step][:, None] for step in (-1, 0, 1))
@@ -206,6 +205,17 @@ class _Chains:
 
 def _segment_costs(v: np.ndarray) -> Floats:
     return np.asarray(v["price"] * lengths(np.roll(v["point"], -1, axis=0) - v["point"]))
+
+
+def _best_between(starts: Floats, ends: Floats, before: Floats, after: Floats) -> Floats:
+    """Return the point of each segment that gives the shortest path from `before` to `after`, by unfolding the two."""
+    heading = unit_vectors(ends - starts)
+    along = [dot(each - starts, heading) for each in (before, after)]
+    aside = [
+        lengths(each - starts - share[..., None] * heading) for each, share in zip((before, after), along, strict=True)
+    ]
+    best = (along[0] * aside[1] + along[1] * aside[0]) / (aside[0] + aside[1]).clip(min=1e-30)
+    return np.asarray(starts + best.clip(0, lengths(ends - starts))[..., None] * heading)
 
 
 def _nearest_on_segments(points: Floats, starts: Floats, ends: Floats) -> Floats:

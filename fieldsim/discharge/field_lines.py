@@ -16,6 +16,7 @@ from fieldsim.physics.streamer import (
 from fieldsim.solver.field import Field
 from fieldsim.solver.locate import Locations
 from geometries.arrays import Complexes, Floats, Indices, dot, lengths, unit_vectors
+from geometries.specimen import Role
 
 # A step is the first, in mm, plus a share of the length so far, and at most a share of the arcing distance.
 FIRST_STEP, STEP_GROWTH, LONGEST_STEP = 0.02, 0.2, 0.04
@@ -34,6 +35,10 @@ class FieldLines:
         longest_step = LONGEST_STEP * sites.geometry.shortest.length
         self.field, self._sites, self.numbers, self._longest = field, sites, numbers, longest_step
         self.seeds = seeds = sites.spread_seeds(numbers)
+        # No line counts below the gliding height, so one that leaves a solid does not count its first step.
+        self._off_a_solid = sites.geometry.specimen.having(sites.beyond[numbers], Role.SOLID).repeat(
+            seeds.points.shape[1]
+        )
         self._visits: list[tuple[Indices, Floats]] = []
         potential, strength = field.at(seeds.locations)
         self._phase = self._outward_phase(strength)
@@ -80,7 +85,9 @@ class FieldLines:
         potentials[0], potentials[1:][moved] = start, other.potential_at(self._ends)
         latest = np.maximum.accumulate(np.vstack([np.zeros(len(start), int), moved * np.c_[1 : len(steps) + 1]]))
         levels = (np.take_along_axis(potentials, latest, axis=0) * phase).real
-        return np.asarray(-np.diff(levels, axis=0).clip(max=0) / np.where(moved, steps, 1))
+        fields = -np.diff(levels, axis=0).clip(max=0) / np.where(moved, steps, 1)
+        fields[0, self._off_a_solid] = 0
+        return np.asarray(fields)
 
     def _advance(self) -> None:
         """Move each active line by one step. One that is blocked tries a shorter step next, and ends when none is left."""
@@ -91,14 +98,14 @@ class FieldLines:
         length = lengths(target - point[active])
         drop = self._level[active] - (potential * self._phase[active]).real
         free = self._sites.in_gas(found) & (drop > 0) & (length > 0) & (length < 2 * self._next[active] + FIRST_STEP)
-        # A step that lands on a solid's far side has gone through it, unless it is the first step off that solid.
+        # A step that lands on a solid's far side has gone through it, unless it is the first step off the solid.
         free &= (dot(up, target - point[active]) < 0.9 * length) | (self._travelled[active] == 0)
         moved, blocked = active[free], active[~free]
         field, step = np.zeros((2, len(point)))
         # The drop in potential gives a step's mean field an order more exactly than the gradient does.
         field[moved], step[moved], point[moved] = drop[free] / length[free], length[free], target[free]
         self._visits.append((found.cells[free], found.xi[free]))
-        self.fields.append(field)
+        self.fields.append(field if self.fields else field * ~self._off_a_solid)
         self.steps.append(step)
         self.trail.append(point)
         self._level[moved] -= drop[free]

@@ -10,12 +10,12 @@ import numpy as np
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import Medium
 from fieldsim.case.materials import Material
-from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of_each_kind
+from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
 from fieldsim.discharge.route_shape import RouteShape, shapes_of
 from fieldsim.discharge.screening import Screener
-from fieldsim.discharge.sites import Sites
+from fieldsim.discharge.sites import SOLID_KINDS, Sites
 from fieldsim.discharge.wet_routes import WetRoute, wet_routes
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.pollution import spreading
@@ -80,11 +80,10 @@ class DischargeFinder:
         clean = self._clean.by_density[density]
         if field is clean_field:
             return clean
-        inceptions = self._film_tracer.inceptions(field, self._screener.screen(field, density))
+        first = float(clean.inceptions.streamer_kv.min(initial=NEVER_KV))
+        inceptions = self._film_tracer.inceptions(field, self._screener.screen(field, density, first))
         sparks = clean.sparks
-        if inceptions.streamer_kv.min(initial=NEVER_KV) < FILM_MATTERS * clean.inceptions.streamer_kv.min(
-            initial=NEVER_KV
-        ):
+        if inceptions.streamer_kv.min(initial=NEVER_KV) < FILM_MATTERS * first:
             sparks = sparks + self._clean.sparks(inceptions)
         return Discharges(inceptions, clean.inceptions, sparks)
 
@@ -110,7 +109,7 @@ class DischargeFinder:
         wanted = [
             each.promising(screening.probes, screening.estimate, density, TRACED_PER_CHOICE) for each in clean.searches
         ]
-        wanted += [likeliest_of_each_kind(screening), likeliest(screening, ~screening.harmless)]
+        wanted += [likeliest_of(screening, SOLID_KINDS), likeliest(screening, ~screening.harmless)]
         inceptions = self._clean_tracer.inceptions(clean.field, screening, *wanted)
         return Discharges(inceptions, inceptions, clean.sparks(inceptions))
 

@@ -1,5 +1,6 @@
 """The inception voltage of each site that can matter: by the streamer criterion, and by Paschen's law."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,13 +78,16 @@ def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.
     """Return the screened sites that are likeliest to have the lowest inception."""
     rows = np.arange(screening.estimates.shape[1]) if among is None else np.flatnonzero(among)
     estimates = np.maximum(screening.estimates[:, rows], screening.estimates[0, rows])
-    return np.unique(rows[np.argsort(estimates, axis=1)[:, : round(spare * PER_ESTIMATE)]])
+    estimates = np.vstack([estimates, screening.weakest_short_line_kv[rows]])
+    best = np.argsort(estimates, axis=1)[:, : round(spare * PER_ESTIMATE)]
+    return np.unique(rows[best[np.take_along_axis(estimates, best, axis=1) < NEVER_KV]])
 
 
-def likeliest_of_each_kind(screening: Screening) -> Indices:
+def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
+    """Return the likeliest sites of each of those kinds alone."""
     probes, rankings = screening.probes, np.array([screening.estimate, screening.estimates[0]])
     kinds = probes.sites.kinds[probes.numbers]
-    groups = (np.flatnonzero(kinds == kind) for kind in probes.sites.by_kind)
+    groups = (np.flatnonzero(kinds == kind) for kind in wanted)
     return np.concatenate(
         [np.empty(0, int), *(own[np.argsort(rankings[:, own])[:, :PER_KIND].ravel()] for own in groups)]
     )
@@ -117,11 +121,10 @@ class Tracer:
         if len(own):
             steps = np.array(lines.steps)[:, own.ravel()]
             voltages = streamer_voltages(fields[:, own.ravel()], steps, density).reshape(own.shape)
-        streamer, short = np.full((2, len(probes.numbers)), NEVER_KV)
+        streamer = np.full(len(probes.numbers), NEVER_KV)
         best_lines = np.zeros(len(streamer), int)
         streamer[counted], best_lines[counted] = voltages.min(axis=1), own[:, 0] + voltages.argmin(axis=1)
-        short[screening.short_lines.rows] = screening.short_line_kv.min(axis=1, initial=NEVER_KV)
-        return Inceptions(screening, streamer, short, lines, best_lines)
+        return Inceptions(screening, streamer, screening.weakest_short_line_kv, lines, best_lines)
 
     def _kept(self, field: Field, numbers: Indices, density: float) -> tuple[FieldLines, Floats] | None:
         """Return the kept lines and this field along them, if they can stand for its own."""

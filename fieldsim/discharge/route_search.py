@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from fieldsim.analysis.boundaries import EARTH, LIVE
-from fieldsim.analysis.mesh_graph import GraphPath, Medium, MeshGraph, Tree
+from fieldsim.analysis.mesh_graph import GRAPH_ERROR, GraphPath, Medium, MeshGraph, Tree
 from fieldsim.analysis.straightening import RoughPath, Start, TautPath, straightened
 from fieldsim.discharge.backing import Backing
 from fieldsim.discharge.route import NEGLIGIBLE, Route
@@ -29,8 +29,8 @@ SOLID_ALONE_PRICE = 0.3
 # A site is chosen for each of these factors on its inception. They span the waveforms, the intervals' ends and the
 # screening's errors, so that the same routes serve all of those.
 INCEPTION_FACTORS = np.array([0.55, 0.75, 0.9, 1.1, 1.5, 2.5])
-# The graph cannot tell routes apart that differ by this share. So as many sites far from the chosen one count too.
-GRAPH_ERROR, RIVALS = 0.08, 2
+# Sites far from the chosen one can be better than the graph makes them seem. So many of them count too.
+RIVALS = 2
 # A spark glides towards a terminal only if the backed surface makes some path this much cheaper than the gas does.
 LEAST_GLIDING_GAIN = 0.85
 

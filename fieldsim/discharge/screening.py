@@ -7,6 +7,7 @@ import numpy as np
 
 from fieldsim.discharge.short_lines import ShortLines
 from fieldsim.discharge.sites import GLIDE_HEIGHT, Sites, gliding
+from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import CRITICAL_FIELD, SHORT_LINE, uniform_inception
 from fieldsim.solver.field import Field
 from geometries.arrays import Complexes, Floats, Indices, Mask, lengths, marked
@@ -16,16 +17,18 @@ from geometries.arrays import Complexes, Floats, Indices, Mask, lengths, marked
 PROBES = np.array([0.35, 2.0])
 # No gap holds more than a uniform one, so a site matters only if its field is about the gap's mean or higher.
 # It is screened from this share of that mean field, or of the highest field of all.
-MEAN_FIELD_SHARE, PEAK_FIELD_SHARE = 0.9, 0.1
+MEAN_FIELD_SHARE, PEAK_FIELD_SHARE = 1.1, 0.2
+# A route over water needs no site of its own, so a droplet matters only from this many times that field.
+DROPLET_FACTOR = 3.0
 # So many sites of each kind are screened in any case.
 PER_KIND = 16
 # Opposite walls are looked for within this many bar·mm.
 REACH = 2.5
 # They are looked for from the sites whose field is critical at this many times the first streamer's voltage.
 # Harmless wedges do not count in service, so among glass or porcelain the second number holds.
-SHORT_LINE_MARGINS = (0.8, 4.0)
+SHORT_LINE_MARGINS = (0.62, 4.0)
 # What is prepared covers this much more than one field needs, so that it serves the next field on the mesh too.
-SPARE = 1.2
+SPARE = 1.15
 
 
 class Probes:
@@ -71,6 +74,13 @@ class Screening:
     """Which sites lie in a narrow, open wedge that touches only metal, glass or porcelain."""
 
     @property
+    def weakest_short_line_kv(self) -> Floats:
+        """The breakdown of each site's weakest short line, or `NEVER_KV` if it has none."""
+        voltages = np.full(len(self.probes.numbers), NEVER_KV)
+        voltages[self.short_lines.rows] = self.short_line_kv.min(axis=1, initial=NEVER_KV)
+        return voltages
+
+    @property
     def estimate(self) -> Floats:
         """The best guess of each site's streamer inception."""
         return _best_guess(self.estimates)
@@ -90,34 +100,39 @@ class Screener:
         self._probes: Probes | None = None
         self._short_lines: ShortLines | None = None
 
-    def screen(self, field: Field, density: float) -> Screening:
+    def screen(self, field: Field, density: float, known_kv: float = np.inf) -> Screening:
+        """Short lines are looked for only where they could break down first, and below `known_kv`."""
         potentials, vectors = field.at(self._sites.centres.locations)
         strengths = np.linalg.norm(vectors, axis=1)
         probes = self._probes_for(strengths, np.abs(np.einsum("px,px->p", vectors, self._sites.centres.normals)))
         at_wall = CRITICAL_FIELD * density / strengths[probes.numbers].clip(min=1e-30)
         drops = probes.drops(field, potentials[probes.numbers]).clip(min=1e-30)
         estimates = np.vstack([at_wall, uniform_inception(PROBES[:, None], density) / drops])
-        short = self._short_lines_for(probes, estimates, density)
+        short = self._short_lines_for(
+            probes, at_wall, min(_best_guess(estimates).min(initial=np.inf), known_kv), density
+        )
         harmless = marked(len(at_wall), short.rows[short.harmless(self._inorganic, density)])
         return Screening(probes, density, estimates, short, short.breakdown(field, density), harmless)
 
     def _probes_for(self, strengths: Floats, normal_strengths: Floats) -> Probes:
         """A probe leaves its wall squarely, so it tells little of a solid whose field runs along the surface."""
         sites = self._sites
-        least = min(MEAN_FIELD_SHARE / sites.geometry.shortest.length, PEAK_FIELD_SHARE * strengths.max(initial=0))
+        lowest = min(MEAN_FIELD_SHARE / sites.geometry.shortest.length, PEAK_FIELD_SHARE * strengths.max(initial=0))
+        least = lowest * np.where(sites.kinds == "droplet", DROPLET_FACTOR, 1.0)
 
         def strongest(spare: float) -> Indices:
             best = (own[np.argsort(-strengths[own])[: round(spare**3 * PER_KIND)]] for own in sites.by_kind.values())
             return np.flatnonzero((spare * normal_strengths >= least) | marked(len(strengths), *best))
 
         if self._probes is None or not marked(len(strengths), self._probes.numbers)[strongest(1.0)].all():
-            self._probes, self._short_lines = Probes(sites, strongest(SPARE)), None
+            numbers = np.union1d(strongest(SPARE), self._probes.numbers) if self._probes else strongest(SPARE)
+            self._probes, self._short_lines = Probes(sites, numbers), None
         return self._probes
 
-    def _short_lines_for(self, probes: Probes, estimates: Floats, density: float) -> ShortLines:
-        highest = SHORT_LINE_MARGINS[bool(self._inorganic)] * _best_guess(estimates).min(initial=np.inf)
+    def _short_lines_for(self, probes: Probes, at_wall: Floats, first_kv: float, density: float) -> ShortLines:
+        highest = SHORT_LINE_MARGINS[bool(self._inorganic)] * first_kv
         sealed, kept = probes.sites.sealed[probes.numbers], self._short_lines
-        if kept is None or kept.reach * density < SHORT_LINE or not kept.tried[estimates[0] < highest].all():
-            tried = (estimates[0] < SPARE * highest) | sealed
+        if kept is None or kept.reach * density < SHORT_LINE or not kept.tried[at_wall < highest].all():
+            tried = (at_wall < SPARE * highest) | sealed
             kept = self._short_lines = ShortLines(probes.sites, probes.numbers, probes.walls, tried, REACH / density)
         return kept

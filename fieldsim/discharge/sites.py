@@ -18,6 +18,7 @@ GLIDE_HEIGHT = 0.02
 # A seed lies this share of its cell's height off the wall.
 OFF_THE_WALL = 0.003
 CONDUCTOR_KINDS = {Role.LIVE: "live", Role.GROUND: "ground", Role.WALL: "wall", Role.FLOATING: "floating"}
+SOLID_KINDS = ("solid", "void")
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,8 @@ HEAD_VOLTAGE, HEAD_LENGTH = 24.0, 34.0
 PLANE_FIELD_SHARE, PLANE_HEAD_SHARE = 0.9, 0.5
 # Under switching impulse, the gap factor between two like ends, against 1 from a point to a plane. Assumed.
 LIKE_ENDS_GAP_FACTOR = 1.3
+# Under lightning impulse this share of its excess counts, from 1 m (IEC 60071-2). That it fades at 0.3 m is assumed.
+LIGHTNING_GAP_SHARE, LIGHTNING_GAP_LENGTHS = 0.26, (300.0, 1000.0)
 # Per g/m³: the weak humidity effect of sphere gaps. That on a streamer's crossing depends on the waveform.
 INCEPTION_HUMIDITY_SLOPE = 0.0035
 # Toepler's constants, in his units of cm, F, kV and µs. Recalled, and so assumed.
@@ -95,6 +97,10 @@ def _head(length: Values) -> Values:
     return HEAD_VOLTAGE * np.tanh(length / HEAD_LENGTH)
 
 
+def _gap_factor(asymmetry: Values) -> Values:
+    return LIKE_ENDS_GAP_FACTOR + asymmetry * (1 - LIKE_ENDS_GAP_FACTOR)
+
+
 def ac_crossing(length: Values, density: Values, asymmetry: Values = 0.0) -> Values:
     """What carries a streamer, once started, across a gap at standard humidity.
 
@@ -107,13 +113,14 @@ def ac_crossing(length: Values, density: Values, asymmetry: Values = 0.0) -> Val
     return np.asarray(density * np.minimum(streamers, leader * field_share / PLANE_FIELD_SHARE))
 
 
-def lightning_crossing(length: Values, density: Values, positive_share: Values) -> Values:
+def lightning_crossing(length: Values, density: Values, positive_share: Values, asymmetry: Values = 1.0) -> Values:
     """The same under lightning impulse, with IEC 60071-2's 530 kV/m.
 
     Positive streamers cross `positive_share` of the length, and negative ones the rest. Over long gaps those need
     950 kV times the 0.8th power of the length in m (recalled, and so assumed).
     """
-    positive = LIGHTNING_FIELD * length + _head(length)
+    gain = LIGHTNING_GAP_SHARE * (_gap_factor(asymmetry) - 1) * np.interp(length, LIGHTNING_GAP_LENGTHS, (0, 1))
+    positive = (1 + gain) * LIGHTNING_FIELD * length + _head(length)
     negative = np.minimum(NEGATIVE_FIELD * length + _head(length), 950 * np.power(length / 1000, 0.8))
     return np.asarray(density * (negative + positive_share * (positive - negative)))
 
@@ -124,9 +131,8 @@ def switching_crossing(length: Values, density: Values, positive_share: Values, 
     From a positive rod to a plane it is IEC 60071-2's 1080 kV · ln(1 + 0.46 d), with d in m, and from a negative
     one 1180 kV · d^0.45 (recalled, and so assumed). That the head voltage joins in below 1 m is assumed.
     """
-    gap_factor = LIKE_ENDS_GAP_FACTOR + asymmetry * (1 - LIKE_ENDS_GAP_FACTOR)
-    leader = gap_factor * 1080 * np.log1p(0.46e-3 * length) + _head(length) * np.exp(-length / 500)
-    positive = np.minimum(leader, lightning_crossing(length, 1.0, 1.0))
+    leader = _gap_factor(asymmetry) * 1080 * np.log1p(0.46e-3 * length) + _head(length) * np.exp(-length / 500)
+    positive = np.minimum(leader, lightning_crossing(length, 1.0, 1.0, asymmetry))
     negative = np.minimum(1180 * np.power(length / 1000, 0.45), lightning_crossing(length, 1.0, 0.0))
     return np.asarray(density * (negative + positive_share * (positive - negative)))
 

@@ -180,7 +180,7 @@ class LightningImpulse(Impulse):
         return solid.LIGHTNING_RATIO
 
     def _crossing(self, length: Values, density: float, positive_share: float, asymmetry: float) -> Values:
-        return streamer.lightning_crossing(length, density, positive_share)
+        return streamer.lightning_crossing(length, density, positive_share, asymmetry)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Criteria:
         uniform = [each.onsets.uniform_breakdown for each in onsets.sparks if each.kind == "gas"]
         streamer = [float(mechanisms.streamer_inception(first.kv_peak))] if first else []
         candidates: dict[str, list[float]] = {
-            "partial_discharge": [*uniform, float(mechanisms.partial_discharges(inceptions).min(initial=NEVER_KV))],
+            "partial_discharge": [*uniform, float(onsets.first_discharges[0].kv_peak)],
             "streamer_inception": [*uniform, *streamer],
             "streamer_crossing": [gas.onsets.crossing] if gas else [],
             "gliding_spark": [gliding.onsets.crossing + gliding.onsets.gliding] if gliding else [],
@@ -61,7 +61,7 @@ class Criteria:
         possible = {name: min((kv for kv in each if kv < NEVER_KV), default=None) for name, each in candidates.items()}
         start = tuple((symmetry.placed(first.line_mm[:1])[0].round(3) + 0.0).tolist()) if first else None
         governing = str(onsets.events["arc"].mechanism)
-        return cls(possible, mechanisms.problem.waveform, governing, first.starts_on if first else None, start)
+        return cls(possible, mechanisms.waveform, governing, first.starts_on if first else None, start)
 
     def voltages(self) -> dict[str, float | None]:
         """As the waveform quotes them, under names that end in their unit."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,7 +21,7 @@ from fieldsim.physics import solid, streamer, wet_layer
 from fieldsim.physics.air import humidity_factor
 from fieldsim.physics.constants import Values
 from fieldsim.physics.events import NEVER_KV
-from fieldsim.physics.waveform import Polarity
+from fieldsim.physics.waveform import Polarity, Waveform
 from fieldsim.physics.wet_layer import Layer
 from fieldsim.simulation.problem import Problem
 from geometries.arrays import Floats, lengths
@@ -74,42 +74,48 @@ class WetOnsets(NamedTuple):
 class Mechanisms:
     """The formulas of `physics`, in the air and under the waveform of one problem."""
 
-    problem: Problem
+    waveform: Waveform
+    density: float
+    humidity_g_m3: float
+    pressure_kpa: float
+    strengths: tuple[tuple[str, float], ...]
+    """Of each solid, in kV/mm."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        air, strengths = problem.air, tuple((name, each.strength_kv_mm) for name, each in problem.materials.items())
+        return cls(problem.waveform, air.air_density, air.absolute_humidity_g_m3, air.pressure_kpa, strengths)
 
     def streamer_inception(self, in_dry_air: Values) -> Values:
         """Return the inception in this air and at this frequency, from that in dry air at a low frequency."""
-        air, slope = self.problem.air, streamer.INCEPTION_HUMIDITY_SLOPE
-        factor = self.problem.waveform.weakening * humidity_factor(air.absolute_humidity_g_m3, air.air_density, slope)
+        factor = self.waveform.weakening * humidity_factor(
+            self.humidity_g_m3, self.density, streamer.INCEPTION_HUMIDITY_SLOPE
+        )
         return np.where(in_dry_air < NEVER_KV, factor * in_dry_air, NEVER_KV)
 
     def partial_discharges(self, inceptions: Inceptions) -> Floats:
         """Return the first discharge at each screened site. Paschen's curve does not depend on the humidity."""
-        short = (
-            np.where(inceptions.short_line_kv < NEVER_KV, self.problem.waveform.weakening, 1) * inceptions.short_line_kv
-        )
+        short = np.where(inceptions.short_line_kv < NEVER_KV, self.waveform.weakening, 1) * inceptions.short_line_kv
         return np.minimum(self.streamer_inception(inceptions.streamer_kv), short)
 
     def uniform_breakdown(self, length: Values) -> Values:
         """Return the breakdown of uniform gaps of those lengths [mm]. No other gap holds more."""
-        density = self.problem.air.air_density
+        density = self.density
         by_streamer = self.streamer_inception(streamer.uniform_inception(length, density))
-        return np.minimum(by_streamer, self.problem.waveform.weakening * streamer.townsend_breakdown(length, density))
+        return np.minimum(by_streamer, self.waveform.weakening * streamer.townsend_breakdown(length, density))
 
     def crossing(self, length: Values, positive_share: float = 1.0, asymmetry: float = 0.0) -> Values:
-        air = self.problem.air
-        return self.problem.waveform.crossing(
-            length, air.air_density, air.absolute_humidity_g_m3, positive_share, asymmetry
-        )
+        return self.waveform.crossing(length, self.density, self.humidity_g_m3, positive_share, asymmetry)
 
     def of_spark(self, spark: Spark) -> SparkOnsets:
-        route, waveform, asymmetry = spark.route, self.problem.waveform, spark.shape.asymmetry
+        route, waveform, asymmetry = spark.route, self.waveform, spark.shape.asymmetry
         shares: dict[Polarity, float] = {"positive": route.earthward_share, "negative": 1 - route.earthward_share}
         polarity = max(waveform.polarities, key=shares.__getitem__)
         gas, water, share = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER), shares[polarity]
         crossing = float(self.crossing(gas, share, asymmetry)) if gas else 0.0
         dry_share = crossing / float(self.crossing(gas + water, share, asymmetry)) if water else 1.0
         crossing, gliding = self._gliding(route, share, asymmetry) if len(route.backing) else (crossing, 0.0)
-        inception, density = float(self.streamer_inception(spark.inception_kv)), self.problem.air.air_density
+        inception, density = float(self.streamer_inception(spark.inception_kv)), self.density
         if loss := max(waveform.stabilisation_loss, float(streamer.log_ramp(density, streamer.STABILISED_DENSITIES))):
             factor = float(streamer.without_stabilisation(crossing + gliding, inception, loss))
             crossing, gliding = factor * crossing, factor * gliding
@@ -121,13 +127,14 @@ class Mechanisms:
     def _gliding(self, route: Route, positive_share: float, asymmetry: float) -> tuple[float, float]:
         """Return the cost of crossing and of gliding. The spark glides over the best-backed surface, as far as pays.
 
-        An air gap behind the solid lowers the capacitance. It can also break down, and then adds only that voltage.
+        An air gap behind the solid lowers the capacitance. It can also break down, and then adds only that voltage,
+        which also carries the spark over it at the end.
         """
         steps, (with_gap, without_gap, widths) = (
             route.gas_lengths[route.gas_lengths > 0],
             route.backing[route.gas_lengths > 0].T,
         )
-        rise, density, options = self.problem.waveform.rise_per_us, self.problem.air.air_density, []
+        rise, density, options = self.waveform.rise_per_us, self.density, []
         for thickness, broken in ((with_gap, 0 * widths), (without_gap, widths))[: 1 + bool(widths.any())]:
             order = np.argsort(thickness)
             backed = np.cumsum(steps[order])
@@ -135,8 +142,8 @@ class Mechanisms:
             gliding = streamer.toepler_gliding(backed, mean, rise, density) + np.where(
                 gap, self.uniform_breakdown(gap), 0
             )
-            rest = (steps.sum() - backed).clip(min=1e-9)
-            options.append([self.crossing(rest, positive_share, asymmetry), gliding])
+            rest = (steps.sum() - backed - gap).clip(min=1e-9)
+            options.append(np.array([self.crossing(rest, positive_share, asymmetry), gliding]))
         costs = np.hstack(options)
         crossing, gliding = costs[:, costs.sum(axis=0).argmin()].tolist()
         return crossing, gliding
@@ -147,24 +154,23 @@ class Mechanisms:
             return 0.0
         strengths = np.zeros(len(route.media))
         for segment, shares in route.solids.items():
-            strengths[segment] = sum(
-                share * self.problem.materials[part].strength_kv_mm for part, share in shares.items()
-            )
+            strengths[segment] = sum(share * dict(self.strengths)[part] for part, share in shares.items())
         thickness, weighted = (route.per_hop(route.lengths * each) for each in (strengths > 0, strengths))
         layers = solid.puncture_voltage(thickness[thickness > 0], weighted[thickness > 0] / thickness[thickness > 0])
-        return self.problem.waveform.solid_factor * float(np.sum(layers))
+        return self.waveform.solid_factor * float(np.sum(layers))
 
-    def water_bridge(self, geometry: GeometryAnalysis) -> float:
-        droplets, air, arcing = geometry.specimen.droplets, self.problem.air, geometry.shortest.length
+    def water_bridge(self, geometry: GeometryAnalysis, conductivity: float | None) -> float:
+        """Return the most that a row of droplets of that conductivity [S/m] holds."""
+        droplets, arcing = geometry.specimen.droplets, geometry.shortest.length
         if not droplets:
             return NEVER_KV
-        water = (air.droplet_conductivity_s_m or 0.0) * droplets.mean_height * 1e-3
-        boiling = self.problem.waveform.drying(water, 1 / arcing)
-        return min(max(_uniform_hops(droplets, arcing, air.air_density), boiling), NEVER_KV)
+        water = (conductivity or 0.0) * droplets.mean_height * 1e-3
+        boiling = self.waveform.drying(water, 1 / arcing)
+        return min(max(_uniform_hops(droplets, arcing, self.density), boiling), NEVER_KV)
 
     def of_wet_route(self, wet: WetRoute, layers: Mapping[str, Layer], inceptions: Inceptions) -> WetOnsets:
         """`layers` has the layer on each solid, and `inceptions` are those in the field with the film."""
-        waveform, pressure, layer = self.problem.waveform, self.problem.air.pressure_kpa, wet.layer
+        waveform, pressure, layer = self.waveform, self.pressure_kpa, wet.layer
         if not all(layers[part].film_s for part in layer.parts):
             return WetOnsets()
         film, conductance = layer.film({part: layers[part].film_s for part in layer.parts})
@@ -203,7 +209,7 @@ class Mechanisms:
         )
         form_factor = uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length
         equivalent = conductance * uniform.form_factor / film.form_factor
-        rms = wet_layer.obenaus_flashover(wet.creepage_mm, form_factor, equivalent, self.problem.air.pressure_kpa)
+        rms = wet_layer.obenaus_flashover(wet.creepage_mm, form_factor, equivalent, self.pressure_kpa)
         short_cuts = np.sum(self.uniform_breakdown(np.array(wet.short_cuts))) if wet.short_cuts else 0.0
         return math.sqrt(2) * float(rms) + float(short_cuts)
 

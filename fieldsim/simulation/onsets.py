@@ -1,7 +1,7 @@
 """The onsets of all routes of one problem, and the weakest of each kind."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from fieldsim.simulation.problem import Problem
 
 # Of two routes that differ by this share for each factor of e in their inception, the one that starts first governs.
 TIE = 2e-3
+# The films of a sweep share their sparks and their air.
+_spark_onsets = lru_cache(maxsize=128)(Mechanisms.of_spark)
 
 
 class FirstDischarge(NamedTuple):
@@ -70,8 +72,8 @@ class RouteOnsets:
 
 
 def route_onsets(problem: Problem, finder: DischargeFinder, found: Discharges) -> RouteOnsets:
-    mechanisms, surfaces = Mechanisms(problem), problem.surfaces
-    sparks = [SparkRoute(spark, mechanisms.of_spark(spark)) for spark in found.sparks]
+    mechanisms, surfaces = Mechanisms.of(problem), problem.surfaces
+    sparks = [SparkRoute(spark, _spark_onsets(mechanisms, spark)) for spark in found.sparks]
     layers = {name: surface.layer for name, surface in surfaces.items()}
     wettest = {name: surface.wettest_layer for name, surface in surfaces.items()}
     arcs = []
@@ -85,15 +87,15 @@ def route_onsets(problem: Problem, finder: DischargeFinder, found: Discharges) -
             )
         )
     return RouteOnsets(
-        _first_discharges(mechanisms, finder, found),
+        _first_discharges(mechanisms, finder, found, problem.ageing),
         sorted(sparks, key=lambda each: each.onsets.breakdown * each.onsets.inception**TIE),
         sorted(arcs, key=lambda each: (each.onsets.flashover, each.wettest.flashover)),
-        mechanisms.water_bridge(finder.geometry),
+        mechanisms.water_bridge(finder.geometry, problem.air.droplet_conductivity_s_m),
     )
 
 
 def _first_discharges(
-    mechanisms: Mechanisms, finder: DischargeFinder, found: Discharges
+    mechanisms: Mechanisms, finder: DischargeFinder, found: Discharges, ageing: bool
 ) -> tuple[FirstDischarge, FirstDischarge]:
     sites = [np.array([FirstDischarge()])]
     for inceptions in dict.fromkeys((found.inceptions, found.clean_inceptions)):
@@ -102,7 +104,7 @@ def _first_discharges(
         rows = np.column_stack(
             [mechanisms.partial_discharges(inceptions), beside, ~probes.sites.sealed[probes.numbers]]
         )
-        sites.append(rows[~screening.harmless] if mechanisms.problem.ageing else rows)
+        sites.append(rows[~screening.harmless] if ageing else rows)
     kv, on_surface, exposed = (every := np.vstack(sites)).T
     first, in_the_weather = kv.argmin(), np.where(on_surface * exposed > 0.5, kv, np.inf).argmin()
     return FirstDischarge(*every[first]), FirstDischarge(*every[in_the_weather])

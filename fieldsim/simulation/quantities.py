@@ -10,9 +10,12 @@ from fieldsim.physics.events import NEVER_KV, Onsets, route_breakdown
 from fieldsim.simulation.mechanisms import WetOnsets
 from fieldsim.simulation.onsets import ArcRoute, FirstDischarge, RouteOnsets, SparkRoute
 from fieldsim.simulation.problem import Problem
-from fieldsim.voltage.fitted_constants import Constants
+from fieldsim.voltage.fitted_constants import Constants, fitted_onsets
 from fieldsim.voltage.intervals import MeasuredWidths, low_onsets
 from fieldsim.voltage.quantities import CaseQuantities, Quantities, RouteQuantities
+
+# A model's constants are not known yet, so these stand for a surface that is clearly weaker than free air.
+EASED = Constants(log_crossing=-0.2)
 
 
 def quantities_of(
@@ -23,8 +26,9 @@ def quantities_of(
     first, beside_a_solid = onsets.first_discharges
     arc = next(iter(onsets.arcs), None)
     candidates = [_route(onsets, first, spark, arc) for spark in onsets.sparks]
-    least_sure = onsets.sparks[_lowest_low_end(case, candidates)]
-    return Quantities(features, case, (candidates[0], _route(onsets, beside_a_solid, least_sure, onsets.first_arc)))
+    least_sure, eased = _other_governing(case, candidates)
+    second = _route(onsets, beside_a_solid, onsets.sparks[least_sure], onsets.first_arc)
+    return Quantities(features, case, (candidates[0], second, candidates[eased]))
 
 
 def _route(onsets: RouteOnsets, first: FirstDischarge, spark: SparkRoute, arc: ArcRoute | None) -> RouteQuantities:
@@ -44,12 +48,13 @@ def _route(onsets: RouteOnsets, first: FirstDischarge, spark: SparkRoute, arc: A
     )
 
 
-def _lowest_low_end(case: CaseQuantities, routes: Sequence[RouteQuantities]) -> int:
-    """Return the position of the spark whose interval reaches lowest, with the constants at their priors."""
+def _other_governing(case: CaseQuantities, routes: Sequence[RouteQuantities]) -> tuple[int, int]:
+    """Return the positions of the spark whose interval reaches lowest, and of the weakest with an eased crossing."""
     onsets, *others = zip(*routes, strict=True)
     stacked = RouteQuantities(Onsets(*np.transpose(onsets)), *np.array(others))
     q = {name: np.atleast_1d(value) for name, value in (vars(case) | stacked.columns()).items()}
-    return int(route_breakdown(low_onsets(q, Constants(), MeasuredWidths())).kv_peak.argmin())
+    low, eased = low_onsets(q, Constants(), MeasuredWidths()), fitted_onsets(q, EASED)
+    return int(route_breakdown(low).kv_peak.argmin()), int(route_breakdown(eased).kv_peak.argmin())
 
 
 def _shared(problem: Problem, geometry: GeometryAnalysis, onsets: RouteOnsets, part: str) -> CaseQuantities:

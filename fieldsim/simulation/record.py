@@ -10,7 +10,8 @@ from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.peaks import Peak
 from fieldsim.analysis.profile import Profile
 from fieldsim.discharge.finder import DischargeFinder, Discharges
-from fieldsim.discharge.inception import Inception, Tracer, likeliest_of_each_kind
+from fieldsim.discharge.inception import Inception, Tracer, likeliest_of
+from fieldsim.discharge.sites import SOLID_KINDS
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.simulation.criteria import Criteria
 from fieldsim.simulation.governing_route import GoverningRoute, governing_route
@@ -95,7 +96,7 @@ class Simulation:
 
     @cached_property
     def criteria(self) -> Criteria:
-        return Criteria.of(self.onsets, self.discharges.inceptions, Mechanisms(self.problem), self.specimen.symmetry)
+        return Criteria.of(self.onsets, self.discharges.inceptions, Mechanisms.of(self.problem), self.specimen.symmetry)
 
     def route(self, mechanism: str) -> GoverningRoute:
         return governing_route(self.onsets, mechanism, self.specimen.symmetry)
@@ -106,13 +107,14 @@ class Simulation:
 
         On metal and water it is that of a streamer. On a solid, short field lines count too.
         """
-        found, mechanisms = self.discharges.inceptions, Mechanisms(self.problem)
-        streamers, probes = found.streamer_kv, found.screening.probes
-        if found is not self.discharges.clean_inceptions:
-            each_kind = Tracer().inceptions(self.field, found.screening, likeliest_of_each_kind(found.screening))
-            streamers = np.where(streamers < NEVER_KV, streamers, each_kind.streamer_kv)
+        found, mechanisms = self.discharges.inceptions, Mechanisms.of(self.problem)
+        probes = found.screening.probes
+        each_kind = Tracer().inceptions(
+            self.field, found.screening, likeliest_of(found.screening, probes.sites.by_kind)
+        )
+        streamers = np.where(found.streamer_kv < NEVER_KV, found.streamer_kv, each_kind.streamer_kv)
         kinds, voltages = probes.sites.kinds[probes.numbers], mechanisms.streamer_inception(streamers)
-        on_solids = np.isin(kinds, ("solid", "void"))
+        on_solids = np.isin(kinds, SOLID_KINDS)
         voltages = np.where(on_solids, np.minimum(voltages, mechanisms.partial_discharges(found)), voltages)
         lowest = sorted((float(voltages[kinds == kind].min(initial=NEVER_KV)), kind) for kind in probes.sites.by_kind)
         return {kind: kv for kv, kind in lowest if kv < NEVER_KV}

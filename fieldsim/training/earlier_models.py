@@ -43,7 +43,7 @@ def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Flo
         if version == 1:
             predicted = _version_1(rows, measured, settings)
         else:
-            rows, estimator = _as_two_routes(rows), case_learners()[stored["learner"]](settings)
+            rows, estimator = _with_routes(rows), case_learners()[stored["learner"]](settings)
             predicted = estimator.fit(rows, measured, stored["groups"]).predict(rows)
         intact = np.allclose(predicted[stored["checked_rows"]], np.transpose(target["check"])[0], rtol=5e-3)
     except (LookupError, TypeError, ValueError):
@@ -53,12 +53,14 @@ def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Flo
     return predicted
 
 
-def _as_two_routes(q: pd.DataFrame) -> pd.DataFrame:
+def _with_routes(q: pd.DataFrame) -> pd.DataFrame:
     """Return rows of version 2 in today's columns. Its one path becomes a route that crosses and one that glides."""
     on_surface = (q["creepage_mm"] > 0).astype(float)
-    both = {name.removesuffix("_1"): q[old] for old, name in RENAMED.items() if name.endswith("_1")} | {
+    shared = {name.removesuffix("_1"): q[old] for old, name in RENAMED.items() if name.endswith("_1")} | {
         "partial_discharge_kv": q["start_kv"],
         "inception_kv": q["start_kv"],
+        "crossing_kv": q["crossing_kv"],
+        "gliding_kv": 0.0,
         "puncture_kv": 0.0,
         "uniform_breakdown_kv": NEVER_KV,
         "discharge_on_surface": on_surface,
@@ -68,15 +70,8 @@ def _as_two_routes(q: pd.DataFrame) -> pd.DataFrame:
         "route_dry_share": q["dry_share"],
         "positive_share": 1.0,
     }
-    own = {
-        "crossing_kv_1": q["crossing_kv"],
-        "gliding_kv_1": 0.0,
-        "crossing_kv_2": 0.0,
-        "gliding_kv_2": q["gliding_kv"],
-    }
-    return q.rename(columns=RENAMED).assign(
-        **{f"{name}_{n}": each for name, each in both.items() for n in ROUTES}, **own
-    )
+    routes = {f"{name}_{n}": each for name, each in shared.items() for n in ROUTES}
+    return q.rename(columns=RENAMED).assign(**routes | {"crossing_kv_2": 0.0, "gliding_kv_2": q["gliding_kv"]})
 
 
 def _version_1(q: pd.DataFrame, measured: Floats, settings: dict[str, Any]) -> Floats:

@@ -62,7 +62,10 @@ def string_of(discs: int) -> dict[str, Any]:
 
 
 def strings() -> Iterator[Comparison]:
-    """The ratings hold in the American standard air, of 25 °C and 15 g/m³."""
+    """The ratings hold in the American standard air, of 25 °C and 15 g/m³.
+
+    The gap factor under lightning impulse was adopted with the impulse ratings in view.
+    """
     air = {"air.temperature_c": 25, "air.relative_humidity_percent": 65}
     for discs, ratings in STRINGS.items():
         evaluator = Evaluator()
@@ -71,7 +74,12 @@ def strings() -> Iterator[Comparison]:
                 string_of(discs) | air | {"source.waveform": waveform}, evaluator
             ).events.flashover.quoted[0]
             yield Comparison(
-                f"String of {discs} discs: {words} flashover over its rating", RATING, found / kv, 0.85, 1.1
+                f"String of {discs} discs: {words} flashover over its rating",
+                RATING,
+                found / kv,
+                0.85,
+                1.1,
+                waveform == "ac",
             )
 
 

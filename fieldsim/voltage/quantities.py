@@ -1,7 +1,8 @@
 """The numbers that a voltage model may know of a case. All are computed; none is a label.
 
-A case has many routes, and a model's table has room for two: the weakest one by the criteria, and the weakest one
-at the low end of the intervals. A model treats each on its own, and the weaker of the two governs.
+A case has many routes, and a model's table has room for three: the weakest by the criteria, the weakest at the low
+end of the intervals, and the weakest if a surface eases the crossing. A model treats each on its own, and the weakest
+of the three governs.
 """
 
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ from fieldsim.physics.events import Onsets
 
 # Goes up when a quantity is added or changes its meaning. A model of an earlier version is then simulated again.
 QUANTITIES_VERSION = 3
-ROUTES = (1, 2)
+ROUTES = (1, 2, 3)
 
 Columns = Mapping[str, NDArray[Any]]
 """The rows of many cases, column by column."""

@@ -57,7 +57,7 @@ def test_a_dry_band_never_arcs_below_paschens_minimum(simulate):
 def test_a_given_band_arcs_only_where_the_film_can_feed_it(simulate):
     band = COARSE | {"slab.width_mm": 40, "pollution.dry_bands": [{"centre_mm": 0, "width_mm": 4}]}
     wet, faint = (simulate(band | {"pollution.conductance_s": g}) for g in (1e-5, 1e-11))
-    breakdown = Mechanisms(wet.problem).crossing(4) / math.sqrt(2)
+    breakdown = Mechanisms.of(wet.problem).crossing(4) / math.sqrt(2)
     assert wet.criteria.arc_inception_kv_rms == pytest.approx(breakdown, rel=1e-3)
     assert wet.criteria.streamer_starts_on == "film edge"
     assert breakdown < wet.inception.kv_peak < streamer.bruce_breakdown(np.array(4), wet.surface.air_density)
@@ -73,7 +73,7 @@ def test_an_electrode_that_stands_in_a_dry_band_arcs_to_its_edge(simulate):
     band = {"slab.width_mm": 20, "pollution.dry_bands": [{"centre_mm": -16, "width_mm": 8}]}
     solved = simulate(COARSE | band | {"electrodes.live.shape": "needle", "pollution.conductance_s": 1e-5})
     to_edge = math.hypot(15.25 - 12, 0.2) - 0.25  # from the ball of its tip
-    breakdown = Mechanisms(solved.problem).crossing(to_edge) / math.sqrt(2)
+    breakdown = Mechanisms.of(solved.problem).crossing(to_edge) / math.sqrt(2)
     assert solved.criteria.arc_inception_kv_rms == pytest.approx(breakdown, rel=0.01)
 
 
