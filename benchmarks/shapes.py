@@ -132,7 +132,7 @@ FAMILIES = {
         _point_and_ring, {"gap": (40, 200), "radius": (0.5, 4), "ring_gap": (0.9, 1.05)}, False, True
     ),
     "rod and stub": Family(
-        _rod_and_stub, {"gap": (60, 300), "radius": (1, 4), "stub": (0.12, 0.15), "offset": (0.47, 0.53)}
+        _rod_and_stub, {"gap": (60, 300), "radius": (1, 4), "stub": (0.12, 0.15), "offset": (0.4, 0.53)}
     ),
     "two balls": Family(_two_balls, {"gap": (10, 100), "radius": (0.4, 4)}, takes_a_sheet=True),
     "post": Family(

@@ -38,7 +38,7 @@ class Distances:
 
 
 def arcing_path(graph: MeshGraph, solids: Sheet | None) -> Polyline | None:
-    """Return the shortest path through the gas, if there is one. Water counts as gas, and floating metal as no length."""
+    """Return the shortest path through the gas, if any. Water counts as gas, and floating metal as no length."""
     specimen = graph.specimen
     live, earthed = (specimen.skin.nodes[specimen.exposed(*roles)] for roles in ((Role.LIVE,), EARTHED))
     if not (len(live) and len(earthed)):

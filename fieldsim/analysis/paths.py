@@ -1,7 +1,7 @@
 """The shortest path over a surface, from one conductor to another.
 
-Each facet, here called a cell, carries a lattice of points on its boundary, all joined by straight steps, and Dijkstra's algorithm finds
-the path. It is then found again on finer lattices, in the cells that lie nearest to being on a shortest path.
+Each facet, here called a cell, carries a lattice of points on its boundary. Straight steps join them, and Dijkstra's
+algorithm finds the path. It is then found again on finer lattices, in the cells that are nearest to a shortest path.
 """
 
 from collections.abc import Sequence

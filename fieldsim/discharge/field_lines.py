@@ -90,7 +90,7 @@ class FieldLines:
         return np.asarray(fields)
 
     def _advance(self) -> None:
-        """Move each active line by one step. One that is blocked tries a shorter step next, and ends when none is left."""
+        """Move each active line by one step. A blocked one tries a shorter step next, and ends when none is left."""
         active, point = self.active, self.trail[-1].copy()
         target, up = self._sites.confined(point[active] + self._next[active, None] * self._heading[active])
         found = self._sites.locator.locate(target, (6, 32))

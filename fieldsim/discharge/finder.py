@@ -1,6 +1,6 @@
 """From a solved field to its discharges: each site that can matter, with its own inception and its own route."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import Medium
 from fieldsim.case.materials import Material
+from fieldsim.discharge.blunt_ends import BluntEnds
 from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
@@ -132,6 +133,10 @@ class _CleanField:
             *(searches.gliding(self._sites, self.field) if can_glide else ()),
         ]
 
+    @cached_property
+    def _blunt_ends(self) -> BluntEnds:
+        return BluntEnds(self._sites, self.field)
+
     def sparks(self, inceptions: Inceptions) -> list[Spark]:
         """Return a spark for each promising site of each search, and for the routes that need no site."""
         probes, density, kv = inceptions.screening.probes, inceptions.screening.density, inceptions.streamer_kv
@@ -140,12 +145,20 @@ class _CleanField:
         ]
         siteless = (self._searches.gas, *self._searches.solid_alone, *self._searches.puncturing)
         wanted += [(each, None) for each in siteless]
-        routes = {route: row for route, (_, row) in zip(routes_of(probes, wanted), wanted, strict=True) if route}
-        self._shapes |= shapes_of(
-            [each for each in routes if each not in self._shapes], self._sites.geometry, self.field
-        )
+        routes = self._with_shapes(zip(routes_of(probes, wanted), (row for _, row in wanted), strict=True))
+        # A route through free gas between like ends may have a weaker rival that ends on a plane.
+        in_gas = [row for route, row in routes.items() if max(self._shapes[route]) < 1 and not route.solids]
+        on_metal = [row for row in in_gas if row is not None and self._sites.on_metal[probes.numbers[row]]]
+        routes |= self._with_shapes((self._blunt_ends.route(probes, row), row) for row in on_metal)
         first = inceptions.first_streamer()
         return [self._spark(route, row, inceptions, first) for route, row in routes.items()]
+
+    def _with_shapes(self, found: Iterable[tuple[Route | None, int | None]]) -> dict[Route, int | None]:
+        """Return the routes that exist, with their screened sites, and note their shapes."""
+        routes = {route: row for route, row in found if route}
+        new = [each for each in routes if each not in self._shapes]
+        self._shapes |= shapes_of(new, self._sites.geometry, self.field)
+        return routes
 
     def _spark(self, route: Route, row: int | None, inceptions: Inceptions, first: Inception | None) -> Spark:
         """A real droplet deforms, and starts a streamer long before the rigid one of the mesh does.

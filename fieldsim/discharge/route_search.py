@@ -56,7 +56,7 @@ class Search:
         return self._trees[terminal]
 
     def legs(self, probes: Probes, rows: Indices | slice = slice(None)) -> tuple[Floats, Indices]:
-        """Return the cost [terminal, site] from screened sites to each terminal, and the node where that path begins."""
+        """Return the cost [terminal, site] from screened sites to each terminal, and that path's first node."""
         boundaries, points = self.graph.boundaries, self.graph.specimen.mesh.points
         corners, bodies = boundaries.corners[probes.walls.facets[rows]], boundaries.bodies[probes.walls.facets[rows]]
         costs = lengths(points[corners] - probes.points[rows, None]) + [
@@ -91,7 +91,7 @@ class Search:
         return np.unique(rows[np.concatenate(chosen)])
 
     def rough_legs(self, probes: Probes, row: int | None) -> list[RoughPath | None] | None:
-        """Return the paths from a screened site to the live conductor and to earth. A site on a terminal has only one."""
+        """Return the paths from a screened site to both terminals. A site on a terminal has only one of them."""
         price = float(np.mean([*self.solids.values()])) if self.solids else 1.0
         if row is None:
             steps = self.graph.path_between_terminals(self.tree(EARTH))
@@ -128,8 +128,7 @@ class Searches:
 
     @cached_property
     def solid_alone(self) -> list[Search]:
-        weakest = min(self._weights.values(), default=1.0)
-        return self._at(SOLID_ALONE_PRICE / weakest)
+        return self._at(SOLID_ALONE_PRICE / max(self._weights.values(), default=1.0))
 
     @cached_property
     def puncturing(self) -> list[Search]:

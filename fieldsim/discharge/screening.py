@@ -92,7 +92,7 @@ def _best_guess(estimates: Floats) -> Floats:
 
 
 class Screener:
-    """Screens one field after another on a mesh. It keeps what it has prepared while that covers the sites that matter."""
+    """Screens one field after another on a mesh. It keeps its probes while they cover the sites that matter."""
 
     def __init__(self, sites: Sites, inorganic: Collection[int]) -> None:
         """`inorganic` has the positions of the glass and porcelain among the specimen's names."""

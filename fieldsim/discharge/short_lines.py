@@ -39,7 +39,7 @@ class ShortLines:
         return np.asarray(needed / (drops * (self._ends.cells >= 0)).reshape(needed.shape).clip(min=1e-30))
 
     def harmless(self, inorganic: Collection[int], density: float) -> Mask:
-        """Return which facing sites lie in a narrow, open wedge between the regions `inorganic` and metal or each other."""
+        """Return which facing sites lie in a narrow, open wedge of the regions `inorganic`, with or without metal."""
         walls = np.array([self._sites.beyond[self._numbers], self._opposite])
         inert = np.isin(walls, [-1, *inorganic]).all(axis=0) & (walls >= 0).any(axis=0)
         return np.asarray(

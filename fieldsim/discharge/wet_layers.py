@@ -96,7 +96,7 @@ class Islands:
         return first == second or (first <= EARTH and second in self._touching[first])
 
     def layer(self, islands: Collection[int], hops: Sequence[Gap]) -> WetLayer | None:
-        """Return those islands, joined by an arc for each rough hop. It is None if the arcs alone join the terminals."""
+        """Return those islands, joined by an arc for each rough hop. It is None if arcs alone join the terminals."""
         geometry, size = self._geometry, len(self._points)
         own = np.isin(self._of_node[self._film[:, 0]], list(islands))
         facets, solids, narrowest = self._film[own], self._solids[own], [self._narrowest(hop) for hop in hops]
@@ -122,7 +122,7 @@ class Islands:
         return WetLayer(geometry, circuit, solids, gaps, creepage, self._route(creepage, gaps), film)
 
     def _beside(self, creepage: Polyline, circuit: Circuit) -> Mask:
-        """Return which facets feed an arc on that path. The terminals cut off the others, as on a bushing's far half."""
+        """Return which facets feed an arc on that path. The terminals cut off the others, as a bushing's far half."""
         size = len(self._points)
         held = marked(size, circuit.live, circuit.earthed)[circuit.facets]
         free = np.take_along_axis(circuit.facets, held.argmin(axis=1)[:, None], axis=1)

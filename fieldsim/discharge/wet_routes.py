@@ -1,4 +1,4 @@
-"""The routes of an arc over a wet layer. The arc bridges gaps in the layer, and takes short cuts between close sheds."""
+"""The routes of an arc over a wet layer. The arc bridges gaps in the layer, and jumps between close sheds."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class WetRoute(NamedTuple):
 
 
 def wet_routes(geometry: GeometryAnalysis, prices: Mapping[str, float]) -> list[WetRoute]:
-    """Return the routes that can be the weakest. `prices` compares the voltages that 1 mm of each solid's layer holds."""
+    """Return the routes that can be the weakest. `prices` compares what 1 mm of each solid's layer holds."""
     if not (geometry.specimen.named(Role.WETTABLE) and geometry.arcing and len(geometry.graph.surface)):
         return []
     return _Search(geometry).routes(prices)

@@ -72,7 +72,8 @@ class Waveform(ABC):
     ) -> Values:
         """Return the peak kV that carry a started streamer over `length` [mm], at an absolute humidity [g/m³].
 
-        Positive streamers cross `positive_share` of it. `asymmetry` is 0 between like ends, and 1 from a point to a plane.
+        Positive streamers cross `positive_share` of it. `asymmetry` is 0 between like ends, and 1 from a point
+        to a plane.
         """
         moisture = humidity_factor(humidity, density, self.humidity_slope)
         return self.weakening * moisture * self._crossing(length, density, positive_share, asymmetry)

@@ -79,7 +79,7 @@ def _class_of(deposit: Pollution) -> str | None:
 def conditions_of(case: Case, duty: Duty) -> dict[str, Problem]:
     """Return the problem of each check that the duty needs, whatever the case's own source.
 
-    That of `corona` serves `solid_stress` and `creepage` too. All share the case's mesh, unless droplets are part of it.
+    That of `corona` serves `solid_stress` and `creepage` too. All share the case's mesh, unless it has droplets.
     """
     held = case.model_copy(update={"source": Source(frequency_hz=case.source.frequency_hz)})
     clean = Pollution(dry_bands=case.pollution.dry_bands)

@@ -103,8 +103,8 @@ def _scene(framing: Framing) -> View3D:
     return View3D(
         scene(framing),
         "Surfaces are coloured by the field in the gas beside them. The route of the flashover is pink, and the "
-        f"creepage and arcing paths are white.{drying} What reaches far from the gap is cut off. Drag to turn the view; "
-        "its toolbar pans and zooms.",
+        f"creepage and arcing paths are white.{drying} What reaches far from the gap is cut off. "
+        "Drag to turn the view; its toolbar pans and zooms.",
     )
 
 

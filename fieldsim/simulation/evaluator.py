@@ -1,4 +1,4 @@
-"""From a problem to the onsets of its routes. `simulate` calls each stage in order, and the rest keeps their results."""
+"""From a problem to the onsets of its routes. `simulate` calls each stage in order; the rest keeps their results."""
 
 import time
 from contextlib import suppress

@@ -195,14 +195,14 @@ class Mechanisms:
         return WetOnsets(*(min(kv, NEVER_KV) for kv in found))
 
     def _gap(self, gap: Gap, inceptions: Inceptions) -> float:
-        """Return the breakdown of a gap that takes the whole voltage. The edges of a dry band start a streamer at once."""
+        """Return the breakdown of a gap that takes the whole voltage. A dry band's edges start a streamer at once."""
         near = lengths(inceptions.screening.probes.points[:, None] - gap.ends).min(axis=1) < GAP_REACH * gap.width
         inception = 0.0 if gap.given else self.streamer_inception(inceptions.streamer_kv[near].min(initial=NEVER_KV))
         by_streamer = max(inception, self.crossing(gap.width), streamer.PASCHEN_MINIMUM)
         return float(min(by_streamer, self.uniform_breakdown(gap.width)))
 
     def _arc_propagation(self, wet: WetRoute, layers: Mapping[str, Layer]) -> float:
-        """A short cut lies beside the layer and gets only its share of the voltage, so its breakdown adds to the rest."""
+        """A short cut lies beside the layer and gets only a share of the voltage, so its breakdown adds on."""
         uniform, (film, conductance) = (
             wet.layer.uniform_film,
             wet.layer.film({p: each.arc_s for p, each in layers.items()}),

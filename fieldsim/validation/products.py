@@ -50,7 +50,7 @@ def posts() -> Iterator[Comparison]:
 
 
 def string_of(discs: int) -> dict[str, Any]:
-    """Return the keys of a shipped string. Its faces are the cap, the joints between the discs, the pin and the discs."""
+    """Return the keys of a shipped string. Its faces are the cap, the joints, the pin and the discs."""
     roles = ["ground", *["floating"] * (discs - 1), "live", *["porcelain"] * discs]
     parts = {f"face {number}": role for number, role in enumerate(roles, 1)}
     return {

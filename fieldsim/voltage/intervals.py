@@ -1,4 +1,4 @@
-"""The 90 % interval of each onset. A width is a half-width on a log scale; docs/physics.md gives the evidence of each."""
+"""The 90 % interval of each onset. A width is a half-width on a log scale; docs/physics.md gives its evidence."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from fieldsim.voltage.fitted_constants import Constants, fitted_onsets, moisture
 from fieldsim.voltage.quantities import Columns
 from predictor.arrays import Floats
 
-# Of a positive streamer's crossing, through free air and along a clean surface, by the last word of the waveform's name.
+# Of a positive streamer's crossing, through free air and along a clean surface, by the waveform name's last word.
 POSITIVE_WIDTHS = {"ac": (0.12, 0.2), "impulse": (0.05, 0.07), "switching": (0.08, 0.12)}
 NEGATIVE_WIDTHS = (0.15, 0.2)
 # Of crossing a short or damp surface, and of the mechanisms that no measurement here has tested.

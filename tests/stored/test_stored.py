@@ -15,6 +15,7 @@ from fieldsim.case.keys import flattened
 from fieldsim.training.loading import case_model
 
 FORMAT_1 = Path(__file__).parent / "format-1"
+QUANTITIES_2 = Path(__file__).parent / "quantities-2"
 
 
 def test_a_results_case_loads_whole():
@@ -55,3 +56,11 @@ def test_a_trained_model_predicts_its_own_table_as_it_did(name, table, tolerance
     # The paper's method had an interval of one width in kV, and the migrated model's is relative.
     for column in ("predicted",) if name == "paper" else ("predicted", "low", "high"):
         assert found[column].tolist() == pytest.approx(stored[column].tolist(), rel=tolerance)
+
+
+@pytest.mark.parametrize("name", ["strip", "strip-gp", "strip-paper", "post-physics", "back", "pin"])
+def test_a_model_of_version_2_predicts_between_its_rows_as_it_did(name):
+    """Commit 1502c32 trained each on made-up voltages, and wrote its predictions half-way between the rows."""
+    stored = pd.read_csv(QUANTITIES_2 / f"{name}-between.csv")[::2]
+    found = fieldsim.predict(QUANTITIES_2 / f"{name}-model.json", stored.iloc[:, :1], jobs=1)
+    assert found.predicted.tolist() == pytest.approx(stored.predicted.tolist(), rel=0.05)

@@ -255,3 +255,19 @@ def test_a_thin_wire_in_a_tube(cad):
     coaxial = case(cad("a.step", draw), {"solid 1": "live", "solid 2": "ground"})
     field = fieldsim.run(coaxial).field_at([[0, r, 0] for r in (0.401, 1, 10)]).field_kv_cm.real[:, 1]
     assert field == pytest.approx(10 / np.log(20 / 0.4) / np.array([0.401, 1, 10]), rel=0.02)
+
+
+def test_one_property_of_a_part_is_set_and_the_others_stay(cad):
+    file = cad("post.step", lambda occ: [occ.addCylinder(0, 0, z, 0, 0, 10, 5) for z in (0, 10, 20)])
+    parts = {"solid 1": "live", "solid 2": "porcelain", "solid 3": "ground"}
+    first = fieldsim.load_case(case(file, parts), {"geometry.parts.solid 2.permittivity": 7})
+    second = fieldsim.load_case(first, {"geometry.parts.solid 2.wettability_class": 3.0})
+    assert vars(second.materials["solid 2"]) == {
+        "permittivity": 7,
+        "strength_kv_mm": 28,
+        "wettability_class": 3,
+        "polymer": False,
+    }
+    assert fieldsim.load_case(second.resolved()).materials == second.materials
+    with pytest.raises(InputError, match=r"strength_kv_mm is a property of a solid, but 'solid 1' is 'live'"):
+        fieldsim.load_case(first, {"geometry.parts.solid 1.strength_kv_mm": 7})

@@ -121,3 +121,25 @@ def test_a_cliff_is_named_with_the_loss_that_a_run_shows(rated, events):
     loss = 100 * (1 - getattr(colder, cliff.event).kv_rms / getattr(rated.events, cliff.event).kv_rms)
     assert cliff.loss_percent == pytest.approx(loss, abs=0.5)
     assert not fieldsim.run("cubicle-post", CLEAN | {"air.relative_humidity_percent": 50}).cliffs
+
+
+@pytest.mark.parametrize(("kv", "outcome"), [(120, "passes"), (128, "marginal"), (140, "fails")])
+def test_the_outcome_tells_the_low_end_from_the_estimate(kv, outcome):
+    """Along a post of 210 mm a positive impulse needs about 137 kV, of which 0.961 are withstood."""
+    post = {"insulator": {"height_mm": 210, "sheds": {"count": 4}}, "rating": {"impulse_withstand_kv": kv}}
+    found = fieldsim.run(post, COARSE)
+    assert (found.verdict.outcome, found.verdict.passed) == (outcome, outcome == "passes")
+    assert f'class="tile {outcome} headline"' in found._repr_html_()
+
+
+def test_the_withstand_tests_know_only_the_pressure_of_the_case(rated):
+    def margins(changes):
+        checks = fieldsim.run("cubicle-post", COARSE | changes).checks
+        return [checks[name].margin for name in ("ac_withstand", "impulse_withstand", "corona")]
+
+    *tests, corona = margins({})
+    *others, weaker = margins(
+        {"air.temperature_c": 45, "air.relative_humidity_percent": 10, "source.frequency_hz": 1e5}
+    )
+    assert others == pytest.approx(tests, rel=1e-3) and weaker < 0.8 * corona
+    assert margins({"air.altitude_m": 2000})[1] < 0.85 * tests[1]

@@ -18,7 +18,7 @@ def lines(figure):
 def test_a_wet_rod_shows_its_layer_and_no_streamer(wet_rod):
     figures = wet_rod.figures()
     marks, heat = lines(figures["side-view"]), lines(figures["heating"])
-    assert {"creepage path: pollution flashover", "dries first"} < set(marks)
+    assert {"flashover route", "dries first"} < set(marks)
     assert "critical field line" not in marks and "close-up" not in figures
     assert np.nanmax(np.abs(marks["dries first"].get_xdata() - 15)) < 0.01
     for name in ("on the creepage path", "mean over a band"):
@@ -34,7 +34,16 @@ def test_a_droplet_has_its_own_corona_onset(half_model):
 
 def test_sheds_dry_last():
     marks = lines(fieldsim.run("cubicle-post", COARSE).figures()["side-view"])
-    assert np.nanmax(marks["dries first"].get_xdata()) < 35 and marks["arcing path: dry test"].get_linewidth() > 2
+    assert np.nanmax(marks["dries first"].get_xdata()) < 35
+
+
+def test_a_puncture_and_the_route_of_the_governing_test_are_drawn():
+    pins = {"insert_diameter_mm": 10, "insert_depth_mm": 49}
+    case = {"insulator": {"height_mm": 100, "live": pins, "ground": pins}, "rating": {"impulse_withstand_kv": 200}}
+    figures = fieldsim.run(case, COARSE | {"pollution.conductance_s": 1e-4}).figures()
+    assert "flashover route" in lines(figures["side-view"])
+    through_the_web = lines(figures["route-close-up"])["route in the governing test: puncture"].get_ydata()
+    assert (np.nanmin(through_the_web), np.nanmax(through_the_web)) == pytest.approx((49, 51))
 
 
 def test_a_dry_gap_shows_its_streamer_and_its_maps_follow_the_applied_voltage(post):
