@@ -8,8 +8,10 @@ from scipy.spatial import KDTree
 from fieldsim.analysis.boundaries import EARTH, LIVE
 from fieldsim.analysis.mesh_graph import GRAPH_ERROR, Medium, MeshGraph
 from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.obstacles import Obstacles
 from fieldsim.analysis.paths import Polyline, middle_of, shortest_paths
-from fieldsim.analysis.straightening import RoughPath, straightened
+from fieldsim.analysis.straightening import RoughPath, TautPath, straightened
+from fieldsim.errors import SolveError
 from geometries.arrays import Floats, Indices, lengths, marked
 from geometries.meshing.mesh import edges_on
 from geometries.specimen import EARTHED, Role, Specimen
@@ -23,7 +25,7 @@ BENT_TIE = 2e-3
 STARTS = 8
 # How many nodes of each conductor are projected on the other.
 SHORT_LIST = 150
-# A straight path may graze a solid by this share of its length, and is examined in steps down to that share.
+# A straight path lies on a surface if it stays within this share of its length from it.
 GRAZE = 2.5e-4
 
 
@@ -37,14 +39,14 @@ class Distances:
     """The resistance of a uniform film, times its sheet conductance. None where no film joins live and earth."""
 
 
-def arcing_path(graph: MeshGraph, solids: Sheet | None) -> Polyline | None:
+def arcing_path(graph: MeshGraph) -> Polyline | None:
     """Return the shortest path through the gas, if any. Water counts as gas, and floating metal as no length."""
     specimen = graph.specimen
     live, earthed = (specimen.skin.nodes[specimen.exposed(*roles)] for roles in ((Role.LIVE,), EARTHED))
     if not (len(live) and len(earthed)):
         return None
     straight = _straight_path(specimen.mesh.points, live, earthed, specimen.symmetry)
-    if not specimen.named(Role.FLOATING) and (solids is None or _is_clear(straight, solids)):
+    if not specimen.named(Role.FLOATING) and _is_clear(straight, specimen):
         return straight
     if water := specimen.named(Role.WATER):
         graph = MeshGraph(replace(specimen, roles={**specimen.roles, **dict.fromkeys(water, Role.GAS)}))
@@ -61,15 +63,25 @@ def _paths_round_obstacles(graph: MeshGraph, middle: Floats) -> list[Polyline]:
     likely = nodes[np.argsort(costs)[: np.count_nonzero(costs < (1 + GRAPH_ERROR) * costs.min())]]
     starts = [nodes[lengths(points[nodes] - middle).argmin()], *likely[:: len(likely) // STARTS + 1]]
     found = straightened(graph, [RoughPath(graph.path(tree, node)) for node in starts])
-    paths = [Polyline.joining(np.split(each.points, np.flatnonzero(each.media == Medium.METAL) + 1)) for each in found]
+    paths = list(map(_without_metal, found))
     return [paths[0], min(paths, key=lambda path: path.length)]
 
 
-def direct_path(specimen: Specimen) -> Polyline:
-    """Return the straight line between the nearest points of the live conductor and of earth, through any medium."""
-    return _straight_path(
-        specimen.mesh.points, specimen.facets(Role.LIVE), specimen.facets(*EARTHED), specimen.symmetry
-    )
+def _without_metal(path: TautPath) -> Polyline:
+    return Polyline.joining(np.split(path.points, np.flatnonzero(path.media == Medium.METAL) + 1))
+
+
+def direct_path(graph: MeshGraph) -> Polyline:
+    """Return the shortest path from the live conductor to earth through any medium. Floating metal counts as no length."""
+    specimen = graph.specimen
+    if not specimen.named(Role.FLOATING):
+        return _straight_path(
+            specimen.mesh.points, specimen.facets(Role.LIVE), specimen.facets(*EARTHED), specimen.symmetry
+        )
+    steps = graph.path_between_terminals(graph.search(EARTH, dict.fromkeys(specimen.named(Role.SOLID), 1.0)))
+    if steps is None:
+        raise SolveError("No gas or solid joins the live conductor to earth. Give the space between them a role.")
+    return _without_metal(straightened(graph, [RoughPath(steps)])[0])
 
 
 def creepage_path(specimen: Specimen, solids: Sheet | None) -> Polyline | None:
@@ -138,15 +150,9 @@ def _short_list(points: Floats, own: Indices, other: Indices) -> Floats:
     return np.asarray(nodes[np.union1d(order[:SHORT_LIST], order[:: len(order) // (5 * SHORT_LIST) + 1])])
 
 
-def _is_clear(path: Polyline, solids: Sheet) -> bool:
-    """Whether a straight path passes no solid. Between two points it cannot, if their clearances overlap."""
-    along, step = np.linspace(0, path.length, 65), path.length / 64
-    while len(along):
-        heights = solids.heights(path.at(along))
-        if heights.min() < -GRAZE * path.length:
-            return False
-        if step < GRAZE * path.length:
-            break
-        along = (along[heights < step / 2, None] + step / 4 * np.array([-1.5, -0.5, 0.5, 1.5])).ravel()
-        step /= 4
-    return True
+def _is_clear(path: Polyline, specimen: Specimen) -> bool:
+    """Return whether a straight path passes no solid, however thin."""
+    facing_the_solids = specimen.solid_surface[:, : specimen.mesh.dimension][:, ::-1]
+    return not len(facing_the_solids) or bool(
+        Obstacles(specimen.mesh.points, facing_the_solids).clear(*path.points[:, None])[0]
+    )

@@ -59,12 +59,12 @@ class GeometryAnalysis:
 
     @cached_property
     def arcing(self) -> Polyline | None:
-        return arcing_path(self.graph, self.solids)
+        return arcing_path(self.graph)
 
     @cached_property
     def shortest(self) -> Polyline:
-        """The arcing path or, where no gas joins the conductors, the straight line between their nearest points."""
-        return self.arcing or direct_path(self.specimen)
+        """The arcing path or, where no gas joins the conductors, the shortest path through any medium."""
+        return self.arcing or direct_path(self.graph)
 
     @cached_property
     def creepage(self) -> Polyline | None:

@@ -49,6 +49,20 @@ class TautPath:
     def lengths(self) -> Floats:
         return lengths(np.diff(self.points, axis=0))
 
+    def solid_shares(self, graph: MeshGraph, rough: GraphPath) -> list[dict[str, float]]:
+        """Return for each segment the share that each solid has in its length.
+
+        It comes from how far the rough path advances along that segment within each solid.
+        """
+        shares: list[dict[str, float]] = [{} for _ in self.media]
+        steps = np.diff(graph.specimen.mesh.points[rough.nodes], axis=0)
+        for segment in np.flatnonzero(self.media == Medium.SOLID):
+            own, chord = slice(*self.steps[segment : segment + 2]), self.points[segment + 1] - self.points[segment]
+            advances = np.bincount(rough.owners[own], steps[own] @ chord).clip(min=0)
+            advances = advances if advances.any() else np.bincount(rough.owners[own], rough.lengths[own])
+            shares[segment] = {graph.specimen.names[n]: advances[n] / advances.sum() for n in np.flatnonzero(advances)}
+        return shares
+
 
 def straightened(graph: MeshGraph, paths: Sequence[RoughPath]) -> list[TautPath]:
     if not paths:

@@ -80,7 +80,7 @@ def _with_part_changed(parts: Mapping[str, Any], key: str, value: Any) -> dict[s
         return {**parts, name + dot + leaf: value}
     before = parts.get(name, {})
     if isinstance(before, str):
-        if before not in MATERIALS and leaf not in ("material", "permittivity"):
+        if before not in (*MATERIALS, "air", "ignore") and leaf != "material":
             raise InputError(f"{key} is a property of a solid, but {name!r} is {before!r}. Give it a material first.")
         before = {"material": before} if before in MATERIALS else {}
     return {**parts, name: {**dict(before), leaf: value}}

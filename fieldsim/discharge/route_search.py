@@ -133,11 +133,14 @@ class Searches:
     @cached_property
     def puncturing(self) -> list[Search]:
         """Those in which a solid shortens some path. If it does not at one price, it does not at a higher one."""
-        found, gas = [], self.gas.tree(EARTH).costs
-        walls = self._graph.boundaries.corners[~self._graph.boundaries.of_solid]
+        found, walls = [], self._graph.boundaries.corners[~self._graph.boundaries.of_solid]
+
+        def shortens(search: Search, end: int) -> bool:
+            return bool((search.tree(end).costs[walls] < (1 - 1e-9) * self.gas.tree(end).costs[walls]).any())
+
         for price in SOLID_PRICES:
             searches = self._at(price)
-            if not searches or (searches[0].tree(EARTH).costs[walls] >= (1 - 1e-9) * gas[walls]).all():
+            if not (searches and any(shortens(searches[0], end) for end in (EARTH, LIVE))):
                 break
             found += searches
         return found
@@ -187,7 +190,7 @@ def _joined(search: Search, legs: list[tuple[RoughPath, TautPath] | None]) -> Ro
             (rough, taut), order = leg, -1 if terminal == LIVE else 1
             points.append(taut.points[::order][bool(points) :])
             media.append(taut.media[::order])
-            parts += _parts_passed(search.graph, rough.steps, taut)[::order]
+            parts += taut.solid_shares(search.graph, rough.steps)[::order]
             if search.backing:
                 backing.append(_backing_along(search.backing, terminal, rough.steps, taut)[::order])
     site = len(media[0]) if legs[LIVE] else 0
@@ -203,13 +206,3 @@ def _backing_along(backing: Backing, terminal: int, steps: GraphPath, taut: Taut
         behind[on_surface] = backing.behind(terminal, steps.owners[taut.steps[:-1][on_surface]])
     behind[:, :2] = behind[:, :2].clip(max=to_go[:, None].clip(min=NEGLIGIBLE))
     return behind
-
-
-def _parts_passed(graph: MeshGraph, steps: GraphPath, taut: TautPath) -> list[dict[str, float]]:
-    """Return for each segment the share that each solid has in its length."""
-    parts: list[dict[str, float]] = [{} for _ in taut.media]
-    for segment in np.flatnonzero(taut.media == Medium.SOLID):
-        own = slice(*taut.steps[segment : segment + 2])
-        by_region = np.bincount(steps.owners[own], steps.lengths[own])
-        parts[segment] = {graph.specimen.names[n]: by_region[n] / by_region.sum() for n in np.flatnonzero(by_region)}
-    return parts

@@ -29,13 +29,24 @@ CONDUCTANCE_STEP = 0.01
 
 
 class Gap(NamedTuple):
-    """A stretch of gas between two islands, where it is narrowest."""
+    """A stretch of gas or of solid that an arc crosses, from one island to another or to a terminal."""
 
     islands: tuple[int, int]
     ends: Floats
     width: float
+    solids: Mapping[str, float]
+    """The share that each solid has in its width. The rest is gas."""
     given: bool = False
     """Whether it is a dry band that the case gives."""
+
+    @property
+    def in_solids(self) -> dict[str, float]:
+        return {part: share * self.width for part, share in self.solids.items()}
+
+    @property
+    def in_gas(self) -> float:
+        width = self.width * (1 - sum(self.solids.values()))
+        return width if width > NEGLIGIBLE else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,18 +143,25 @@ class Islands:
         passed = sheet.nearest(creepage.at(creepage.length * np.linspace(0.02, 0.98, 50))).simplices
         return np.isin(branch, branch[passed])
 
-    def _exposed(self, island: int) -> tuple[Indices, Floats]:
-        """Return an island's facets that border on gas, and their normals into it."""
-        specimen, dimension = self._geometry.specimen, self._points.shape[1]
+    def _faces(self, island: int, across_solid: bool) -> tuple[Indices, Floats]:
+        """Return the facets of an island from which a gap can start, and their normals into the gas.
+
+        A gap across a solid may also end on buried metal, and leaves a facet on either side.
+        """
+        specimen, skin, dimension = self._geometry.specimen, self._geometry.specimen.skin, self._points.shape[1]
         roles = {LIVE: (Role.LIVE,), EARTH: EARTHED}.get(island, (Role.FLOATING,))
-        metal = specimen.skin.nodes[specimen.exposed(*roles)]
+        metal = skin.nodes[specimen.having(skin.face, *roles) if across_solid else specimen.exposed(*roles)]
         facets, signs = np.vstack([metal, self._film]), np.repeat([-1, 1], [len(metal), len(self._film)])
         own = signs < 0 if island <= EARTH else self._of_node[facets[:, 0]] == island
-        return facets[own], signs[own, None] * flat_normals(self._points[facets[own, :dimension]])
+        return facets[own], (not across_solid) * signs[own, None] * flat_normals(self._points[facets[own, :dimension]])
 
     def _narrowest(self, hop: Gap) -> tuple[Gap, Indices]:
-        """Return a hop where its two islands are nearest across the gas, and the nodes that its arc joins."""
-        sides, best, reached = [self._exposed(island) for island in hop.islands], hop, []
+        """Return a hop where its two islands are nearest, and the nodes that its arc joins."""
+        sides, best, reached = (
+            [self._faces(island, bool(hop.solids)) for island in hop.islands],
+            hop._replace(width=np.inf),
+            [],
+        )
         for (facets, normals), (others, _) in (sides, sides[::-1]):
             nodes, numbers = np.unique(facets, return_inverse=True)
             feet, numbers = Sheet(self._points, others).nearest(self._points[nodes]), numbers.reshape(facets.shape)
@@ -156,6 +174,7 @@ class Islands:
                     ends=np.array([self._points[nodes[nearest]], feet.points[nearest]]), width=widths[nearest]
                 )
             reached.append((nodes, widths, np.unique(facets[:, : self._points.shape[1]])))
+        best = best if np.isfinite(best.width) else hop
         landing: list[Indices] = []
         for nodes, widths, corners in reached:
             nearest_corner = corners[lengths(self._points[corners, None] - best.ends).min(axis=1).argmin()]
@@ -166,18 +185,31 @@ class Islands:
 
     def _route(self, creepage: Polyline, gaps: Sequence[Gap]) -> Route:
         """Return the creepage path as a route, which jumps over floating metal and over the gaps."""
-        legs = creepage.legs()
-        widest = max((gap.width for gap in gaps), default=0.0) if self._floating else np.inf
-        points, media = [*legs[0]], [Medium.SURFACE] * (len(legs[0]) - 1)
+        legs, between = creepage.legs(), [gap for gap in gaps if min(gap.islands) > EARTH]
+        points, steps = [*legs[0]], [_ALONG] * (len(legs[0]) - 1)
         for leg in legs[1:]:
-            jump = Medium.GAS if lengths(leg[0] - points[-1]) < 2 * widest else Medium.METAL
-            points, media = [*points, *leg], [*media, jump, *[Medium.SURFACE] * (len(leg) - 1)]
+            gap = min(between, key=lambda each: lengths(each.ends - leg[0]).min(), default=None)
+            is_gap = gap is not None and (not self._floating or lengths(leg[0] - points[-1]) < 2 * gap.width)
+            points, steps = (
+                [*points, *leg],
+                [*steps, _over(gap) if gap and is_gap else _METAL, *[_ALONG] * (len(leg) - 1)],
+            )
         for terminal, end in ((LIVE, 0), (EARTH, -1)):
-            if any(terminal in gap.islands for gap in gaps):
-                foot = Sheet(self._points, self._exposed(terminal)[0]).nearest(points[end][None]).points[0]
-                points.insert(terminal * len(points), foot)
-                media.insert(terminal * len(media), Medium.GAS)
-        return Route(np.array(points), np.array(media))
+            if gap := next((each for each in gaps if terminal in each.islands), None):
+                foot = Sheet(self._points, self._faces(terminal, bool(gap.solids))[0]).nearest(points[end][None])
+                points.insert(terminal * len(points), foot.points[0])
+                steps.insert(terminal * len(steps), _over(gap))
+        solids = {segment: dict(parts) for segment, (_, parts) in enumerate(steps) if parts}
+        return Route(np.array(points), np.array([medium for medium, _ in steps]), solids=solids)
+
+
+_Step = tuple[Medium, Mapping[str, float]]
+_ALONG: _Step = (Medium.SURFACE, {})
+_METAL: _Step = (Medium.METAL, {})
+
+
+def _over(gap: Gap) -> _Step:
+    return Medium.SOLID if gap.solids else Medium.GAS, gap.solids
 
 
 def _facets_within(facets: Indices, nodes: Indices, size: int) -> Indices:

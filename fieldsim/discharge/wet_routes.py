@@ -10,11 +10,12 @@ from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import GraphPath, Medium
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.wet_layers import Gap, Islands, WetLayer
-from geometries.arrays import lengths
 from geometries.specimen import Role
 
 # What 1 mm of the layer costs in mm of gas, from a heavy layer with hairline gaps to a light one with wide gaps.
 LAYER_PRICES = (1 / 512, 1 / 64, 1 / 16, 1 / 4)
+# All but the lightest are searched again with solids at this price, since an arc can also puncture a coat or a sheet.
+SOLID_PRICE = 3.0
 # So many separate layers between the conductors are looked for, as on several insulators.
 MAX_LAYERS = 6
 # A path whose gas adds up to this share of the arcing distance is no wet route.
@@ -25,13 +26,13 @@ class WetRoute(NamedTuple):
     layer: WetLayer
     route: Route
     creepage_mm: float
-    short_cuts: tuple[float, ...] = ()
-    """The widths [mm] of the gaps that it jumps although the layer runs round them."""
+    short_cuts: tuple[Gap, ...] = ()
+    """The gaps that it jumps although the layer runs round them."""
 
 
 def wet_routes(geometry: GeometryAnalysis, prices: Mapping[str, float]) -> list[WetRoute]:
     """Return the routes that can be the weakest. `prices` compares what 1 mm of each solid's layer holds."""
-    if not (geometry.specimen.named(Role.WETTABLE) and geometry.arcing and len(geometry.graph.surface)):
+    if not (geometry.specimen.named(Role.WETTABLE) and len(geometry.graph.surface)):
         return []
     return _Search(geometry).routes(prices)
 
@@ -43,7 +44,7 @@ class _Search:
         self._facet_islands = self._islands.at(
             self._points[self._graph.boundaries.sheet.simplices[self._graph.surface, -1]]
         )
-        self._layers: dict[frozenset[frozenset[int]], WetLayer | None] = {}
+        self._layers: dict[frozenset[object], WetLayer | None] = {}
 
     def routes(self, by_solid: Mapping[str, float]) -> list[WetRoute]:
         """Search again without the islands of the cheapest route, until no wet route is left."""
@@ -51,14 +52,20 @@ class _Search:
         rows = graph.boundaries.rows[graph.surface]
         prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[specimen.skin.beyond[rows]]
         prices[~specimen.having(specimen.skin.face[rows], Role.WETTABLE)] = np.inf
+        solids = dict.fromkeys(by_solid, SOLID_PRICE)
+        searches = [*((each, None) for each in LAYER_PRICES), *((each, solids) for each in LAYER_PRICES[:-1])]
         for _ in range(MAX_LAYERS):
-            trees = (graph.search(EARTH, surface=each * prices, water=each, sideways=each) for each in LAYER_PRICES)
+            trees = (graph.search(EARTH, passed, each * prices, water=each, sideways=each) for each, passed in searches)
             paths = [path for tree in trees if (path := graph.path_between_terminals(tree))]
             routes = {path.nodes.tobytes(): route for path in paths if (route := self._route_along(path))}
             if not routes:
                 break
             found += [route for route in routes.values() if route.short_cuts]
-            prices[np.isin(self._facet_islands, list(self._islands_on(paths[0])))] = np.inf
+            prices[
+                np.isin(
+                    self._facet_islands, next(list(islands) for path in paths if (islands := self._islands_on(path)))
+                )
+            ] = np.inf
             if np.isinf(prices).all():
                 break
         return [WetRoute(each, each.route, each.creepage.length) for each in self._layers.values() if each] + found
@@ -66,28 +73,33 @@ class _Search:
     def _islands_on(self, path: GraphPath) -> set[int]:
         return set(self._facet_islands[path.owners[path.media == Medium.SURFACE]].tolist())
 
+    def _hop(self, path: GraphPath, steps: slice, islands: tuple[int, int]) -> Gap:
+        """Return a run of steps through gas and solids as a gap, as wide as the graph makes it."""
+        width, in_solid = float(path.lengths[steps].sum()), path.media[steps] == Medium.SOLID
+        by_region = np.bincount(path.owners[steps][in_solid], path.lengths[steps][in_solid])
+        solids = {self._graph.specimen.names[number]: by_region[number] / width for number in np.flatnonzero(by_region)}
+        return Gap(islands, self._points[path.nodes[[steps.start, steps.stop]]], width, solids)
+
     def _route_along(self, path: GraphPath) -> WetRoute | None:
         """Return the route that a path of the graph stands for, unless it is hardly wet."""
         points, gas, islands = self._points[path.nodes], path.media == Medium.GAS, self._islands_on(path)
         if not islands or path.lengths[gas].sum() > MOST_GAS * self._arcing:
             return None
-        runs = np.flatnonzero(np.diff(gas, prepend=False, append=False)).reshape(-1, 2)
+        runs = np.flatnonzero(np.diff(gas | (path.media == Medium.SOLID), prepend=False, append=False)).reshape(-1, 2)
         ends = self._islands.at(points[runs.ravel()]).reshape(-1, 2)
         ends[runs == 0], ends[runs == len(points) - 1] = LIVE, EARTH
-        gaps, short_cuts = list[Gap](), list[float]()
-        for (first, last), (a, b) in zip(runs.tolist(), ends.tolist(), strict=True):
-            if self._islands.touch(a, b):
-                short_cuts.append(float(path.lengths[first:last].sum()))
-            else:
-                gaps.append(
-                    Gap((a, b), points[[first, last]], lengths(np.diff(points[first : last + 1], axis=0)).sum())
-                )
+        hops = [self._hop(path, slice(*run), (a, b)) for run, (a, b) in zip(runs.tolist(), ends.tolist(), strict=True)]
+        gaps, short_cuts = (
+            [hop for hop in hops if self._islands.touch(*hop.islands) == each] for each in (False, True)
+        )
         islands |= set(ends[ends > EARTH].tolist())
-        key = frozenset([frozenset(islands), *(frozenset(gap.islands) for gap in gaps)])
+        key = frozenset([frozenset(islands), *(frozenset([*gap.islands, *gap.solids]) for gap in gaps)])
         if key not in self._layers:
             self._layers[key] = self._islands.layer(islands, gaps)
         if not (layer := self._layers[key]):
             return None
-        route = Route(points, np.where(path.media == Medium.WATER, Medium.SURFACE, path.media)[:-1])
-        length = min(route.length_in(Medium.SURFACE, Medium.GAS), layer.creepage.length)
+        names, through = self._graph.specimen.names, np.flatnonzero(path.media == Medium.SOLID).tolist()
+        media = np.where(path.media == Medium.WATER, Medium.SURFACE, path.media)[:-1]
+        route = Route(points, media, solids={step: {names[path.owners[step]]: 1.0} for step in through})
+        length = min(route.length_in(Medium.SURFACE, Medium.GAS, Medium.SOLID), layer.creepage.length)
         return WetRoute(layer, route, length, tuple(short_cuts))

@@ -58,8 +58,8 @@ def duty_of(case: Case) -> Duty | None:
         return None
     service, *others = rating.voltages
     tests = {name: kv for name, kv in zip(TEST_SOURCES, (*others, rating.switching_withstand_kv), strict=True) if kv}
-    highest = rating.highest_kv or math.sqrt(3) * (service or 0.0)
-    lacking = highest > max(LEVELS) * (1 + ROUNDING) and not rating.switching_withstand_kv
+    highest = rating.highest_kv or math.sqrt(3) * (service or 0.0) / (1 + ROUNDING)
+    lacking = highest > max(LEVELS) and not rating.switching_withstand_kv
     return Duty(service, tests, _class_of(case.pollution), lacking)
 
 

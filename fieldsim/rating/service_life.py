@@ -6,8 +6,8 @@ from typing import Self
 
 from fieldsim.analysis.solid_stress import highest_mean_field
 from fieldsim.physics import solid
-from fieldsim.physics.streamer import bruce_breakdown
 from fieldsim.rating.duty import SITES
+from fieldsim.simulation.mechanisms import Mechanisms
 from fieldsim.simulation.record import Simulation
 
 
@@ -38,6 +38,6 @@ def _least_creepage(s: Simulation) -> float | None:
     least_per_kv = min(site.creepage_mm_kv for site in SITES.values())
     lengths = [s.geometry.creepage.length] if s.geometry.creepage else []
     for layer in dict.fromkeys(route.layer for route in s.finder.wet_routes):
-        gaps_kv = sum(float(bruce_breakdown(gap.width, 1.0)) for gap in layer.gaps) / math.sqrt(2)
+        gaps_kv = sum(map(Mechanisms.of(s.problem).hop_breakdown, layer.gaps)) / math.sqrt(2)
         lengths.append(max(layer.creepage.length + sum(gap.width for gap in layer.gaps), least_per_kv * gaps_kv))
     return min(lengths, default=None)

@@ -1,6 +1,7 @@
 """The voltage at which each mechanism can happen on each route, before any fitting. Voltages are in peak kV."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -149,15 +150,25 @@ class Mechanisms:
         return crossing, gliding
 
     def _puncture(self, route: Route) -> float:
-        """All solid within one hop counts as one layer, so that neither a joint nor a crack makes it stronger."""
-        if not route.solids:
-            return 0.0
-        strengths = np.zeros(len(route.media))
+        """All solid within one hop counts as one wall, so that neither a joint nor a crack makes it stronger."""
+        walls: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        hops = np.cumsum(route.media == Medium.METAL)
         for segment, shares in route.solids.items():
-            strengths[segment] = sum(share * dict(self.strengths)[part] for part, share in shares.items())
-        thickness, weighted = (route.per_hop(route.lengths * each) for each in (strengths > 0, strengths))
-        layers = solid.puncture_voltage(thickness[thickness > 0], weighted[thickness > 0] / thickness[thickness > 0])
-        return self.waveform.solid_factor * float(np.sum(layers))
+            for part, share in shares.items():
+                walls[hops[segment]][part] += share * route.lengths[segment]
+        return sum(map(self.wall_breakdown, walls.values()), 0.0)
+
+    def wall_breakdown(self, thicknesses: Mapping[str, float]) -> float:
+        """Return the puncture of a wall with so many mm of each solid. Their squared voltages add, as in one material."""
+        strengths, total = dict(self.strengths), sum(thicknesses.values())
+        if not total:
+            return 0.0
+        strength = math.sqrt(sum(each * strengths[part] ** 2 for part, each in thicknesses.items()) / total)
+        return self.waveform.solid_factor * float(solid.puncture_voltage(total, strength))
+
+    def hop_breakdown(self, gap: Gap) -> float:
+        """Return the most that a hop holds: its gas as a uniform gap, and its solids."""
+        return (float(self.uniform_breakdown(gap.in_gas)) if gap.in_gas else 0.0) + self.wall_breakdown(gap.in_solids)
 
     def water_bridge(self, geometry: GeometryAnalysis, conductivity: float | None) -> float:
         """Return the most that a row of droplets of that conductivity [S/m] holds."""
@@ -196,6 +207,8 @@ class Mechanisms:
 
     def _gap(self, gap: Gap, inceptions: Inceptions) -> float:
         """Return the breakdown of a gap that takes the whole voltage. A dry band's edges start a streamer at once."""
+        if gap.in_solids:
+            return self.hop_breakdown(gap)
         near = lengths(inceptions.screening.probes.points[:, None] - gap.ends).min(axis=1) < GAP_REACH * gap.width
         inception = 0.0 if gap.given else self.streamer_inception(inceptions.streamer_kv[near].min(initial=NEVER_KV))
         by_streamer = max(inception, self.crossing(gap.width), streamer.PASCHEN_MINIMUM)
@@ -210,7 +223,7 @@ class Mechanisms:
         form_factor = uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length
         equivalent = conductance * uniform.form_factor / film.form_factor
         rms = wet_layer.obenaus_flashover(wet.creepage_mm, form_factor, equivalent, self.pressure_kpa)
-        short_cuts = np.sum(self.uniform_breakdown(np.array(wet.short_cuts))) if wet.short_cuts else 0.0
+        short_cuts = sum(map(self.hop_breakdown, wet.short_cuts))
         return math.sqrt(2) * float(rms) + float(short_cuts)
 
 

@@ -68,7 +68,7 @@ class Simulation:
         """Where hairline gaps break every creepage path, the path that crosses them stands in."""
         own = self.geometry.distances
         layers = [] if own.creepage_mm else [each.layer for each in self.finder.wet_routes]
-        bridged = [each for each in layers if sum(gap.width for gap in each.gaps) <= HAIRLINE]
+        bridged = [each for each in layers if sum(np.inf if gap.solids else gap.width for gap in each.gaps) <= HAIRLINE]
         if layer := min(bridged, key=lambda each: each.creepage.length, default=None):
             return replace(own, creepage_mm=layer.creepage.length, form_factor=layer.uniform_film.form_factor)
         return own

@@ -29,7 +29,7 @@ def test_a_joint_makes_a_solid_no_stronger(run):
 
 def test_each_part_has_its_own_strength(run):
     found = run(post(("epoxy", (0, 50)), ("porcelain", (50, 100))), {"geometry.parts.face 3.strength_kv_mm": 10})
-    assert found.criteria.puncture_kv_rms == pytest.approx((10 + 28) / 2 * math.sqrt(100), rel=0.02)
+    assert found.criteria.puncture_kv_rms == pytest.approx(math.sqrt(10**2 * 50 + 28**2 * 50), rel=0.02)
 
 
 def test_a_metal_particle_makes_a_solid_no_stronger(run):

@@ -114,7 +114,7 @@ def test_a_file_in_metres_is_converted(tmp_path):
     text = POST.read_text()
     (tmp_path / "m.step").write_text(text.replace("SI_UNIT(.MILLI.,.METRE.)", "SI_UNIT($,.METRE.)"))
     large, taken_back = (fieldsim.load_case(case(tmp_path / "m.step", unit=unit)) for unit in (None, "mm"))
-    assert [arrangement_of(each).surface_length("solid 3") for each in (large, taken_back)] == pytest.approx(
+    assert [arrangement_of(each).surface_length("Body") for each in (large, taken_back)] == pytest.approx(
         [130_000, 130]
     )
 
