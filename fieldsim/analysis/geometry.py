@@ -84,12 +84,12 @@ class GeometryAnalysis:
 
     @cached_property
     def path(self) -> Polyline:
-        """Of the 21 features."""
+        """The path of the 21 features: over the surface where there is room for that, and otherwise the shortest."""
         s = self.specimen
         if s.path is not None:
             return Polyline.through(s.path)
         if self.creepage and self.solids:
-            return offset_path(self.creepage, s.path_height, s, self.solids, self.system.locator)
+            return offset_path(self.creepage, s.path_height, s, self.solids, self.system.locator) or self.shortest
         return self.shortest
 
     @cached_property

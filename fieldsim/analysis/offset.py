@@ -4,7 +4,6 @@ import numpy as np
 
 from fieldsim.analysis.nearest import Sheet
 from fieldsim.analysis.paths import Polyline
-from fieldsim.errors import SolveError
 from fieldsim.solver.locate import Locator
 from geometries.arrays import Floats, Mask, lengths, unit_vectors
 from geometries.specimen import FLUIDS, Specimen
@@ -13,8 +12,11 @@ from geometries.specimen import FLUIDS, Specimen
 SLACK = 0.01
 
 
-def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet, locator: Locator) -> Polyline:
-    """It rounds convex edges, cuts across concave ones, and ends where it meets a conductor."""
+def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet, locator: Locator) -> Polyline | None:
+    """Return the lifted path, or None where a crevice leaves no room for it.
+
+    It rounds convex edges, cuts across concave ones, and ends where it meets a conductor.
+    """
 
     def in_the_open(points: Floats) -> Mask:
         found = locator.locate(points)
@@ -22,7 +24,8 @@ def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet
 
     legs = []
     for leg in path.legs():
-        points = _offset(leg, height, specimen, solids)
+        if len(points := _offset(leg, height, specimen, solids)) < 2:
+            continue
         for first, stop in np.flatnonzero(np.diff(in_the_open(points), prepend=False, append=False)).reshape(-1, 2):
             ends, beyond = points[[first, stop - 1]], points[[max(first - 1, 0), min(stop, len(points) - 1)]]
             while lengths(ends - beyond).max() > SLACK * height:
@@ -30,9 +33,7 @@ def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet
                 reached = in_the_open(middles)[:, None]
                 ends, beyond = np.where(reached, middles, ends), np.where(reached, beyond, middles)
             legs.append(np.vstack([ends[0], points[first:stop], ends[1]]))
-    if not legs or not Polyline.joining(legs).length:
-        raise SolveError(f"No room is left for the path {height:g} mm over the surface. Lower path.height_mm.")
-    return Polyline.joining(legs)
+    return Polyline.joining(legs) if legs and Polyline.joining(legs).length else None
 
 
 def _offset(leg: Floats, height: float, specimen: Specimen, solids: Sheet) -> Floats:
@@ -45,11 +46,11 @@ def _offset(leg: Floats, height: float, specimen: Specimen, solids: Sheet) -> Fl
     points = _pushed(points, height, specimen, solids)
     for _ in range(5):
         middles = (points[1:] + points[:-1]) / 2
-        if not len(low := np.flatnonzero(solids.heights(middles) < (1 - SLACK) * height)):
+        if not (len(middles) and len(low := np.flatnonzero(solids.heights(middles) < (1 - SLACK) * height))):
             break
         points = np.insert(points, low + 1, middles[low], axis=0)
         points = _pushed(points, height, specimen, solids)
-    return points.compress(np.append(True, lengths(np.diff(points, axis=0)) > SLACK * height), axis=0)
+    return points.compress(lengths(np.diff(points, axis=0, prepend=np.inf)) > SLACK * height, axis=0)
 
 
 def _pushed(points: Floats, height: float, specimen: Specimen, solids: Sheet) -> Floats:

@@ -8,6 +8,7 @@ UNITS = {
     "_kv_s": "kV/s",
     "_kpa": "kPa",
     "_deg": "°",
+    "_kv_mm": "kV/mm",
     "_mm": "mm",
     "_ul": "µl",
     "_hz": "Hz",

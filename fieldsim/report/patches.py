@@ -204,6 +204,8 @@ def skins(specimen: Specimen, field: Field, box: Floats, max_triangles: int) -> 
     body = np.where(specimen.having(skin.face, *CONDUCTORS), skin.face, skin.beyond)
     seen = specimen.having(skin.inside, Role.GAS) & specimen.having(body, *CONDUCTORS, Role.SOLID, Role.WATER)
     on = np.flatnonzero(seen)[_reaching(mesh.points, skin.nodes[seen], box)]
+    if not len(on):
+        return {}
     cells = np.unique(skin.cells[on])
     # A sliver's nodes get their field from the cells behind it.
     in_sliver = marked(len(mesh.points), mesh.cells[cells[_are_slivers(field, cells)], mesh.dimension + 1 :])

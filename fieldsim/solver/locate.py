@@ -20,6 +20,8 @@ SIZE_CLASS, PER_CLASS = 1.5, 150
 # In each round, how much further out of a straight cell than of the best one a point may lie, for the
 # curved cell to be tried.
 MARGINS = (0.1, 0.6, np.inf)
+# A point that lies further out of a straight cell than this is not in the curved one, unless that is a sliver.
+OUTSIDE = 0.6
 # Points at a time, so that the temporaries stay in the processor's cache.
 BLOCK = 800
 
@@ -76,9 +78,10 @@ class Locator:
             # The straight cell stands in for the curved one well enough to make a short list.
             trial_depth = _depth(trial_xi)
             deepest = trial_depth.reshape(near.shape).max(axis=1).repeat(near.shape[1])
-            short = np.flatnonzero(trial_depth > np.maximum(deepest - margin, -0.6))
+            lowest = -OUTSIDE - (0 if count else self._bulges[near.ravel()])
+            short = np.flatnonzero(trial_depth > np.maximum(deepest - margin, lowest))
             trial_xi[short] = self._curved_inverse(
-                near.ravel()[short], points[lost[short // near.shape[1]]], trial_xi[short]
+                near.ravel()[short], points[lost[short // near.shape[1]]], trial_xi[short].clip(-OUTSIDE, 1 + OUTSIDE)
             )
             trial_depth[short] = _depth(trial_xi[short])
             best = trial_depth.reshape(near.shape).argmax(axis=1) + np.arange(0, near.size, near.shape[1])
@@ -86,6 +89,13 @@ class Locator:
             lost, best = lost[better], best[better]
             cells[lost], xi[lost], depth[lost] = near.ravel()[best], trial_xi[best], trial_depth[best]
         return cells, xi
+
+    @cached_property
+    def _bulges(self) -> Floats:
+        """Twice as far as each cell's nodes lie out of its straight cell, which is far in a thin curved layer."""
+        cells, points = np.arange(len(self._corners)), self._mesh.points
+        depths = [_depth(self._straight_inverse(cells, points[nodes])) for nodes in self._mesh.cells.T]
+        return np.asarray(-2 * np.min(depths, axis=0))
 
     @cached_property
     def _classes(self) -> list[tuple[KDTree, Indices, float]]:
