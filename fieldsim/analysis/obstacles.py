@@ -55,7 +55,7 @@ class Obstacles:
             offsets = centres.take(children, axis=0) - starts.take(segments, axis=0)[:, None]
             along = (offsets @ inverse.take(segments, axis=0)[:, :, None]).clip(0, 1)
             offsets -= along * steps.take(segments, axis=0)[:, None]
-            rows, columns = np.nonzero(dot(offsets, offsets) <= radii[children] ** 2)
+            rows, columns = np.nonzero(dot(offsets, offsets) <= (radii[children] + SETBACK) ** 2)
             segments, spheres = segments[rows], children[rows, columns]
         return segments, spheres
 

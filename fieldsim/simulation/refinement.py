@@ -34,6 +34,8 @@ MAX_SHRINKING = 3.0
 # their size. Measured on the square rim of a disc.
 EDGE_ERROR = 0.04
 EDGE_GROWTH = 0.15
+# A round has not lowered the error if it leaves more than this share of it.
+STALLED_SHARE = 0.6
 
 Spots = tuple[Floats, Floats]
 """Places, and the size of cell that each needs."""
@@ -54,7 +56,7 @@ def refined_until_settled(geometry: GeometryAnalysis, problem: Problem) -> Adapt
     tolerance = TOLERANCES[geometry.specimen.mesh.dimension] * coarseness**2
     budget, last = MAX_CELLS / min(coarseness, 1.0) ** 2, False
     dry = admittivities(problem, geometry.specimen) | dict.fromkeys(geometry.specimen.named(Role.WETTABLE), 0j)
-    faceting = FacetingError(geometry.specimen)
+    faceting, local_error = FacetingError(geometry.specimen), 0.0
     for rounds_left in range(MAX_ROUNDS[geometry.specimen.mesh.dimension], -1, -1):
         solver = ReducedSolver(geometry.system)
         look = _Look(DischargeFinder(geometry, problem.materials), solver.solve(dry), tolerance, faceting)
@@ -62,7 +64,8 @@ def refined_until_settled(geometry: GeometryAnalysis, problem: Problem) -> Adapt
         on_path = changes.pop("path")
         error, change = max(look.local_error, *changes.values()), max(on_path / PATH_SLACK, *changes.values())
         # An error that refinement no longer lowers lies in the shape of the first mesh.
-        settled = bool(before) and change < (tolerance if error < tolerance else tolerance / 2)
+        stalled = change < tolerance / 2 and look.local_error > STALLED_SHARE * local_error
+        settled, local_error = bool(before) and change < tolerance and (error < tolerance or stalled), look.local_error
         places, sizes = (np.concatenate(each) for each in zip(*look.spots(), strict=True))
         if last or not rounds_left or not len(sizes) or settled:
             break

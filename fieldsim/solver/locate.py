@@ -80,8 +80,9 @@ class Locator:
             deepest = trial_depth.reshape(near.shape).max(axis=1).repeat(near.shape[1])
             lowest = -OUTSIDE - (0 if count else self._bulges[near.ravel()])
             short = np.flatnonzero(trial_depth > np.maximum(deepest - margin, lowest))
+            trial_xi[trial_depth <= -OUTSIDE] = 1 / self._shape.corners
             trial_xi[short] = self._curved_inverse(
-                near.ravel()[short], points[lost[short // near.shape[1]]], trial_xi[short].clip(-OUTSIDE, 1 + OUTSIDE)
+                near.ravel()[short], points[lost[short // near.shape[1]]], trial_xi[short]
             )
             trial_depth[short] = _depth(trial_xi[short])
             best = trial_depth.reshape(near.shape).argmax(axis=1) + np.arange(0, near.size, near.shape[1])

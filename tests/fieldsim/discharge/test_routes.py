@@ -115,3 +115,27 @@ def test_the_result_names_the_route(run):
     )
     (stretch,) = route["stretches"]
     assert (stretch["medium"], stretch["length_mm"]) == ("gas", pytest.approx(50, abs=0.05))
+
+
+def test_a_coat_on_the_live_point_adds_at_most_its_puncture(run):
+    gap = [Body("live", (0, 5), (150, 400), 5), Body("ground", (0, 400), (-20, 0), 10)]
+    bare, coated = run(gap), run([*gap, Body("epoxy", (0, 5.3), (149.7, 400.3), 5.3)])
+    assert bare.flashover.kv_rms < coated.flashover.kv_rms < bare.flashover.kv_rms + 1.01 * 20 * math.sqrt(0.3)
+
+
+def test_a_coat_on_a_fitting_does_not_stop_a_wet_flashover(run):
+    bodies = post(("porcelain", (0, 100)))
+    bare, coated = run(bodies, WET), run([*bodies, Body("epoxy", (0, 30.1), (99.9, 110.1), 4.1)], WET)
+    assert coated.flashover.kv_rms < bare.flashover.kv_rms + 1.01 * 20 * math.sqrt(0.1)
+
+
+def test_the_arcing_path_goes_round_a_thin_sheet(run):
+    rods = [Body("live", (0, 2), (100, 300), 2), Body("ground", (0, 2), (-200, 0), 2)]
+    found = run([*rods, Body("ptfe", (0, 50), (50, 50.05))])
+    assert found.distances.arcing_mm == pytest.approx(2 * (math.hypot(50, 52) - 2), rel=0.003)
+
+
+def test_a_housing_that_has_come_off_its_core_is_no_stronger(run):
+    housing = [Body("silicone", (9.1, 13), (0, 100)), Body("silicone", (12, 50), (45, 52), 1)]
+    loose, bonded = (run([*CAPS, Body("epoxy", (0, core), (0, 100)), *housing]) for core in (9, 9.1))
+    assert loose.distances.creepage_mm == pytest.approx(100) and loose.flashover.kv_rms < 1.01 * bonded.flashover.kv_rms

@@ -230,3 +230,38 @@ def test_a_mesh_as_an_editor_saves_it(shells):
     file.write_text(text, encoding="cp1252")
     with pytest.raises(InputError, match="a group's name that is not in UTF-8"):
         fieldsim.load_case(case(file, parts, axis="y"))
+
+
+def test_floating_foils_in_a_cast_part_solve(shells):
+    file = shells(
+        {10: None, 13: "A", 13.2: "Foil", 16: "B", 16.2: "Second foil", 19: "C"},
+        {10: "HV", 19: "Tank"},
+        flat=True,
+        size=0.1,
+    )
+    parts = {"HV": "live", "Tank": "ground", "Foil": "floating", "Second foil": "floating"} | dict.fromkeys(
+        "ABC", "epoxy"
+    )
+    found = fieldsim.run(case(file, parts, axis="y"))
+    assert found.corona is None and found.flashover.mechanism == "puncture"
+    assert found.flashover.kv_rms >= 20 * 8.6**0.5
+
+
+def test_points_in_a_thin_curved_liner_are_found(cad):
+    def draw(occ):
+        def half_disc(radius):
+            return occ.intersect(
+                [(2, occ.addDisk(0, 0, 0, radius, radius))], [(2, occ.addRectangle(0, -99, 0, 99, 198))]
+            )[0]
+
+        half_disc(20)
+        for inner, outer in ((60, 62), (59.9, 60)):
+            occ.cut(half_disc(outer), half_disc(inner))
+
+    parts = {"face 1": "live", "face 2": "ground", "face 3": {"material": "epoxy", "permittivity": 4}}
+    found = fieldsim.run(case(cad("a.brep", draw), parts, axis="y", unit="mm"))
+    angles = np.linspace(0.1, 3, 40)
+    locator = found.simulation.field.system.locator
+    cells = locator.locate(59.95 * np.column_stack([np.cos(angles), np.sin(angles)])).cells
+    assert (locator.region_of[cells] == list(found.simulation.specimen.mesh.regions).index("face 3")).all()
+    assert found.flashover.mechanism == "puncture"

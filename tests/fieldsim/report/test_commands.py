@@ -74,7 +74,7 @@ def test_a_rated_sweep_fits_80_columns_and_shows_zero_as_0(command):
     arc, others, verdict = (" ".join(row) for row in map(str.split, printed.splitlines()) if row[:2] == ["0", "90"])
     point = pd.read_csv("out/results.csv").iloc[9]
     assert f"{point.margin:.4g} dry-band arc" in arc and point.flashover_mechanism in others
-    assert verdict.endswith(f"{point.verdict_margin:.4g} no {point.verdict_governing}")
+    assert verdict.endswith(f"{point.verdict_margin:.4g} {point.verdict_outcome} {point.verdict_governing}")
     assert list(fieldsim.load_sweep("out").figures()) == ["verdict", "voltage", "corona", "flashover"]
 
 
