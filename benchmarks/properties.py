@@ -41,6 +41,8 @@ class Violation(NamedTuple):
     share: float
     """By how much a voltage moved, beyond what the change itself may add."""
     where: str
+    of_estimates: float
+    """The same share, without the low end of the interval."""
 
 
 def voltages(case: dict[str, Any]) -> Voltages:
@@ -59,19 +61,20 @@ def voltages_of(bodies: Sequence[Body], solid: bool = False) -> Voltages:
 
 
 def _change(before: Voltages, after: Voltages, what: object) -> Violation:
-    return max(
-        Violation(abs(after[key] / kv - 1), f"{key}: {kv:.4g} to {after[key]:.4g} kV; {what}")
-        for key, kv in before.items()
-    )
+    shares = {key: abs(after[key] / kv - 1) for key, kv in before.items()}
+    key = max(shares, key=shares.__getitem__)
+    of_estimates = max(share for (_, quantity), share in shares.items() if quantity != QUANTITIES[-1])
+    return Violation(shares[key], f"{key}: {before[key]:.4g} to {after[key]:.4g} kV; {what}", of_estimates)
 
 
 def _rise(before: Voltages, after: Voltages, allowed: Callable[[str], float], what: object) -> Violation:
     """Of the flashover, over what is `allowed` under each condition."""
     pairs = {name: (before[name, "flashover"], after[name, "flashover"]) for name in CONDITIONS}
-    return max(
-        Violation((new - allowed(name)) / old - 1, f"{name}: {old:.4g} to {new:.4g} kV; {what}")
+    share, where = max(
+        ((new - allowed(name)) / old - 1, f"{name}: {old:.4g} to {new:.4g} kV; {what}")
         for name, (old, new) in pairs.items()
     )
+    return Violation(share, where, share)
 
 
 def locality(shape: Shape, before: Voltages, rng: np.random.Generator) -> Violation:
@@ -162,6 +165,7 @@ def main() -> None:
             "limit_percent": 100 * LIMITS[name],
             "over_the_limit": sum(violation.share > LIMITS[name] for violation in each),
             "worst_percent": round(100 * max(each).share, 2),
+            "worst_estimate_percent": round(100 * max(violation.of_estimates for violation in each), 2),
             "worst": max(each).where,
         }
         for name, each in found.items()

@@ -72,7 +72,7 @@ def _without_metal(path: TautPath) -> Polyline:
 
 
 def direct_path(graph: MeshGraph) -> Polyline:
-    """Return the shortest path from the live conductor to earth through any medium. Floating metal counts as no length."""
+    """Return the shortest path from the live conductor to earth through any medium. Floating metal has no length."""
     specimen = graph.specimen
     if not specimen.named(Role.FLOATING):
         return _straight_path(

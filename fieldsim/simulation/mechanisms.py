@@ -30,6 +30,9 @@ from geometries.specimen import Droplets
 
 # A site within this many widths of a gap's ends can start that gap's breakdown. Assumed.
 GAP_REACH = 1.5
+# Along a solid, a negative streamer calls up a positive one from the far end, which crosses this share of the route.
+# Chosen with composite insulators' ratings in view.
+POSITIVE_ALONG_A_SOLID = 0.85
 
 
 class SparkOnsets(NamedTuple):
@@ -112,7 +115,8 @@ class Mechanisms:
         route, waveform, asymmetry = spark.route, self.waveform, spark.shape.asymmetry
         shares: dict[Polarity, float] = {"positive": route.earthward_share, "negative": 1 - route.earthward_share}
         polarity = max(waveform.polarities, key=shares.__getitem__)
-        gas, water, share = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER), shares[polarity]
+        gas, water = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER)
+        share = max(shares[polarity], POSITIVE_ALONG_A_SOLID * spark.shape.along_surface)
         crossing = float(self.crossing(gas, share, asymmetry)) if gas else 0.0
         dry_share = crossing / float(self.crossing(gas + water, share, asymmetry)) if water else 1.0
         crossing, gliding = self._gliding(route, share, asymmetry) if len(route.backing) else (crossing, 0.0)
@@ -159,7 +163,7 @@ class Mechanisms:
         return sum(map(self.wall_breakdown, walls.values()), 0.0)
 
     def wall_breakdown(self, thicknesses: Mapping[str, float]) -> float:
-        """Return the puncture of a wall with so many mm of each solid. Their squared voltages add, as in one material."""
+        """Return the puncture of a wall with so many mm of each solid. Their squared voltages add."""
         strengths, total = dict(self.strengths), sum(thicknesses.values())
         if not total:
             return 0.0

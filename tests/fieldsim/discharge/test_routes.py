@@ -117,6 +117,13 @@ def test_the_result_names_the_route(run):
     assert (stretch["medium"], stretch["length_mm"]) == ("gas", pytest.approx(50, abs=0.05))
 
 
+def test_a_rod_on_a_plane_holds_little_more_under_a_negative_impulse():
+    """Its earthed fitting lies in too weak a field to start a streamer by itself. Catalogues give about 1.1."""
+    rod = {"insulator": {"height_mm": 400, "diameter_mm": 26}, "source": {"waveform": "impulse"}}
+    positive, negative = (fieldsim.run(rod, {"source.polarity": each}).flashover for each in ("positive", "negative"))
+    assert 1.0 < negative.kv_peak / positive.kv_peak < 1.2
+
+
 def test_a_coat_on_the_live_point_adds_at_most_its_puncture(run):
     gap = [Body("live", (0, 5), (150, 400), 5), Body("ground", (0, 400), (-20, 0), 10)]
     bare, coated = run(gap), run([*gap, Body("epoxy", (0, 5.3), (149.7, 400.3), 5.3)])
