@@ -111,10 +111,16 @@ def _mark_paths(axes: Axes, framing: Framing, cut: Cut) -> None:
         _plot(axes, cut, legs, "arcing path", color="w", linewidth=0.9, linestyle=":", path_effects=_halo(1.9, INK))
     _mark_routes(axes, framing, cut)
     if framing.heating and framing.heating.legs:
-        look: dict[str, Any] = {"color": AMBER, "lw": 4, "solid_capstyle": "butt", "path_effects": _halo(5.2, INK)}
+        look: dict[str, Any] = {
+            "color": AMBER,
+            "lw": 4,
+            "solid_capstyle": "butt",
+            "path_effects": _halo(5.2, INK),
+            "zorder": 2.5,
+        }
         # At a sharp electrode the stretch is too short to be seen as a line.
         if max(np.ptp(leg, axis=0).max() for leg in framing.heating.legs) < 0.01 * np.ptp(cut.window, axis=0).max():
-            look |= {"marker": "o", "markevery": [0], "markersize": 7, "linestyle": "", "zorder": 2.5}
+            look |= {"marker": "o", "markevery": [0], "markersize": 7, "linestyle": ""}
         _plot(axes, cut, [placed(leg) for leg in framing.heating.legs], "dries first", **look)
     if framing.has_own_path:
         dashes = {"color": INK, "gapcolor": "w", "linewidth": 0.6, "linestyle": (0, (6, 4))}

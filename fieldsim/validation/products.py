@@ -14,7 +14,8 @@ from fieldsim.validation.comparison import DESIGN, RATING, RECALLED, Comparison
 CLEARANCES = {90: 60, 120: 75, 160: 95, 220: 125, 320: 170}
 # IEC 60273's indoor posts by Um [kV]: the standard height, and a typical core, count of sheds and shed [mm].
 POSTS = {12: (130, 60, 4, 78), 24: (210, 62, 6, 88), 36: (300, 70, 9, 98)}
-# The dry AC [kV rms] and the impulse [kV peak] flashover ratings of strings of 254 × 146 mm porcelain discs.
+# The dry AC [kV rms] and the impulse [kV peak] flashover ratings of strings of 254 × 146 mm porcelain discs,
+# from github.com/murphy2d/Transmission-Line-Design.
 STRINGS = {3: (215, 355), 5: (325, 525), 7: (435, 695)}
 REFERENCE_AIR = {"air.temperature_c": 20, "air.relative_humidity_percent": 64}
 ROD_TO_PLANE = {"slab.material": "none", "electrodes.live.shape": "rod", **REFERENCE_AIR}
