@@ -9,10 +9,12 @@ from fieldsim.discharge.route import Route
 from fieldsim.discharge.screening import Probes
 from fieldsim.discharge.sites import Sites
 from fieldsim.solver.field import Field
-from geometries.arrays import lengths
+from geometries.arrays import dot, lengths
 
 # A facet is blunt if its field is below this share of the mean field between it and the site. Assumed.
 BLUNT_FIELD = 0.8
+# It must also face the site, by at least this cosine, which the weak flank of a sharp electrode does not.
+FACING = 0.8
 
 
 class BluntEnds:
@@ -35,11 +37,12 @@ class BluntEnds:
     def _straight_route(self, probes: Probes, row: int) -> Route | None:
         b, start = self._boundaries, probes.walls.points[[row]]
         own, mean_fields = b.bodies[probes.walls.facets[row]], 1 / lengths(self._centres - start).clip(min=1e-9)
-        blunt = self._facets[(b.bodies[self._facets] == EARTH - own) & (self._strengths < BLUNT_FIELD * mean_fields)]
+        facing = np.abs(dot(self._centres - start, b.sheet.flat_normals[self._facets])) * mean_fields > FACING
+        weak = self._strengths < BLUNT_FIELD * mean_fields
+        blunt = self._facets[(b.bodies[self._facets] == EARTH - own) & facing & weak]
         if own not in (LIVE, EARTH) or not len(blunt):
             return None
-        # The end slides on to the nearest point, so that the flank of a sharp electrode does not pass for a plane.
-        end = b.slide(b.sheet.best_of(start, blunt[None])[0], start)
+        end = b.sheet.feet(start, *b.sheet.best_of(start, blunt[None]))
         if not b.obstacles.clear(probes.walls.flat_points[[row]], b.sheet.flat_points(end.simplices, end.xi))[0]:
             return None
         points = np.vstack([start, end.points])

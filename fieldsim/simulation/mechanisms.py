@@ -116,10 +116,11 @@ class Mechanisms:
         shares: dict[Polarity, float] = {"positive": route.earthward_share, "negative": 1 - route.earthward_share}
         polarity = max(waveform.polarities, key=shares.__getitem__)
         gas, water = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER)
-        share = max(shares[polarity], POSITIVE_ALONG_A_SOLID * spark.shape.along_surface)
+        glides = bool(len(route.backing))
+        share = max(shares[polarity], 0.0 if glides else POSITIVE_ALONG_A_SOLID * spark.shape.along_surface)
         crossing = float(self.crossing(gas, share, asymmetry)) if gas else 0.0
         dry_share = crossing / float(self.crossing(gas + water, share, asymmetry)) if water else 1.0
-        crossing, gliding = self._gliding(route, share, asymmetry) if len(route.backing) else (crossing, 0.0)
+        crossing, gliding = self._gliding(route, share, asymmetry) if glides else (crossing, 0.0)
         inception, density = float(self.streamer_inception(spark.inception_kv)), self.density
         if loss := max(waveform.stabilisation_loss, float(streamer.log_ramp(density, streamer.STABILISED_DENSITIES))):
             factor = float(streamer.without_stabilisation(crossing + gliding, inception, loss))
@@ -132,6 +133,7 @@ class Mechanisms:
     def _gliding(self, route: Route, positive_share: float, asymmetry: float) -> tuple[float, float]:
         """Return the cost of crossing and of gliding. The spark glides over the best-backed surface, as far as pays.
 
+        Where no stretch pays, the one that comes nearest to it counts, since its interval may still reach lower.
         An air gap behind the solid lowers the capacitance. It can also break down, and then adds only that voltage,
         which also carries the spark over it at the end.
         """
@@ -150,7 +152,9 @@ class Mechanisms:
             rest = (steps.sum() - backed - gap).clip(min=1e-9)
             options.append(np.array([self.crossing(rest, positive_share, asymmetry), gliding]))
         costs = np.hstack(options)
-        crossing, gliding = costs[:, costs.sum(axis=0).argmin()].tolist()
+        saved = (self.crossing(steps.sum(), positive_share, asymmetry) - costs[0]).clip(min=1e-9)
+        best = costs.sum(axis=0).argmin() if (costs[1] < saved).any() else (costs[1] / saved).argmin()
+        crossing, gliding = costs[:, best].tolist()
         return crossing, gliding
 
     def _puncture(self, route: Route) -> float:

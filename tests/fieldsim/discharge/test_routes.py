@@ -146,3 +146,11 @@ def test_a_housing_that_has_come_off_its_core_is_no_stronger(run):
     housing = [Body("silicone", (9.1, 13), (0, 100)), Body("silicone", (12, 50), (45, 52), 1)]
     loose, bonded = (run([*CAPS, Body("epoxy", (0, core), (0, 100)), *housing]) for core in (9, 9.1))
     assert loose.distances.creepage_mm == pytest.approx(100) and loose.flashover.kv_rms < 1.01 * bonded.flashover.kv_rms
+
+
+def test_the_low_end_allows_for_a_gliding_spark_that_does_not_yet_govern():
+    """The insert backs the surface. A spark that glides over one tiny facet must not stand for that."""
+    post = {"height_mm": 170, "diameter_mm": 35, "ground": {"insert_depth_mm": 125, "insert_diameter_mm": 12}}
+    found = fieldsim.run({"insulator": post | {"material": "porcelain"}, "source": {"waveform": "impulse"}}, AIR)
+    assert found.flashover.mechanism == "streamer crossing"
+    assert found.flashover.low_kv_peak < 0.9 * found.flashover.kv_peak
