@@ -11,8 +11,9 @@ from fieldsim.discharge.sites import Sites
 from fieldsim.solver.field import Field
 from geometries.arrays import dot, lengths
 
-# A facet is blunt if its field is below this share of the mean field between it and the site. Assumed.
-BLUNT_FIELD = 0.8
+# A facet is blunt if its field is below one of these shares of the mean field between it and the site. Each is tried,
+# since a low point on a plane lies in a weak field too.
+BLUNT_FIELDS = (0.8, 0.4, 0.2)
 # It must also face the site, by at least this cosine, which the weak flank of a sharp electrode does not.
 FACING = 0.8
 
@@ -26,24 +27,26 @@ class BluntEnds:
         self._centres, metal = b.sheet.corners[self._facets].mean(axis=1), np.flatnonzero(sites.on_metal)
         near = metal[KDTree(sites.centres.points[metal], balanced_tree=False).query(self._centres)[1]]
         self._strengths = np.linalg.norm(field.at(sites.centres.locations)[1][near], axis=1)
-        self._routes: dict[int, Route | None] = {}
+        self._routes: dict[int, list[Route]] = {}
 
-    def route(self, probes: Probes, row: int) -> Route | None:
-        """Return the route from a screened site on one terminal to the other's nearest blunt facet, if in sight."""
+    def routes(self, probes: Probes, row: int) -> list[Route]:
+        """Return the routes from a screened site on one terminal to the other's nearest blunt facets in sight."""
         if (site := int(probes.numbers[row])) not in self._routes:
-            self._routes[site] = self._straight_route(probes, row)
+            self._routes[site] = self._straight_routes(probes, row)
         return self._routes[site]
 
-    def _straight_route(self, probes: Probes, row: int) -> Route | None:
+    def _straight_routes(self, probes: Probes, row: int) -> list[Route]:
         b, start = self._boundaries, probes.walls.points[[row]]
-        own, mean_fields = b.bodies[probes.walls.facets[row]], 1 / lengths(self._centres - start).clip(min=1e-9)
-        facing = np.abs(dot(self._centres - start, b.sheet.flat_normals[self._facets])) * mean_fields > FACING
-        weak = self._strengths < BLUNT_FIELD * mean_fields
-        blunt = self._facets[(b.bodies[self._facets] == EARTH - own) & facing & weak]
-        if own not in (LIVE, EARTH) or not len(blunt):
-            return None
-        end = b.sheet.feet(start, *b.sheet.best_of(start, blunt[None]))
-        if not b.obstacles.clear(probes.walls.flat_points[[row]], b.sheet.flat_points(end.simplices, end.xi))[0]:
-            return None
-        points = np.vstack([start, end.points])
-        return Route(points if own == LIVE else points[::-1], np.array([Medium.GAS]), site=int(own == EARTH))
+        own, spans = b.bodies[probes.walls.facets[row]], lengths(self._centres - start)
+        facing = np.abs(dot(self._centres - start, b.sheet.flat_normals[self._facets])) > FACING * spans
+        opposite, routes = facing & (b.bodies[self._facets] == EARTH - own), {}
+        for share in BLUNT_FIELDS if own in (LIVE, EARTH) else ():
+            if not len(blunt := self._facets[opposite & (self._strengths * spans < share)]):
+                break
+            end = b.sheet.feet(start, *b.sheet.best_of(start, blunt[None]))
+            if b.obstacles.clear(probes.walls.flat_points[[row]], b.sheet.flat_points(end.simplices, end.xi))[0]:
+                points = np.vstack([start, end.points])[:: 1 if own == LIVE else -1]
+                routes[end.simplices[0]] = Route(
+                    points, np.array([Medium.GAS]), site=int(own == EARTH), to_blunt_end=True
+                )
+        return list(routes.values())

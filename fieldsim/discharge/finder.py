@@ -149,7 +149,7 @@ class _CleanField:
         # A route through free gas between like ends may have a weaker rival that ends on a plane.
         in_gas = [row for route, row in routes.items() if max(self._shapes[route]) < 1 and not route.solids]
         on_metal = [row for row in in_gas if row is not None and self._sites.on_metal[probes.numbers[row]]]
-        routes |= self._with_shapes((self._blunt_ends.route(probes, row), row) for row in on_metal)
+        routes |= self._with_shapes((each, row) for row in on_metal for each in self._blunt_ends.routes(probes, row))
         first = inceptions.first_streamer()
         return [self._spark(route, row, inceptions, first) for route, row in routes.items()]
 

@@ -24,6 +24,8 @@ class Route:
     """For each segment in a solid, the share that each part has in its length."""
     backing: Floats = field(default_factory=lambda: np.empty((0, 3)))
     """What `Backing.behind` gives for each segment, if the route is that of a gliding spark."""
+    to_blunt_end: bool = False
+    """Whether it heads for a plane, which starts no streamer of its own."""
 
     @cached_property
     def lengths(self) -> Floats:

@@ -168,6 +168,8 @@ def _lines(framing: Framing) -> Iterator[tuple[str, Floats, str, float]]:
 
 def _labels(framing: Framing, points: dict[str, Floats], right: Floats, front: Floats) -> list[Json]:
     """Conductors are named at their top, or on an upright part at their side. So are solids, if there are several."""
+    if not points:
+        return []
     specimen, labels = framing.specimen, []
     solids = [name for name in specimen.named(Role.SOLID) if name in points]
     names = [name for name in specimen.named(*CONDUCTORS) if name in points] + (solids if len(solids) > 1 else [])

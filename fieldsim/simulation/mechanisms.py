@@ -117,7 +117,10 @@ class Mechanisms:
         polarity = max(waveform.polarities, key=shares.__getitem__)
         gas, water = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER)
         glides = bool(len(route.backing))
-        share = max(shares[polarity], 0.0 if glides else POSITIVE_ALONG_A_SOLID * spark.shape.along_surface)
+        share = max(
+            shares[polarity],
+            0.0 if glides or route.to_blunt_end else POSITIVE_ALONG_A_SOLID * spark.shape.along_surface,
+        )
         crossing = float(self.crossing(gas, share, asymmetry)) if gas else 0.0
         dry_share = crossing / float(self.crossing(gas + water, share, asymmetry)) if water else 1.0
         crossing, gliding = self._gliding(route, share, asymmetry) if glides else (crossing, 0.0)

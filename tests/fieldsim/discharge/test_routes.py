@@ -154,3 +154,9 @@ def test_the_low_end_allows_for_a_gliding_spark_that_does_not_yet_govern():
     found = fieldsim.run({"insulator": post | {"material": "porcelain"}, "source": {"waveform": "impulse"}}, AIR)
     assert found.flashover.mechanism == "streamer crossing"
     assert found.flashover.low_kv_peak < 0.9 * found.flashover.kv_peak
+
+
+def test_a_low_ring_in_a_weak_field_does_not_hide_a_plane(run):
+    gap = [Body("live", (0, 3.3), (244, 1460), 3.3), Body("ground", (0, 1460), (-122, 0), 61)]
+    ringed = run([*gap, Body("ground", (99.9, 100.9), (-1, 29.6), 0.5)])
+    assert ringed.flashover.kv_rms == pytest.approx(run(gap).flashover.kv_rms, rel=0.01)
