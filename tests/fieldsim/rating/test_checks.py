@@ -71,6 +71,20 @@ def test_the_standard_series(rating, voltages):
     assert fieldsim.load_case({"rating": rating}).rating.voltages == pytest.approx(voltages, rel=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("rating", "needed"),
+    [
+        ({"highest_kv": 245}, False),
+        ({"highest_kv": 246}, True),
+        ({"service_kv": 142}, False),
+        ({"service_kv": 173}, True),
+    ],
+)
+def test_the_switching_test_is_needed_above_245_kv(rating, needed):
+    case = fieldsim.load_case({"rating": rating | {"ac_withstand_kv": 460, "impulse_withstand_kv": 1050}})
+    assert duty_of(case).lacks_switching_test == needed
+
+
 @pytest.mark.parametrize(("rating", "cause"), [({}, "is missing"), ({"highest_kv": 420}, "ends at 245")])
 def test_a_rating_that_asks_too_little_is_refused(rating, cause):
     with pytest.raises(fieldsim.InputError, match=rf"rating\.highest_kv.*{cause}"):
