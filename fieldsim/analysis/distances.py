@@ -21,8 +21,8 @@ from geometries.symmetry import Symmetry
 TIE = 2e-4
 # The same for paths that bend, which a lattice finds less exactly.
 BENT_TIE = 2e-3
-# About so many paths that bend are pulled taut, to find the shortest.
-STARTS = 8
+# By dimension, about so many paths that bend are pulled taut, to find the shortest.
+STARTS = {2: 3, 3: 8}
 # How many nodes of each conductor are projected on the other.
 SHORT_LIST = 150
 # A straight path lies on a surface if it stays within this share of its length from it.
@@ -61,7 +61,7 @@ def _paths_round_obstacles(graph: MeshGraph, middle: Floats) -> list[Polyline]:
         return []
     costs = tree.costs[nodes]
     likely = nodes[np.argsort(costs)[: np.count_nonzero(costs < (1 + GRAPH_ERROR) * costs.min())]]
-    starts = [nodes[lengths(points[nodes] - middle).argmin()], *likely[:: len(likely) // STARTS + 1]]
+    starts = [nodes[lengths(points[nodes] - middle).argmin()], *likely[:: len(likely) // STARTS[points.shape[1]] + 1]]
     found = straightened(graph, [RoughPath(graph.path(tree, node)) for node in starts])
     paths = list(map(_without_metal, found))
     return [paths[0], min(paths, key=lambda path: path.length)]
