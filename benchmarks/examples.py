@@ -9,7 +9,7 @@ from fieldsim.analysis.features import features
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.profile import Profile
 from fieldsim.simulation.admittivities import admittivities
-from fieldsim.simulation.evaluator import solved_beside_the_path
+from fieldsim.simulation.evaluator import solve_while_sampling_path
 from fieldsim.simulation.problem import Problem, problem_of
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver
@@ -39,7 +39,9 @@ class Example:
     def solved(self, specimen: Specimen, order: int) -> tuple[Field, Profile]:
         """The evaluator's own steps, as far as the profile."""
         geometry = GeometryAnalysis(specimen, order)
-        field = solved_beside_the_path(ReducedSolver(geometry.system), geometry, admittivities(self.problem, specimen))
+        field = solve_while_sampling_path(
+            ReducedSolver(geometry.system), geometry, admittivities(self.problem, specimen)
+        )
         return field, geometry.sampler.profile(field)
 
     def error_of(self, profile: tuple[Floats, Floats]) -> float:

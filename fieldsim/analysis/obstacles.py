@@ -34,13 +34,16 @@ class Obstacles:
         """Return which segments cross no facet."""
         return self.first_hits(starts, ends) < 0
 
-    def first_hits(self, starts: Floats, ends: Floats, entering: bool = False) -> Indices:
-        """Return the first facet that each segment crosses, or -1. With `entering`, only leaving the medium counts."""
+    def first_hits(self, starts: Floats, ends: Floats, outward_only: bool = False) -> Indices:
+        """Return the first facet that each segment crosses, or -1.
+
+        With `outward_only`, a crossing counts only where the segment leaves the medium.
+        """
         hits = np.full(len(starts), -1)
         for first in range(0, len(starts), SEGMENTS_AT_ONCE):
             own = slice(first, first + SEGMENTS_AT_ONCE)
             segments, facets = self._candidates(starts[own], ends[own] - starts[own])
-            shares = self._crossings(starts[own][segments], ends[own][segments], facets, entering)
+            shares = self._crossings(starts[own][segments], ends[own][segments], facets, outward_only)
             last_first = np.argsort(-shares)[np.count_nonzero(np.isinf(shares)) :]
             hits[own][segments[last_first]] = self._facets[facets[last_first]]
         return hits
@@ -59,11 +62,11 @@ class Obstacles:
             segments, spheres = segments[rows], children[rows, columns]
         return segments, spheres
 
-    def _crossings(self, starts: Floats, ends: Floats, facets: Indices, entering: bool) -> Floats:
+    def _crossings(self, starts: Floats, ends: Floats, facets: Indices, outward_only: bool) -> Floats:
         """Return at which share of its length each segment crosses its facet, or infinity."""
         shares, origins, normals = np.full(len(facets), np.inf), self._corners[facets, 0], self._normals[facets]
         before, after = dot(starts - origins, normals), dot(ends - origins, normals)
-        rows = np.flatnonzero((before * after < 0) & ((before < 0) | (not entering)))
+        rows = np.flatnonzero((before * after < 0) & ((before < 0) | (not outward_only)))
         share = before[rows] / (before[rows] - after[rows])
         spokes = self._corners[facets[rows]] - (starts[rows] + share[:, None] * (ends - starts)[rows])[:, None]
         if spokes.shape[1] == 2:

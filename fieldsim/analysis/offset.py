@@ -33,7 +33,8 @@ def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet
                 reached = in_the_open(middles)[:, None]
                 ends, beyond = np.where(reached, middles, ends), np.where(reached, beyond, middles)
             legs.append(np.vstack([ends[0], points[first:stop], ends[1]]))
-    return Polyline.joining(legs) if legs and Polyline.joining(legs).length else None
+    lifted = Polyline.joining(legs) if legs else None
+    return lifted if lifted and lifted.length else None
 
 
 def _offset(leg: Floats, height: float, specimen: Specimen, solids: Sheet) -> Floats:

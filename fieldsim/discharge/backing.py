@@ -65,7 +65,7 @@ class Backing:
     def _gaps(self, facets: Indices) -> Floats:
         """Return the width of the gas in front of each facet, or 0 if no wall faces it."""
         b, own, centres = self._graph.boundaries, self._graph.surface[facets], self._centres(facets)
-        hits = b.obstacles.first_hits(centres, centres - self._arcing * b.sheet.flat_normals[own], entering=True)
+        hits = b.obstacles.first_hits(centres, centres - self._arcing * b.sheet.flat_normals[own], outward_only=True)
         on_the_solid = b.slide(own, centres).points
         return np.where(hits >= 0, b.slide(hits.clip(min=0), on_the_solid).distances, 0.0)
 

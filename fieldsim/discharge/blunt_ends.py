@@ -11,8 +11,8 @@ from fieldsim.discharge.sites import Sites
 from fieldsim.solver.field import Field
 from geometries.arrays import dot, lengths
 
-# A facet is blunt if its field is below one of these shares of the mean field between it and the site. Each is tried,
-# since a low point on a plane lies in a weak field too.
+# A facet is blunt if its field is below one of these shares of the mean field between it and the site. Several are
+# tried, since a short, sharp stub on a plane can have a low field too.
 BLUNT_FIELDS = (0.8, 0.4, 0.2)
 # It must also face the site, by at least this cosine, which the weak flank of a sharp electrode does not.
 FACING = 0.8
@@ -37,10 +37,12 @@ class BluntEnds:
 
     def _straight_routes(self, probes: Probes, row: int) -> list[Route]:
         b, start = self._boundaries, probes.walls.points[[row]]
-        own, spans = b.bodies[probes.walls.facets[row]], lengths(self._centres - start)
+        if (own := b.bodies[probes.walls.facets[row]]) not in (LIVE, EARTH):
+            return []
+        spans = lengths(self._centres - start)
         facing = np.abs(dot(self._centres - start, b.sheet.flat_normals[self._facets])) > FACING * spans
         opposite, routes = facing & (b.bodies[self._facets] == EARTH - own), {}
-        for share in BLUNT_FIELDS if own in (LIVE, EARTH) else ():
+        for share in BLUNT_FIELDS:
             if not len(blunt := self._facets[opposite & (self._strengths * spans < share)]):
                 break
             end = b.sheet.feet(start, *b.sheet.best_of(start, blunt[None]))

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.discharge.sites import Sites, gliding
+from fieldsim.discharge.sites import Sites, deflected
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import (
     COASTING_LENGTH,
@@ -110,7 +110,7 @@ class FieldLines:
         self.trail.append(point)
         self._level[moved] -= drop[free]
         self._travelled += step
-        self._heading[moved] = gliding((strength[free] * self._phase[moved, None]).real, up[free])
+        self._heading[moved] = deflected((strength[free] * self._phase[moved, None]).real, up[free])
         allowed = np.minimum(self._first[moved] + STEP_GROWTH * self._travelled[moved], self._longest)
         self._next[moved], self._next[blocked] = np.minimum(2 * self._next[moved], allowed), self._next[blocked] / 4
         self.active = active[self._next[active] > 0.02 * self._first[active] + 0.002 * self._travelled[active]]

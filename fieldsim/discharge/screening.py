@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fieldsim.discharge.short_lines import ShortLines
-from fieldsim.discharge.sites import GLIDE_HEIGHT, Sites, gliding
+from fieldsim.discharge.sites import GLIDE_HEIGHT, Sites, deflected
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import CRITICAL_FIELD, SHORT_LINE, uniform_inception
 from fieldsim.solver.field import Field
@@ -50,7 +50,7 @@ class Probes:
         end, up = self.sites.confined(start + distance * normal, self.clearances < distance + GLIDE_HEIGHT)
         landed = lengths(up) > 0
         left = distance - lengths(end - start)
-        end[landed] += left[landed, None] * gliding(normal[landed], up[landed])
+        end[landed] += left[landed, None] * deflected(normal[landed], up[landed])
         return self.sites.confined(end, landed)[0]
 
     def drops(self, field: Field, potentials: Complexes) -> Floats:

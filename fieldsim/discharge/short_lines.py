@@ -19,7 +19,7 @@ class ShortLines:
         self._sites, self.tried, self.reach = sites, tried, reach
         graph, each = sites.geometry.graph, sites.centres.points.shape[1]
         b, starts = graph.boundaries, walls.flat_points[tried]
-        hits = b.obstacles.first_hits(starts, starts + reach * sites.centres.normals[numbers[tried]], entering=True)
+        hits = b.obstacles.first_hits(starts, starts + reach * sites.centres.normals[numbers[tried]], outward_only=True)
         facing = (hits >= 0) & (np.append(b.bodies, BARE)[hits] >= BARE)
         self.rows = np.flatnonzero(tried)[facing]
         """The positions in `numbers` of the sites that face another wall."""

@@ -123,6 +123,6 @@ class Sites:
         return Seeds(Locations(self._cells[sites], xi), shape.positions(nodes, xi), unit_vectors(normals))
 
 
-def gliding(directions: Floats, up: Floats) -> Floats:
+def deflected(directions: Floats, up: Floats) -> Floats:
     """Return unit vectors along the directions, without any part that would lead into the solid below."""
     return unit_vectors(directions - dot(directions, up).clip(max=0)[:, None] * up)

@@ -22,8 +22,8 @@ CHECKS = {
     "switching_withstand": "Switching impulse test",
     "creepage": "Creepage for the pollution class",
 }
-# The withstand over the voltage at which half of the tests flash over (IEC 60071-2). It lies 3 deviations of 3 %
-# lower under AC, 1.3 of 3 % under lightning impulse, and 1.3 of 6 % under switching impulse.
+# The withstand over the voltage at which half of the tests flash over (IEC 60071-2). In standard deviations, it
+# lies 3 × 3 % lower under AC, 1.3 × 3 % under lightning impulse, and 1.3 × 6 % under switching impulse.
 WITHSTAND_SHARES = {"ac_withstand": 0.910, "impulse_withstand": 0.961, "switching_withstand": 0.922}
 NO_TYPE_TEST = "A verdict is a prediction, and no type test."
 

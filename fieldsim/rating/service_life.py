@@ -13,7 +13,7 @@ from fieldsim.simulation.record import Simulation
 
 @dataclass(frozen=True)
 class ServiceLife:
-    """Of the clean, dry part."""
+    """The highest field in a polymer and the shortest creepage, both of the clean, dry part."""
 
     stressed_part: str | None
     """The polymer with the highest field. It is None if the part has no polymer."""
@@ -37,7 +37,8 @@ def _least_creepage(s: Simulation) -> float | None:
     """Return the shortest creepage, also across gaps. Wide gaps count as the creepage that holds as much as they do."""
     least_per_kv = min(site.creepage_mm_kv for site in SITES.values())
     lengths = [s.geometry.creepage.length] if s.geometry.creepage else []
+    mechanisms = Mechanisms.of(s.problem)
     for layer in dict.fromkeys(route.layer for route in s.finder.wet_routes):
-        gaps_kv = sum(map(Mechanisms.of(s.problem).hop_breakdown, layer.gaps)) / math.sqrt(2)
+        gaps_kv = sum(map(mechanisms.hop_breakdown, layer.gaps)) / math.sqrt(2)
         lengths.append(max(layer.creepage.length + sum(gap.width for gap in layer.gaps), least_per_kv * gaps_kv))
     return min(lengths, default=None)

@@ -52,7 +52,7 @@ class MeshedPart:
     def field(self, materials: Materials) -> Field:
         if self._clean and self._clean.materials == materials:
             return self._clean
-        return solved_beside_the_path(self.solver, self.geometry, materials)
+        return solve_while_sampling_path(self.solver, self.geometry, materials)
 
     def clean_field(self, materials: Materials, solved: Field) -> Field:
         """Return the field without films. It is kept, since every weather has the same."""
@@ -111,7 +111,7 @@ class Evaluator:
         return MeshedPart(geometry, solver)
 
 
-def solved_beside_the_path(solver: ReducedSolver, geometry: GeometryAnalysis, materials: Materials) -> Field:
+def solve_while_sampling_path(solver: ReducedSolver, geometry: GeometryAnalysis, materials: Materials) -> Field:
     """Return the field. The path is sampled meanwhile, if a second core is free."""
     return together(partial(solver.solve, materials), lambda: geometry.sampler)[0]
 

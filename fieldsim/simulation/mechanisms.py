@@ -30,7 +30,7 @@ from geometries.specimen import Droplets
 
 # A site within this many widths of a gap's ends can start that gap's breakdown. Assumed.
 GAP_REACH = 1.5
-# Along a solid, a negative streamer calls up a positive one from the far end, which crosses this share of the route.
+# Along a solid, a positive streamer from the far end meets a negative one, and crosses this share of the route.
 # Chosen with composite insulators' ratings in view.
 POSITIVE_ALONG_A_SOLID = 0.85
 

@@ -56,16 +56,17 @@ def refined_until_settled(geometry: GeometryAnalysis, problem: Problem) -> Adapt
     tolerance = TOLERANCES[geometry.specimen.mesh.dimension] * coarseness**2
     budget, last = MAX_CELLS / min(coarseness, 1.0) ** 2, False
     dry = admittivities(problem, geometry.specimen) | dict.fromkeys(geometry.specimen.named(Role.WETTABLE), 0j)
-    faceting, local_error = FacetingError(geometry.specimen), 0.0
+    faceting, error_before = FacetingError(geometry.specimen), 0.0
     for rounds_left in range(MAX_ROUNDS[geometry.specimen.mesh.dimension], -1, -1):
         solver = ReducedSolver(geometry.system)
         look = _Look(DischargeFinder(geometry, problem.materials), solver.solve(dry), tolerance, faceting)
         changes = {name: abs(value / before.get(name, value) - 1) for name, value in look.numbers.items()}
         on_path = changes.pop("path")
-        error, change = max(look.local_error, *changes.values()), max(on_path / PATH_SLACK, *changes.values())
+        local_error = look.local_error
+        error, change = max(local_error, *changes.values()), max(on_path / PATH_SLACK, *changes.values())
         # An error that refinement no longer lowers lies in the shape of the first mesh.
-        stalled = change < tolerance / 2 and look.local_error > STALLED_SHARE * local_error
-        settled, local_error = bool(before) and change < tolerance and (error < tolerance or stalled), look.local_error
+        stalled = change < tolerance / 2 and local_error > STALLED_SHARE * error_before
+        settled = bool(before) and change < tolerance and (error < tolerance or stalled)
         places, sizes = (np.concatenate(each) for each in zip(*look.spots(), strict=True))
         if last or not rounds_left or not len(sizes) or settled:
             break
@@ -75,7 +76,7 @@ def refined_until_settled(geometry: GeometryAnalysis, problem: Problem) -> Adapt
             break
         if len(mesh.cells) == len(geometry.specimen.mesh.cells):
             break
-        before, geometry = look.numbers, geometry.refined(mesh)
+        before, error_before, geometry = look.numbers, local_error, geometry.refined(mesh)
     return Adapted(geometry, solver, error)
 
 

@@ -93,7 +93,7 @@ class Locator:
 
     @cached_property
     def _bulges(self) -> Floats:
-        """Twice as far as each cell's nodes lie out of its straight cell, which is far in a thin curved layer."""
+        """How far each curved cell may reach out of its straight cell: twice as far as its nodes do."""
         cells, points = np.arange(len(self._corners)), self._mesh.points
         depths = [_depth(self._straight_inverse(cells, points[nodes])) for nodes in self._mesh.cells.T]
         return np.asarray(-2 * np.min(depths, axis=0))
