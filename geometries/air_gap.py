@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from geometries.meshing.scene import (
     Face,
     Part,
     Refinement,
-    Relief,
     Revolved,
     Scene,
+    SizeFactors,
     around,
     domain_outline,
     mirrored,
@@ -36,7 +37,7 @@ TWIN_DISC_RIM = 8.0
 
 @dataclass(frozen=True, kw_only=True)
 class AirGap(Arrangement):
-    cubic_relief = Relief(size=1.6, growth=2.0, largest=1.5)
+    cubic_sizes = SizeFactors(size=1.6, growth=2.0, largest=1.5)
 
     gap: float
     live: Shape
@@ -95,6 +96,13 @@ class AirGap(Arrangement):
                 around((side * gap / 2, 0.0, 0.0), front / 50),
                 around((x, 0.0, 0.0), front / 10, reach=front),
                 *(around((x - side * c.x, c.r, 0.0), c.r / 40) for c in outline if c.r),
+                # The field round a thin shank falls within a few of its radii, all along it.
+                *(
+                    Refinement((low, c.r, 0.0), (high, c.r, 0.0), max(3 * c.r, (high - low) / 2000))
+                    for before, c in pairwise(outline)
+                    if before.r == c.r
+                    for low, high in [sorted((x - side * before.x, x - side * c.x))]
+                ),
                 # Wide electrodes stay close to each other far from the axis.
                 Refinement((0.0, 0.0, 0.0), (0.0, min(outline[1].r, 20 * gap), 0.0), gap / 2),
             ]

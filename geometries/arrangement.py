@@ -13,7 +13,7 @@ from geometries.arrays import Floats, Indices
 from geometries.errors import GeometryError, MeshError, MesherUnavailableError
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.resident import MESHER
-from geometries.meshing.scene import OUTER, Relief, Scene
+from geometries.meshing.scene import OUTER, Scene, SizeFactors, Spot
 from geometries.specimen import Role, Specimen
 
 OUTER_ROLES = {"open": Role.OPEN, "earthed": Role.WALL, "insulating": Role.CLOSED}
@@ -24,8 +24,10 @@ FRONT_SHARE = 0.6
 @dataclass(frozen=True, kw_only=True)
 class Arrangement(ABC):
     adaptive: ClassVar[bool] = False
-    """Whether its mesh is only a start, to be refined where a solved field asks for it."""
-    cubic_relief: ClassVar[Relief] = Relief()
+    """Whether its first mesh is only a start, which the field nearly always asks to refine."""
+    has_geometry: ClassVar[bool] = True
+    """Whether it can be meshed anew. A given mesh can only be bisected."""
+    cubic_sizes: ClassVar[SizeFactors] = SizeFactors()
 
     surroundings: Literal["open", "earthed", "insulating"] = "open"
     enclosure: float | None = None
@@ -35,6 +37,10 @@ class Arrangement(ABC):
     """Multiplies every cell size."""
     order: int = 2
     """Of the elements that the cells are sized for."""
+    use_symmetry: bool = True
+    """Whether only half of it is meshed, if it has a mirror plane."""
+    spots: tuple[Spot, ...] = ()
+    """Where a solved field has asked for smaller cells."""
 
     @property
     @abstractmethod
@@ -73,12 +79,14 @@ class Arrangement(ABC):
         """The roles of that mesh's parts."""
 
     def _scenes_for_order(self) -> Iterator[Scene]:
-        return (scene.relieved(self.cubic_relief) if self.order == 3 else scene for scene in self.scenes())
+        for scene in self.scenes():
+            sized = scene.resized(self.cubic_sizes) if self.order == 3 else scene
+            yield replace(sized, spots=sized.spots + self.spots)
 
-    def begin(self) -> None:
-        """Set Gmsh to work, so that a later `build` has less to wait for."""
+    def begin(self, ahead: bool = False) -> None:
+        """Set Gmsh to work, so that a later `build` has less to wait for. See `Mesher.begin` for `ahead`."""
         if scene := next(self._scenes_for_order(), None):
-            MESHER.begin(scene)
+            MESHER.begin(scene, ahead)
 
     def build(self) -> Specimen:
         reasons = []

@@ -25,10 +25,12 @@ class CellErrors:
     fields: Floats
     """The highest at its corners."""
     errors: Floats
+    qualities: Floats
+    """Its volume over that of a cube with its longest edge."""
     volumes: Floats
     centres: Floats
     sizes: Floats
-    """Its longest edge."""
+    """The mean length of its edges."""
 
 
 def cell_errors(field: Field) -> CellErrors:
@@ -41,12 +43,13 @@ def cell_errors(field: Field) -> CellErrors:
     strength = np.vstack([extension @ Pattern(mesh, rows, xi).vectors(field).real for rows in blocks])
     volumes = measures(mesh.points, mesh.cells)
     points = mesh.points[corners]
-    sizes = np.max([lengths(points[:, a] - points[:, b]) for a, b in EDGES[count]], axis=0)
+    edges = np.array([lengths(points[:, a] - points[:, b]) for a, b in EDGES[count]])
     node = np.unique(
         corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None], return_inverse=True
     )[1]
     # Small, well-shaped cells know the field at a node best.
-    weights = np.repeat(volumes / sizes ** (mesh.dimension + 2), count)
+    qualities = volumes / edges.max(axis=0) ** mesh.dimension
+    weights = np.repeat(qualities / edges.max(axis=0) ** 2, count)
     sums = np.column_stack([np.bincount(node.ravel(), weights * axis.ravel()) for axis in strength.transpose(2, 0, 1)])
     smooth = (sums / np.bincount(node.ravel(), weights)[:, None])[node.reshape(corners.shape)]
     errors = np.sqrt((lengths(strength - smooth) ** 2).mean(axis=1)) / CORNER_EXCESS
@@ -56,4 +59,4 @@ def cell_errors(field: Field) -> CellErrors:
     errors = np.maximum(errors, highest * (np.ptp(magnitudes, axis=1) / highest) ** order / SHARED_DIVISORS[order])
     centres = points.mean(axis=1)
     volumes *= 2 * np.pi * centres[:, 1] if mesh.dimension == 2 else 1
-    return CellErrors(magnitudes.max(axis=1), errors, volumes, centres, sizes)
+    return CellErrors(magnitudes.max(axis=1), errors, qualities, volumes, centres, edges.mean(axis=0))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from fieldsim.analysis.distances import Distances, arcing_path, creepage_path, direct_path
 from fieldsim.analysis.leakage import Film, unbroken_film
@@ -15,7 +16,7 @@ from fieldsim.analysis.peaks import PeakFinder
 from fieldsim.analysis.profile import PathSampler
 from fieldsim.solver.assembly import metric
 from fieldsim.solver.system import Boundaries, System
-from geometries.arrays import Mask, lengths, marked
+from geometries.arrays import Mask, marked
 from geometries.meshing.mesh import TaggedMesh
 from geometries.specimen import CONDUCTORS, EARTHED, Role, Specimen
 
@@ -98,11 +99,19 @@ class GeometryAnalysis:
 
     @cached_property
     def leads(self) -> Mask:
-        """The nodes that count for no discharge and no peak. A lead counts after all if the arcing path ends on it."""
-        s = self.specimen
-        leads, metal = marked(len(s.mesh.points), s.leads), np.flatnonzero(s.nodes(*CONDUCTORS))
-        ends = [metal[lengths(s.mesh.points[metal] - end).argmin()] for end in self.shortest.points[[0, -1]]]
-        return leads & ~leads[ends].any()
+        """The nodes that count for no discharge and no peak: those whose nearest metal is a lead.
+
+        A lead counts after all if the arcing path ends on it.
+        """
+        first, points = self.graph.specimen, self.specimen.mesh.points
+        if not len(first.leads):
+            return np.zeros(len(points), bool)
+        metal = np.flatnonzero(first.nodes(*CONDUCTORS))
+        tree, is_lead = KDTree(first.mesh.points[metal], balanced_tree=False), np.isin(metal, first.leads)
+        if is_lead[tree.query(self.shortest.points[[0, -1]])[1]].any():
+            return np.zeros(len(points), bool)
+        on_walls = np.flatnonzero(marked(len(points), self.specimen.skin.nodes))
+        return marked(len(points), on_walls[is_lead[tree.query(points[on_walls])[1]]])
 
     @cached_property
     def film(self) -> Film | None:

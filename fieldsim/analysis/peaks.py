@@ -1,6 +1,7 @@
 """The highest field in each region. It lies on the region's boundary, since the field inside is harmonic."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,14 +12,19 @@ from fieldsim.solver.locate import Locations
 from fieldsim.solver.pattern import Pattern, towards_corners
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
 from geometries.elements import element, lattice
-from geometries.meshing.mesh import FACETS
+from geometries.meshing.mesh import FACETS, edges_on
 from geometries.specimen import ENDS, Specimen
 
 # At a sharp edge or a triple junction the field has no highest value. Its mean within this radius [mm] stands in.
 EDGE_RADIUS = 0.1
 # Facets that meet at more than this angle form an edge.
 SHARP = np.radians(25)
-EDGES_TRIED = 5
+# The mean is taken about so many of the edge nodes with the highest field, and about so many that lie apart.
+EDGES_TRIED, EDGES_APART = 3, 5
+# It is taken from about so many points.
+BALL_SAMPLES = 1600
+# A facet has half its weight at a corner if its field changes by this share over the last half of the way there.
+STEADY = 0.08
 # Fields within this factor are tied. So an edge's mean counts only where it exceeds the smooth peak by more.
 NOISE = 1.005
 
@@ -54,41 +60,84 @@ class PeakFinder:
         corners = mesh.points[mesh.cells[skin.cells[own], : dimension + 1]]
         volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1]))
         self._weights = np.repeat(volumes / lengths(corners - np.roll(corners, 1, 1)).max(1) ** dimension, dimension)
+        # A plane or axis of symmetry leads away from the wall, so it tells the field only where there is no wall.
+        self._weights *= np.where(specimen.having(skin.face[own], *ENDS), 1e-6, 1).repeat(dimension)
+        sizes = np.bincount(self._corner, np.repeat(volumes ** (1 / dimension), dimension)) / np.bincount(self._corner)
+        # The smaller the cells at an edge, the further the field at its nodes rises above the mean about them.
+        self._dilution = np.cbrt(sizes / (sizes + 3 * EDGE_RADIUS))
         self._on_edge, self._on_axis = on_edge[self._nodes], np.abs(mesh.points[self._nodes, 1]) < 1e-6
-        self._smooth = ~self._on_edge
+        reach = np.full(len(self._nodes), np.inf)
         if on_edge.any():
-            reach = KDTree(mesh.points[on_edge]).query(mesh.points[self._nodes], distance_upper_bound=EDGE_RADIUS)[0]
-            self._smooth = np.isinf(reach)
+            reach = KDTree(mesh.points[on_edge]).query(mesh.points[self._nodes], distance_upper_bound=3 * EDGE_RADIUS)[0]
+        self._smooth = reach >= EDGE_RADIUS
+        # The field may still rise from a node to where the edge's own zone begins, so it is interpolated to there.
+        pairs = corner.reshape(len(own), dimension)[:, list(permutations(range(dimension), 2))].reshape(-1, 2)
+        outer, inner = reach[pairs].T
+        crossing = (outer >= EDGE_RADIUS) & (outer < np.inf) & (inner < EDGE_RADIUS) & (inner > EDGE_RADIUS / 2)
+        self._crossings = pairs[crossing].T, (outer[crossing] - EDGE_RADIUS) / (outer[crossing] - inner[crossing])
         touches = self._on_edge[corner].reshape(len(own), dimension)
-        self.smooth_cells = skin.cells[own[self._smooth[corner].reshape(len(own), dimension).all(axis=1)]]
-        """Those on the boundary that are clear of every edge."""
+        self.smooth_facets = own[self._smooth[corner].reshape(len(own), dimension).all(axis=1)]
+        """The rows of the boundary facets that are clear of every edge."""
         facets, at = np.nonzero(touches)
         self.edge_cells, self.edge_nodes = skin.cells[own[facets]], skin.nodes[own[facets], at]
-        """Those with a corner on an edge, and that corner."""
+        """The cells with a corner on an edge, and that corner."""
+        self.edge_segments = edges_on(skin.nodes[own], on_edge) if dimension == 3 else np.empty((0, 3), int)
+        """The second-order lines along those edges, in 3D."""
         self._balls: dict[int, tuple[Locations, Floats]] = {}
 
+    def _at_corners(self, field: Field) -> tuple[Floats, Floats]:
+        """Return the field [1/mm] at each corner node of the boundary, and halfway from it to the facets' centres.
+
+        Both are means over the facets round the node.
+        """
+        near = np.vstack([each.magnitudes(field) for each in self._samples])
+        at, near = (near @ self._extension.T).ravel(), near.ravel()
+        # A facet whose field runs wild towards a corner is misshapen, and counts for less than the others.
+        weights = self._weights / (1 + ((at - near) / (STEADY * near + 1e-300)).clip(-1e6, 1e6) ** 2)
+        total = np.bincount(self._corner, weights)
+        return np.bincount(self._corner, weights * at) / total, np.bincount(self._corner, weights * near) / total
+
+    def on_smooth_facets(self, field: Field) -> tuple[Floats, Floats]:
+        """Return the highest field [1/mm] at the corners of each of `smooth_facets`, and how far that stands out.
+
+        A field that stands out from the facets round its node is a fault of their shape, or a peak that is too narrow.
+        """
+        (at, near), corners = self._at_corners(field), self._corner.reshape(-1, field.mesh.dimension)
+        corners = corners[self._smooth[corners].all(axis=1)]
+        highest = np.take_along_axis(corners, at[corners].argmax(axis=1)[:, None], axis=1).ravel()
+        return at[highest], (at - near)[highest]
+
+    def ball_about(self, node: int) -> tuple[Locations, Floats]:
+        """Return points and weights for the mean within `EDGE_RADIUS` of a node, in this region alone."""
+        if node not in self._balls:
+            self._balls[node] = self._ball_about(node)
+        return self._balls[node]
+
+    def mean_about(self, field: Field, node: int) -> float:
+        """Return that mean of the field, in 1/mm."""
+        samples, weights = self.ball_about(node)
+        return float(weights @ np.linalg.norm(field.at(samples)[1], axis=1))
+
     def peak(self, field: Field) -> Peak:
-        dimension = field.mesh.dimension
-        inner = np.vstack([samples.magnitudes(field) for samples in self._samples])
-        at_corners = (inner @ self._extension.T).ravel()
-        nodal = np.bincount(self._corner, self._weights * at_corners) / np.bincount(self._corner, self._weights)
-        best = int((nodal * self._smooth).argmax())
-        value, node, edge = nodal[best] * self._smooth[best], int(self._nodes[best]), False
+        dimension, nodal = field.mesh.dimension, self._at_corners(field)[0]
+        smooth, ((outer, inner), shares) = nodal * self._smooth, self._crossings
+        np.maximum.at(smooth, outer, nodal[outer] + shares * (nodal[inner] - nodal[outer]))
+        value, node, edge = smooth.max(), int(self._nodes[smooth.argmax()]), False
         # A maximum on the axis is so flat that noise would move it to a ring about that.
-        if dimension == 2 and (on_axis := nodal * self._smooth * self._on_axis).max() * NOISE > value:
+        if dimension == 2 and (on_axis := smooth * self._on_axis).max() * NOISE > value:
             node = int(self._nodes[on_axis.argmax()])
-        for candidate in self._nodes[self._on_edge][np.argsort(-nodal[self._on_edge])[:EDGES_TRIED]].tolist():
-            if candidate not in self._balls:
-                self._balls[candidate] = self._ball_about(candidate)
-            samples, weights = self._balls[candidate]
-            mean = weights @ np.linalg.norm(field.at(samples)[1], axis=1)
+        rows = np.flatnonzero(self._on_edge & (nodal > value / 2))
+        ranked = self._nodes[rows[np.argsort(-(nodal * self._dilution)[rows])]]
+        apart = ranked[far_apart(field.mesh.points[ranked], np.full(len(ranked), 2 * EDGE_RADIUS), EDGES_APART)]
+        for candidate in dict.fromkeys([*self._nodes[rows[np.argsort(-nodal[rows])[:EDGES_TRIED]]].tolist(), *apart.tolist()]):
+            mean = self.mean_about(field, candidate)
             if mean > value * (1 if edge else NOISE):
                 value, node, edge = mean, candidate, True
         place = self._specimen.symmetry.placed(field.mesh.points[[node]])[0]
         return Peak(10 * float(value), tuple((place.round(3) + 0.0).tolist()), edge)
 
     def _ball_about(self, node: int) -> tuple[Locations, Floats]:
-        """Points and weights for the mean about a node, in this region alone. The weight falls to zero at the rim."""
+        """The weight falls to zero at the rim."""
         mesh = self._specimen.mesh
         shape, centre = element(mesh.cells.shape[1]), mesh.points[node]
         near = lengths(mesh.points - centre) < EDGE_RADIUS
@@ -100,8 +149,10 @@ class PeakFinder:
             (2 * EDGE_RADIUS / spans.clip(min=1e-12)).clip(max=1),
         )
         corners = apex[:, None] + shares[:, :, None] * (np.eye(shape.corners) - apex[:, None])
-        order = 9 if mesh.dimension == 2 else 6
-        inner = (lattice(shape.corners, order) + 0.5) / (order + shape.corners / 2)
+        order = next(n for n in range(9, 0, -1) if n == 1 or len(rows) * len(lattice(shape.corners, n)) <= BALL_SAMPLES)
+        # At this spread, points of equal weight give the exact mean of a quadratic.
+        spread = np.sqrt(order * (order + shape.corners))
+        inner = (lattice(shape.corners, order) - order / shape.corners) / spread + 1 / shape.corners
         samples = Locations(np.repeat(rows, len(inner)), (inner @ corners).reshape(-1, shape.corners)[:, 1:])
         offsets = shape.positions(mesh.points[mesh.cells[samples.cells]], samples.xi) - centre
         volumes = metric(mesh.points, mesh.cells[rows], inner[:, 1:].mean(axis=0)[None])[1][0] * shares.prod(axis=1)
@@ -110,6 +161,15 @@ class PeakFinder:
         weights = np.repeat(volumes, len(inner)) * falloff
         inside = weights > 0
         return Locations(samples.cells[inside], samples.xi[inside]), weights[inside] / weights.sum()
+
+
+def far_apart(points: Floats, reaches: Floats, count: int) -> list[int]:
+    """Return the positions of the first `count` points that lie beyond the reach of those taken before them."""
+    free, taken = np.ones(len(points), bool), list[int]()
+    while len(taken) < count and free.any():
+        taken.append(first := int(free.argmax()))
+        free &= lengths(points - points[first]) > reaches[first]
+    return taken
 
 
 def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
@@ -124,9 +184,11 @@ def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
     normals = (shape.normals(mesh.points[nodes[f]], shape.nodes[joints[at]]) for f, at in ((a, at_a), (b, at_b)))
     angle = np.arccos(dot(*normals).clip(-1, 1))
     ends, face, beyond = specimen.having(skin.face[facets], *ENDS), skin.face[facets], skin.beyond[facets]
-    sharp = (angle > SHARP) | (face[a] != face[b]) | (beyond[a] != beyond[b])
+    bends = (angle > SHARP) & ~marked(len(mesh.points), mesh.smooth)[nodes[a, joints[at_a]]]
+    sharp = bends | (face[a] != face[b]) | (beyond[a] != beyond[b])
     # What meets a plane or axis of symmetry squarely goes on smoothly in its mirror image.
-    sharp = np.where(ends[a] | ends[b], (ends[a] != ends[b]) & (np.abs(angle - np.pi / 2) > SHARP / 2), sharp)
+    slanting = np.abs(angle - np.pi / 2) > (SHARP if len(mesh.smooth) else SHARP / 2)
+    sharp = np.where(ends[a] | ends[b], (ends[a] != ends[b]) & slanting, sharp)
     a, at_a = a[sharp], at_a[sharp]
     corners = nodes[a[:, None], shape.edges[at_a]] if mesh.dimension == 3 else nodes[a, at_a]
     return marked(len(mesh.points), corners, nodes[a, joints[at_a]])

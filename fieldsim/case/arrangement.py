@@ -42,7 +42,7 @@ def arrangement_of(case: Case) -> Arrangement:
         "enclosure": None if case.surroundings.kind == "open" else case.surroundings.half_width_mm,
         "coarseness": COARSENESS[case.mesh.accuracy],
         # Ways over ribs are found on the cells' own lattices, and wander on large cubic cells.
-        "order": case.mesh.order or (2 if case.geometry or case.slab.ribs else 3),
+        "order": case.mesh.order or (2 if case.slab.ribs else 3),
     }
     if case.insulator or case.geometry:
         _refuse(case, "Droplets and dry bands lie only on a [slab] so far, so this case cannot have", _ON_A_SLAB)

@@ -11,17 +11,18 @@ from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import Medium
 from fieldsim.case.materials import Material
 from fieldsim.discharge.blunt_ends import BluntEnds
-from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of
+from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of, runners_up
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
 from fieldsim.discharge.route_shape import RouteShape, shapes_of
 from fieldsim.discharge.screening import Screener
-from fieldsim.discharge.sites import SOLID_KINDS, Sites
+from fieldsim.discharge.sites import Sites
 from fieldsim.discharge.wet_routes import WetRoute, wet_routes
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.pollution import spreading
 from fieldsim.physics.wet_layer import ARC_POWER
 from fieldsim.solver.field import Field
+from geometries.arrays import Floats
 
 # For each choice of a route, so many sites are traced, since the screening only estimates their inception.
 TRACED_PER_CHOICE = 2
@@ -73,46 +74,51 @@ class DischargeFinder:
         return wet_routes(self.geometry, {name: each / exposed for name, each in held.items()})
 
     def discharges(self, field: Field, clean_field: Field, density: float) -> Discharges:
-        if self._clean is None or self._clean.field is not clean_field:
-            self._clean = _CleanField(self._sites, self._searches, clean_field)
-        if density not in self._clean.by_density:
-            latest = list(self._clean.by_density.items())[-DENSITIES_KEPT:]
-            self._clean.by_density = dict(latest) | {density: self._on_the_clean_part(self._clean, density)}
-        clean = self._clean.by_density[density]
+        on_clean = self._clean_field(clean_field)
+        if density not in on_clean.by_density:
+            found, latest = self.clean_inceptions(clean_field, density), [*on_clean.by_density.items()][-DENSITIES_KEPT:]
+            on_clean.by_density = dict(latest) | {density: Discharges(found, found, on_clean.sparks(found))}
+        clean = on_clean.by_density[density]
         if field is clean_field:
             return clean
         first = float(clean.inceptions.streamer_kv.min(initial=NEVER_KV))
         inceptions = self._film_tracer.inceptions(field, self._screener.screen(field, density, first))
         sparks = clean.sparks
         if inceptions.streamer_kv.min(initial=NEVER_KV) < FILM_MATTERS * first:
-            sparks = sparks + self._clean.sparks(inceptions)
+            sparks = sparks + on_clean.sparks(inceptions)
         return Discharges(inceptions, clean.inceptions, sparks)
 
-    def deciding_inceptions(self, clean_field: Field) -> dict[str, Inception]:
-        """Return the inceptions that a mesh must resolve, in standard air.
+    def _clean_field(self, field: Field) -> "_CleanField":
+        if self._clean is None or self._clean.field is not field:
+            self._clean = _CleanField(self._sites, self._searches, field)
+        return self._clean
 
-        They are the first discharge, the first streamer, and the streamer that a flashover may have to wait for.
+    def clean_inceptions(self, clean_field: Field, density: float) -> Inceptions:
+        """Return the inceptions of the part without films. Their lines are kept for its discharges."""
+        screening, searches = self._screener.screen(clean_field, density), self._clean_field(clean_field).searches
+        wanted = [each.promising(screening.probes, screening.estimate, density, TRACED_PER_CHOICE) for each in searches]
+        wanted += [likeliest_of(screening, self._sites.by_kind), likeliest(screening, ~screening.harmless), runners_up(screening)]
+        spare = [each.promising(screening.probes, screening.estimate, density, 3 * TRACED_PER_CHOICE) for each in searches]
+        return self._clean_tracer.inceptions(clean_field, screening, *wanted, spare=spare)
+
+    def of_each_kind(self, field: Field, found: Inceptions) -> Inceptions:
+        """Return those inceptions, with the likeliest sites of each kind traced too."""
+        wanted = likeliest_of(found.screening, self._sites.by_kind)
+        return Tracer(self._clean_tracer).inceptions(field, found.screening, wanted)
+
+    def deciding(self, found: Inceptions) -> list[Floats]:
+        """Return the voltages of the sites in each race that a mesh must resolve. The lowest of a race decides.
+
+        The races are for the first discharge, the first that does harm, and the streamer that a flashover waits for.
         """
-        screening = self._screener.screen(clean_field, 1.0)
-        gas, probes = self._searches.gas, screening.probes
-        found = Tracer().inceptions(
-            clean_field, screening, gas.promising(probes, screening.estimate, 1.0, TRACED_PER_CHOICE)
-        )
-        deciding = {"first discharge": found.first_discharge(), "first streamer": found.first_streamer()}
-        costs = gas.rough_costs(probes, 1.0).min(axis=0)
-        if (voltages := np.maximum(found.streamer_kv, costs)).min(initial=NEVER_KV) < NEVER_KV:
-            waiting = (voltages == voltages.min()) & (found.streamer_kv > WAITING_SHARE * costs)
-            deciding["flashover"] = found.first(np.where(waiting, found.streamer_kv, NEVER_KV))
-        return {name: each for name, each in deciding.items() if each}
-
-    def _on_the_clean_part(self, clean: "_CleanField", density: float) -> Discharges:
-        screening = self._screener.screen(clean.field, density)
-        wanted = [
-            each.promising(screening.probes, screening.estimate, density, TRACED_PER_CHOICE) for each in clean.searches
-        ]
-        wanted += [likeliest_of(screening, SOLID_KINDS), likeliest(screening, ~screening.harmless)]
-        inceptions = self._clean_tracer.inceptions(clean.field, screening, *wanted)
-        return Discharges(inceptions, inceptions, clean.sparks(inceptions))
+        races = [found.discharge_kv]
+        if found.screening.harmless.any():
+            races.append(np.where(found.screening.harmless, NEVER_KV, found.discharge_kv))
+        costs = self._searches.gas.rough_costs(found.screening.probes, found.screening.density).min(axis=0)
+        voltages = np.maximum(found.streamer_kv, costs)
+        waiting = (voltages == voltages.min(initial=NEVER_KV)) & (found.streamer_kv > WAITING_SHARE * costs)
+        races.append(np.where(waiting, found.streamer_kv, NEVER_KV))
+        return [race for race in races if race.min(initial=NEVER_KV) < NEVER_KV]
 
 
 class _CleanField:

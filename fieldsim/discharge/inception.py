@@ -1,6 +1,6 @@
 """The inception voltage of each site that can matter: by the streamer criterion, and by Paschen's law."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,8 @@ TIE = 5e-3
 NEARBY = 0.1
 # So many of the likeliest sites by each estimate are traced, overall and of each kind.
 PER_ESTIMATE, PER_KIND = 16, 8
+# A site further down the ranking is traced if its field is at least the highest over this factor.
+RUNNER_UP = 1.6
 # This many times as many are traced when lines are made anew, since the next field may rank others higher.
 SPARE = 1.4
 
@@ -71,7 +73,7 @@ class Inceptions:
         if not short:
             return self.lines.points_of(self.best_lines[site])
         row = np.searchsorted(self.screening.short_lines.rows, site)
-        return np.asarray(self.screening.short_lines.points[row, self.screening.short_line_kv[row].argmin()])
+        return np.asarray(self.screening.short_line_ends[row])
 
 
 def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.0) -> Indices:
@@ -81,6 +83,14 @@ def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.
     estimates = np.vstack([estimates, screening.weakest_short_line_kv[rows]])
     best = np.argsort(estimates, axis=1)[:, : round(spare * PER_ESTIMATE)]
     return np.unique(rows[best[np.take_along_axis(estimates, best, axis=1) < NEVER_KV]])
+
+
+def runners_up(screening: Screening) -> Indices:
+    """Return sites from ever further down the ranking. On a fine mesh, the likeliest all lie in one spot."""
+    at_wall = screening.estimates[0]
+    ranks = (PER_ESTIMATE * 1.4 ** np.arange(1, 9)).astype(int)
+    rows = np.argsort(at_wall)[ranks[ranks < len(at_wall)]]
+    return rows[at_wall[rows] < RUNNER_UP * at_wall.min(initial=np.inf)]
 
 
 def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
@@ -104,14 +114,16 @@ class Tracer:
         self._fallback = fallback
         self._traced: tuple[FieldLines, float] | None = None
 
-    def inceptions(self, field: Field, screening: Screening, *wanted: Indices) -> Inceptions:
-        """Trace the likeliest sites, and the `wanted` ones too. Those are positions among the screened sites."""
+    def inceptions(self, field: Field, screening: Screening, *wanted: Indices, spare: Sequence[Indices] = ()) -> Inceptions:
+        """Trace the likeliest sites, and the `wanted` ones too. Those are positions among the screened sites.
+
+        The `spare` ones are traced along with them, for the next field or air to use.
+        """
         probes, density = screening.probes, screening.density
         counted = np.unique(np.concatenate([likeliest(screening), *wanted]))
         if not (kept := self._kept(field, probes.numbers[counted], density)):
-            lines = FieldLines(
-                field, probes.sites, probes.numbers[np.union1d(counted, likeliest(screening, spare=SPARE))]
-            )
+            traced = np.unique(np.concatenate([counted, likeliest(screening, spare=SPARE), *spare]))
+            lines = FieldLines(field, probes.sites, probes.numbers[traced])
             lines.trace(density)
             self._traced, kept = (lines, density), (lines, np.array(lines.fields))
         lines, fields = kept

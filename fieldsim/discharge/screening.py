@@ -69,7 +69,8 @@ class Screening:
     """[estimate, site] Of the streamer inception: first from the field at the wall alone, and then from each probe."""
     short_lines: ShortLines
     short_line_kv: Floats
-    """[facing site, line] The breakdown of each short line."""
+    short_line_ends: Floats
+    """Of each facing site's weakest short line: its breakdown, and its points [site, start or end, axis]."""
     harmless: Mask
     """Which sites lie in a narrow, open wedge that touches only metal, glass or porcelain."""
 
@@ -77,7 +78,7 @@ class Screening:
     def weakest_short_line_kv(self) -> Floats:
         """The breakdown of each site's weakest short line, or `NEVER_KV` if it has none."""
         voltages = np.full(len(self.probes.numbers), NEVER_KV)
-        voltages[self.short_lines.rows] = self.short_line_kv.min(axis=1, initial=NEVER_KV)
+        voltages[self.short_lines.rows] = self.short_line_kv.clip(max=NEVER_KV)
         return voltages
 
     @property
@@ -103,6 +104,7 @@ class Screener:
     def screen(self, field: Field, density: float, known_kv: float = np.inf) -> Screening:
         """Short lines are looked for only where they could break down first, and below `known_kv`."""
         potentials, vectors = field.at(self._sites.centres.locations)
+        vectors = vectors * self._sites.active[:, None]
         strengths = np.linalg.norm(vectors, axis=1)
         probes = self._probes_for(strengths, np.abs(np.einsum("px,px->p", vectors, self._sites.centres.normals)))
         at_wall = CRITICAL_FIELD * density / strengths[probes.numbers].clip(min=1e-30)
@@ -112,7 +114,7 @@ class Screener:
             probes, at_wall, min(_best_guess(estimates).min(initial=np.inf), known_kv), density
         )
         harmless = marked(len(at_wall), short.rows[short.harmless(self._inorganic, density)])
-        return Screening(probes, density, estimates, short, short.breakdown(field, density), harmless)
+        return Screening(probes, density, estimates, short, *short.weakest(field, density), harmless)
 
     def _probes_for(self, strengths: Floats, normal_strengths: Floats) -> Probes:
         """A probe leaves its wall squarely, so it tells little of a solid whose field runs along the surface."""

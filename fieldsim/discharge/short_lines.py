@@ -5,10 +5,33 @@ from collections.abc import Collection
 import numpy as np
 
 from fieldsim.analysis.boundaries import BARE
-from fieldsim.discharge.sites import Sites, WallPoints
+from fieldsim.discharge.sites import Seeds, Sites, WallPoints
 from fieldsim.physics.streamer import SHORT_LINE, townsend_breakdown, uniform_inception
 from fieldsim.solver.field import Field
 from geometries.arrays import Floats, Indices, Mask
+from geometries.elements import lattice
+
+# So many of the likeliest sites get lines from a lattice with that many steps along an edge.
+DENSE_SITES, DENSE_STEPS = 6, 5
+
+
+class _Lines:
+    """The same number of lines from each of some sites, to the nearest points of the facets that they face."""
+
+    def __init__(self, sites: Sites, starts: Seeds, hits: Indices) -> None:
+        shape = len(hits), len(starts.points) // max(len(hits), 1) or 1
+        feet = sites.geometry.graph.boundaries.slide(hits.repeat(shape[1]), starts.points)
+        self._starts, self._ends = starts.locations, sites.locator.locate(feet.points, (6, 32))
+        self.widths = feet.distances.reshape(shape)
+        self._points = np.stack([starts.points, feet.points], axis=1).reshape(*shape, 2, starts.points.shape[1])
+
+    def weakest(self, field: Field, density: float) -> tuple[Floats, Floats]:
+        """Each line breaks down as a uniform gap."""
+        drops = np.abs(field.potential_at(self._starts) - field.potential_at(self._ends)) * (self._ends.cells >= 0)
+        needed = np.minimum(townsend_breakdown(self.widths, density), uniform_inception(self.widths, density))
+        voltages = needed / drops.reshape(needed.shape).clip(min=1e-30)
+        best = np.arange(len(voltages)), voltages.argmin(axis=1)
+        return voltages[best], self._points[best]
 
 
 class ShortLines:
@@ -17,7 +40,7 @@ class ShortLines:
     def __init__(self, sites: Sites, numbers: Indices, walls: WallPoints, tried: Mask, reach: float) -> None:
         """Each site of `numbers` that is `tried` looks for a wall within `reach` [mm]."""
         self._sites, self.tried, self.reach = sites, tried, reach
-        graph, each = sites.geometry.graph, sites.centres.points.shape[1]
+        graph = sites.geometry.graph
         b, starts = graph.boundaries, walls.flat_points[tried]
         hits = b.obstacles.first_hits(starts, starts + reach * sites.centres.normals[numbers[tried]], outward_only=True)
         facing = (hits >= 0) & (np.append(b.bodies, BARE)[hits] >= BARE)
@@ -26,22 +49,30 @@ class ShortLines:
         self._numbers, hits = numbers[self.rows], hits[facing]
         on_metal = (b.bodies[hits] > BARE) & (b.bodies[hits] < b.conductors)
         self._opposite = np.where(on_metal, -1, graph.specimen.skin.beyond[b.rows[hits]])
-        self._starts = sites.spread_seeds(self._numbers)
-        feet = b.slide(hits.repeat(each), self._starts.points)
-        self._ends, self._widths = sites.locator.locate(feet.points, (6, 32)), feet.distances.reshape(-1, each)
-        self.points = np.stack([self._starts.points, feet.points], axis=1).reshape(-1, each, 2, each)
-        """[facing site, line, start or end, axis]"""
+        self._hits, self._sparse = hits, _Lines(sites, sites.spread_seeds(self._numbers), hits)
+        self._dense: tuple[Indices, _Lines] | None = None
 
-    def breakdown(self, field: Field, density: float) -> Floats:
-        """Return the applied peak kV [facing site, line] at which each line breaks down as a uniform gap."""
-        drops = np.abs(field.potential_at(self._starts.locations) - field.potential_at(self._ends))
-        needed = np.minimum(townsend_breakdown(self._widths, density), uniform_inception(self._widths, density))
-        return np.asarray(needed / (drops * (self._ends.cells >= 0)).reshape(needed.shape).clip(min=1e-30))
+    def weakest(self, field: Field, density: float) -> tuple[Floats, Floats]:
+        """Return each facing site's weakest line: the applied peak kV at which it breaks down, and its two ends.
+
+        In a wedge the weakest width can lie between a facet's few lines, so the likeliest sites get many.
+        """
+        voltages, ends = self._sparse.weakest(field, density)
+        order = np.argsort(voltages)
+        if not self._dense or not np.isin(order[:DENSE_SITES], self._dense[0]).all():
+            rows, corners = order[: 2 * DENSE_SITES], ends.shape[2]
+            shares = (lattice(corners, DENSE_STEPS) + 0.15) / (DENSE_STEPS + 0.15 * corners)
+            self._dense = rows, _Lines(self._sites, self._sites.seeds(self._numbers[rows], shares), self._hits[rows])
+        rows, lines = self._dense
+        closer, closer_ends = lines.weakest(field, density)
+        better = (closer < voltages[rows]) & np.isin(rows, order[:DENSE_SITES])
+        voltages[rows[better]], ends[rows[better]] = closer[better], closer_ends[better]
+        return voltages, ends
 
     def harmless(self, inorganic: Collection[int], density: float) -> Mask:
         """Return which facing sites lie in a narrow, open wedge of the regions `inorganic`, with or without metal."""
         walls = np.array([self._sites.beyond[self._numbers], self._opposite])
         inert = np.isin(walls, [-1, *inorganic]).all(axis=0) & (walls >= 0).any(axis=0)
         return np.asarray(
-            inert & (density * self._widths.min(axis=1) < SHORT_LINE) & ~self._sites.sealed[self._numbers]
+            inert & (density * self._sparse.widths.min(axis=1) < SHORT_LINE) & ~self._sites.sealed[self._numbers]
         )

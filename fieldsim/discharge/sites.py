@@ -44,7 +44,7 @@ class Sites:
 
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self.geometry, specimen = geometry, geometry.specimen
-        skin, having = specimen.skin, specimen.having
+        skin, having, dimension = specimen.skin, specimen.having, specimen.mesh.dimension
         self.locator = geometry.system.locator
         self._is_gas = having(self.locator.region_of, Role.GAS)
         on_metal, on_solid = having(skin.face, *CONDUCTORS), having(skin.beyond, Role.SOLID)
@@ -61,22 +61,28 @@ class Sites:
         kinds["droplet"] = having(skin.beyond, Role.WATER)
         kinds["film edge"] = having(skin.face, Role.WETTABLE) & specimen.nodes(Role.DRY_BAND)[skin.nodes].any(axis=1)
         kinds["void"] = sealed
-        rows = np.flatnonzero(walls & ~(on_metal & geometry.leads[skin.nodes[:, 0]]))
+        at_a_lead = geometry.leads[skin.nodes[:, 0]]
+        rows = np.flatnonzero(walls & ~(on_metal & at_a_lead))
+        self.active: Mask = ~at_a_lead[rows]
+        """Which sites can start a discharge. A solid beside a lead cannot, but a spark may glide over it."""
         self.kinds = np.select([each[rows] for each in kinds.values()], list(kinds), "solid")
-        self.by_kind = {str(kind): np.flatnonzero(self.kinds == kind) for kind in np.unique(self.kinds)}
+        present = np.unique(self.kinds[self.active])
+        self.by_kind = {str(kind): np.flatnonzero(self.active & (self.kinds == kind)) for kind in present}
         self.sealed: Mask = sealed[rows]
         self.on_metal: Mask = on_metal[rows]
         self.beyond: Indices = np.where(on_metal, -1, skin.beyond)[rows]
         """The region behind each site, as a position in the specimen's names. It is -1 for metal."""
-        self._rows, self._cells, self._corners = rows, skin.cells[rows], skin.corners[rows]
-        self.centres = self.seeds(np.arange(len(rows)), 0, 0.0)
+        self.facets = rows
+        """Each site's row in the specimen's boundary facets."""
+        self._cells, self._corners = skin.cells[rows], skin.corners[rows]
+        self.centres = self.seeds(np.arange(len(rows)), np.full((1, dimension), 1 / dimension))
 
     def on_graph(self, sites: Indices) -> WallPoints:
         """The graph may belong to a coarser mesh of the same shape."""
         graph, points = self.geometry.graph, self.centres.points[sites]
         walls = graph.boundaries.gas_sheet
         if graph.specimen is self.geometry.specimen or not len(sites):
-            own = np.searchsorted(graph.boundaries.rows[: len(walls.simplices)], self._rows[sites])
+            own = np.searchsorted(graph.boundaries.rows[: len(walls.simplices)], self.facets[sites])
             feet = walls.feet(points, *walls.best_of(points, own[:, None]))
         else:
             feet = walls.nearest(points, -self.centres.normals[sites])
@@ -106,15 +112,15 @@ class Sites:
     def spread_seeds(self, sites: Indices) -> Seeds:
         """Return one seed towards each corner of each site's facet, site by site."""
         each = self.geometry.specimen.mesh.dimension
-        return self.seeds(np.repeat(sites, each), np.tile(np.arange(each), len(sites)), 0.5)
+        return self.seeds(sites, (1 / each + np.eye(each)) / 2)
 
-    def seeds(self, sites: Indices, towards: Indices | int, shift: float) -> Seeds:
-        """Return points on the sites' facets, moved from the centre by `shift` of the way to the corner `towards`."""
-        mesh = self.geometry.specimen.mesh
+    def seeds(self, sites: Indices, shares: Floats) -> Seeds:
+        """Return the same points on each site's facet, site by site, from their barycentric coordinates."""
+        mesh, sites = self.geometry.specimen.mesh, sites.repeat(len(shares))
         shape, opposite = element(mesh.cells.shape[1]), self._corners[sites]
         unit = np.eye(shape.corners)
-        on_facet = (1 - shift) * (1 - unit[opposite]) / shape.dimension
-        on_facet += shift * unit[(opposite + 1 + towards) % shape.corners]
+        corners = unit[(opposite[:, None] + 1 + np.arange(shape.dimension)) % shape.corners]
+        on_facet = np.einsum("pk,pkc->pc", np.resize(shares, corners.shape[:2]), corners)
         xi = ((1 - OFF_THE_WALL) * on_facet + OFF_THE_WALL * unit[opposite])[:, 1:]
         nodes = mesh.points[mesh.cells[self._cells[sites]]]
         # The opposite corner's barycentric coordinate rises along the normal.

@@ -2,118 +2,108 @@
 
 import time
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass
 
 from fieldsim.analysis.features import features
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.case.arrangement import geometry_errors
-from fieldsim.discharge.finder import DischargeFinder
+from fieldsim.progress import Progress, silent
 from fieldsim.simulation.admittivities import admittivities, without_films
+from fieldsim.simulation.meshed_part import MeshedPart
 from fieldsim.simulation.onsets import route_onsets
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
-from fieldsim.simulation.refinement import refined_until_settled
-from fieldsim.solver.field import Field
-from fieldsim.solver.reduced import ReducedSolver
-from fieldsim.solver.system import Materials
-from fieldsim.solver.threads import together
+from fieldsim.simulation.refinement import Refined, refined_until_accurate
 from geometries.errors import GeometryError, MeshError
 
 
-def simulate(problem: Problem, meshed: "MeshedPart", clock: "Clock") -> Simulation:
+def simulate(problem: Problem, mesh: Refined, clock: "Clock") -> Simulation:
     """Return the field of a problem, its features, and the voltage at which each discharge can happen.
 
     `voltage.events_of` turns the result's quantities into the three events, and `rating.assess` checks those.
     """
-    specimen, finder = meshed.geometry.specimen, meshed.finder(problem)
-    field = meshed.field(admittivities(problem, specimen))
-    clean_field = meshed.clean_field(admittivities(without_films(problem), specimen), field)
+    part, finder = mesh.part, mesh.part.finder(problem)
+    clean_field, field = part.clean_field(problem), part.field(problem)
     clock.lap("solve")
-    profile = meshed.geometry.sampler.profile(field)
+    profile = part.geometry.sampler.profile(field)
     path_features = features(profile.distance_cm, profile.magnitude_kv_cm)
     clock.lap("profile")
     discharges = finder.discharges(field, clean_field, problem.air.air_density)
     onsets = route_onsets(problem, finder, discharges)
     clock.lap("criteria")
     return Simulation(
-        problem, finder, field, profile, path_features, discharges, onsets, clock.laps, meshed.error_percent
+        problem, finder, field, profile, path_features, discharges, onsets, clock.laps, mesh.error, mesh.at_limit
     )
 
 
-class MeshedPart:
-    """What the problems on one mesh share."""
+@dataclass
+class _Meshes:
+    """Those of one arrangement."""
 
-    def __init__(self, geometry: GeometryAnalysis, solver: ReducedSolver, error_percent: float | None = None) -> None:
-        self.geometry, self.solver, self.error_percent = geometry, solver, error_percent
-        self._clean: Field | None = None
-        self._finders: dict[object, DischargeFinder] = {}
-
-    def field(self, materials: Materials) -> Field:
-        if self._clean and self._clean.materials == materials:
-            return self._clean
-        return solve_while_sampling_path(self.solver, self.geometry, materials)
-
-    def clean_field(self, materials: Materials, solved: Field) -> Field:
-        """Return the field without films. It is kept, since every weather has the same."""
-        if not (self._clean and self._clean.materials == materials):
-            self._clean = solved if solved.materials == materials else self.solver.solve(materials)
-            self.solver.full.release()
-        return self._clean
-
-    def finder(self, problem: Problem) -> DischargeFinder:
-        """The routes depend on all of the solids' properties but the permittivity."""
-        key = tuple(replace(material, permittivity=1.0) for material in problem.materials.values())
-        if key not in self._finders:
-            self._finders = {key: DischargeFinder(self.geometry, problem.materials)}
-        return self._finders[key]
+    first: MeshedPart | None
+    """It is kept if other materials are likely to do with it too."""
+    refined: Refined
+    refined_for: tuple[object, ...]
 
 
 class Evaluator:
     """Keeps the meshes and matrices of its latest arrangements, and the solutions that were found on them."""
 
-    def __init__(self, meshes_kept: int = 1) -> None:
-        self._meshes_kept = meshes_kept
-        self._kept: dict[tuple[object, ...], MeshedPart] = {}
+    def __init__(self, meshes_kept: int = 1, progress: Progress = silent) -> None:
+        self._meshes_kept, self._progress = meshes_kept, progress
+        self._kept: dict[tuple[object, ...], _Meshes] = {}
 
     def evaluate(self, problem: Problem, upcoming: Problem | None = None) -> Simulation:
         """Gmsh meshes what is `upcoming` while this problem is solved."""
-        clock = Clock()
-        meshed = self._kept.pop(problem.mesh_key, None) or self._prepared(problem, upcoming, clock)
-        self._kept[problem.mesh_key] = meshed
-        return simulate(problem, meshed, clock)
+        clock, meshes = Clock(), self._kept.pop(problem.mesh_key, None)
+        is_new = not meshes or meshes.refined_for != _refinement_key(problem)
+        if not meshes or is_new:
+            meshes = self._meshed(problem, meshes and meshes.first, upcoming)
+            clock.lap("mesh")
+        self._kept[problem.mesh_key] = meshes
+        simulation = simulate(problem, meshes.refined, clock)
+        if is_new:
+            meshes.refined.part.solver.full.release()
+        return simulation
 
     def solve_ahead(self, problems: list[Problem]) -> None:
         """Solve for their fields alone, if their mesh is at hand, so that the reduced basis covers those between."""
         for problem in filter(self.has_mesh, problems):
-            meshed = self._kept[problem.mesh_key]
+            part = self._kept[problem.mesh_key].refined.part
             with suppress(Exception):  # it is reported when that problem's turn comes
-                meshed.solver.solve(admittivities(problem, meshed.geometry.specimen))
+                part.solver.solve(admittivities(problem, part.geometry.specimen))
 
     def has_mesh(self, problem: Problem) -> bool:
         return problem.mesh_key in self._kept
 
-    def _prepared(self, problem: Problem, upcoming: Problem | None, clock: "Clock") -> MeshedPart:
+    def _meshed(self, problem: Problem, first: MeshedPart | None, upcoming: Problem | None) -> _Meshes:
         while len(self._kept) >= self._meshes_kept:
             del self._kept[next(iter(self._kept))]
         with geometry_errors():
-            geometry = GeometryAnalysis(problem.arrangement.build(), problem.arrangement.order)
-        if upcoming:
-            with suppress(GeometryError, MeshError):  # it is reported when that problem's turn comes
-                upcoming.arrangement.begin()
-        if problem.arrangement.adaptive:
-            found = refined_until_settled(geometry, problem)
-            clock.lap("mesh")
-            return MeshedPart(found.geometry, found.solver, 100 * found.estimated_error)
-        clock.lap("mesh")
-        solver = ReducedSolver(geometry.system)
-        clock.lap("assembly")
-        return MeshedPart(geometry, solver)
+            if not (first or problem.arrangement.adaptive):
+                first = _first_mesh(problem, upcoming)
+            refined = refined_until_accurate(first or _first_mesh(problem), problem, self._progress)
+        if not first:
+            _begin(upcoming)
+        return _Meshes(first, refined, _refinement_key(problem))
 
 
-def solve_while_sampling_path(solver: ReducedSolver, geometry: GeometryAnalysis, materials: Materials) -> Field:
-    """Return the field. The path is sampled meanwhile, if a second core is free."""
-    return together(partial(solver.solve, materials), lambda: geometry.sampler)[0]
+def _first_mesh(problem: Problem, upcoming: Problem | None = None) -> MeshedPart:
+    specimen = problem.arrangement.build()
+    _begin(upcoming)
+    return MeshedPart(GeometryAnalysis(specimen, problem.arrangement.order))
+
+
+def _begin(upcoming: Problem | None) -> None:
+    if upcoming:
+        with suppress(GeometryError, MeshError):  # it is reported when that problem's turn comes
+            upcoming.arrangement.begin(ahead=True)
+
+
+def _refinement_key(problem: Problem) -> tuple[object, ...]:
+    """Return what the field without films and its inceptions depend on, besides the mesh."""
+    water = without_films(problem).air.droplet_conductivity_s_m
+    return problem.permittivities, problem.mesh_density, water and problem.waveform.admittivity(1.0, water)
 
 
 class Clock:

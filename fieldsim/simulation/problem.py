@@ -1,5 +1,6 @@
 """The problem: all that a field and its criteria depend on. Nothing here is slow, so every case is checked first."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -37,8 +38,13 @@ class Problem:
 
     @property
     def mesh_key(self) -> tuple[object, ...]:
-        """Problems with equal mesh keys share a mesh and its matrices. An adaptive mesh follows the dry field."""
+        """Problems with equal mesh keys share a first mesh. An adaptive one is refined anew for other solids."""
         return self.arrangement, self.permittivities if self.arrangement.adaptive else ()
+
+    @property
+    def mesh_density(self) -> float:
+        """The air's density as a power of 3, which is near enough to tell where the mesh must be fine."""
+        return float(3 ** round(math.log(self.air.air_density, 3)))
 
     @property
     def permittivities(self) -> tuple[tuple[str, float], ...]:

@@ -10,7 +10,7 @@ from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.peaks import Peak
 from fieldsim.analysis.profile import Profile
 from fieldsim.discharge.finder import DischargeFinder, Discharges
-from fieldsim.discharge.inception import Inception, Tracer, likeliest_of
+from fieldsim.discharge.inception import Inception
 from fieldsim.discharge.sites import SOLID_KINDS
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.simulation.criteria import Criteria
@@ -47,8 +47,14 @@ class Simulation:
     onsets: RouteOnsets
     stages_s: dict[str, float]
     """Seconds for mesh, assembly, solve, profile and criteria."""
-    estimated_error_percent: float | None = None
-    """Of a mesh that found its own sizes."""
+    mesh_error: float
+    """As a share: the largest estimated error of the capacitance, the inceptions and the peaks."""
+    mesh_at_limit: bool
+    """Whether the refinement met its limits before its tolerance."""
+
+    @property
+    def estimated_error_percent(self) -> float:
+        return 100 * self.mesh_error
 
     @property
     def geometry(self) -> GeometryAnalysis:
@@ -109,9 +115,7 @@ class Simulation:
         """
         found, mechanisms = self.discharges.inceptions, Mechanisms.of(self.problem)
         probes = found.screening.probes
-        each_kind = Tracer().inceptions(
-            self.field, found.screening, likeliest_of(found.screening, probes.sites.by_kind)
-        )
+        each_kind = self.finder.of_each_kind(self.field, found)
         streamers = np.where(found.streamer_kv < NEVER_KV, found.streamer_kv, each_kind.streamer_kv)
         kinds, voltages = probes.sites.kinds[probes.numbers], mechanisms.streamer_inception(streamers)
         on_solids = np.isin(kinds, SOLID_KINDS)

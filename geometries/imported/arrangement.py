@@ -113,7 +113,11 @@ class Imported(Arrangement):
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
         given = dict(self.parts)
-        roles = {self.own_name("air"): Role.GAS, self.own_name("axis"): Role.CLOSED}
+        roles = {
+            self.own_name("air"): Role.GAS,
+            self.own_name("axis"): Role.CLOSED,
+            self.own_name("symmetry"): Role.CLOSED,
+        }
         roles |= {self.own_name("outer"): OUTER_ROLES[self.surroundings]}
         roles |= {name: ROLES[role] for name, role in given.items() if role in ROLES}
         bare = Specimen(mesh, roles, self.symmetry_of(mesh), path_height=self.path_height)

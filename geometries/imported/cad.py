@@ -1,9 +1,12 @@
 """STEP and BREP: the file's solids in the air of the case's surroundings."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -11,29 +14,31 @@ from geometries.arrays import Floats, lengths
 from geometries.errors import GeometryError, MeshError, MesherUnavailableError
 from geometries.imported.arrangement import Imported
 from geometries.imported.files import MM_PER_UNIT, GeometryFile
-from geometries.imported.parts import CONDUCTORS, Inventory, touching
+from geometries.imported.parts import CONDUCTORS, Fault, FilePart, Inventory, touching
 from geometries.imported.revolution import common_axis
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.resident import MESHER
 from geometries.meshing.scene import (
-    CELLS_PER_TURN,
     MAX_RADIUS,
+    SECTION_CELLS_PER_TURN,
     Ball,
     Box,
     CadQuery,
     CadSource,
+    ClearanceQuery,
     Face,
     FileShape,
+    MirrorQuery,
     Part,
     Refinement,
-    Relief,
     Revolved,
     Scene,
+    SizeFactors,
     Solid,
     around,
     domain_outline,
 )
-from geometries.symmetry import Axial, Symmetry
+from geometries.symmetry import Axial, Mirror, Symmetry
 
 # For each dimension: the far sphere's radius over the model's, and how fast cells grow.
 FAR, GROWTH = {2: 12.0, 3: 7.0}, {2: 0.3, 3: 0.55}
@@ -41,6 +46,14 @@ FAR, GROWTH = {2: 12.0, 3: 7.0}, {2: 0.3, 3: 0.55}
 WELD, WELD_SHARE = 0.02, 1e-3
 # For each try: a factor on the cell sizes, and one on the weld.
 TRIES = ((1.0, 1.0), (0.7, 0.3), (0.5, 2.0), (0.8, 0.0), (1.0, 5.0))
+# In 3D, the first mesh has this many triangles on its curved faces, within a range of cells round a circle. Each
+# triangle brings about four cells. Where the field is high, the curves get more later.
+USUAL_TRIANGLES, CELLS_PER_TURN = 700, (6.0, 14.0)
+# A model that then has more triangles than the first of these gets fewer cells round a circle, down to the least.
+MANY_TRIANGLES, MAX_TRIANGLES, LEAST_CELLS_PER_TURN = 3000, 70_000, 4.0
+CROWDED_TRIANGLES = (500, 8000)
+# Splines count as round while they miss that by less than this share of the conductors' clearance.
+SPLINE_SHARE = 0.02
 # To how many of the nearest other conductors each one's clearance is measured.
 NEIGHBOURS = 3
 BODIES = (*CONDUCTORS, "solid", "air")
@@ -62,9 +75,8 @@ def inventory_of(file: GeometryFile) -> Inventory:
         ) from None
 
 
-@lru_cache(maxsize=4)
-def _clearances(query: CadQuery) -> list[tuple[float, ...]]:
-    """For each pair its distance, and the two nearest points."""
+@lru_cache(maxsize=8)
+def _answer(query: ClearanceQuery | MirrorQuery) -> list[Any]:
     return list(MESHER.ask(query))
 
 
@@ -75,7 +87,7 @@ def _source(file: GeometryFile, scale: float) -> CadSource:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedCad(Imported):
-    cubic_relief = Relief(size=2.0, growth=2.2, largest=1.5)
+    cubic_sizes = SizeFactors(size=2.0, growth=1.55, largest=1.5)
 
     @property
     def inventory(self) -> Inventory:
@@ -90,21 +102,55 @@ class ImportedCad(Imported):
         return [(number, key) for number, key in enumerate(self.keys) if key and dict(self.parts)[key] in roles]
 
     @cached_property
+    def _bodies(self) -> list[FilePart]:
+        """The parts that have a role."""
+        return [self.inventory.parts[number] for number, _ in self._named(*BODIES)]
+
+    @cached_property
     def _revolved(self) -> Axial | None:
         """The axis that all solids share, if there is one. An enclosure is a cube, and so shares none."""
-        normals = [self.inventory.parts[number].normals for number, _ in self._named(*BODIES)]
-        samples = [each for each in normals if each is not None]
-        if self.enclosure or len(samples) < len(normals):
+        samples = [part.normals for part in self._bodies if part.normals is not None]
+        if self.enclosure or len(samples) < len(self._bodies):
             return None
         points, directions = np.vstack(samples).transpose(1, 0, 2)
-        return common_axis(self.scale * points, directions, self._weld / 4)
+        clearance = min((gap[0] for _, _, gap in self._gaps()), default=math.inf)
+        splines = np.repeat([part.has_splines for part in self._bodies], [len(each) for each in samples])
+        slacks = np.where(splines, SPLINE_SHARE * clearance, 0.0)
+        return common_axis(self.scale * points, directions, self._weld / 4, slacks)
+
+    @cached_property
+    def _mirror(self) -> Mirror | None:
+        """A plane that reflects the live conductors, the earthed ones and each other part onto themselves."""
+        if not self.use_symmetry:
+            return None
+        roles, groups = dict(self.parts), defaultdict(list)
+        for number, key in self._named(*BODIES):
+            groups[roles[key], key if roles[key] not in ("live", "ground") else ""].append(number)
+        query = MirrorQuery(_source(self.file, self.scale), tuple(map(tuple, groups.values())), self._weld / 4)
+        mirror: Mirror | None = _answer(query)[0]
+        # It must mirror the enclosure too, which is a cube about the parts' middle.
+        return None if mirror and self.enclosure and max(mirror.normal) < 1 else mirror
+
+    def _triangles(self, cells_per_turn: float) -> Floats:
+        """Return about how many triangles the curved faces of each body need in 3D."""
+        bending = np.array([part.bending for part in self._bodies]) / (2 if self._mirror else 1)
+        return np.asarray(bending * (cells_per_turn / (2 * math.pi)) ** 2 / (math.sqrt(3) / 4))
+
+    @property
+    def _cells_per_turn(self) -> float:
+        """In 3D, at normal accuracy."""
+        each = max(self._triangles(1.0).sum(), 1e-9)
+        usual = np.clip(math.sqrt(USUAL_TRIANGLES / each), *CELLS_PER_TURN)
+        return float(max(min(usual, math.sqrt(MANY_TRIANGLES / each)), LEAST_CELLS_PER_TURN))
 
     def symmetry_of(self, mesh: TaggedMesh) -> Symmetry:
-        return (mesh.dimension == 2 and (self.placement or self._revolved)) or Symmetry()
+        if mesh.dimension == 2:
+            return self.placement or self._revolved or Symmetry()
+        return (self.own_name("symmetry") in mesh.faces and self._mirror) or Symmetry()
 
     def _bounds(self, placement: Axial | None) -> tuple[Floats, Floats]:
         """The middle of the parts in the mesh's coordinates, and their points from there."""
-        points = self.scale * np.vstack([self.inventory.parts[number].points for number, _ in self._named(*BODIES)])
+        points = self.scale * np.vstack([part.points for part in self._bodies])
         if placement:
             points = np.pad(placement.folded(points), ((0, 0), (0, 1)))
         middle = (points.min(axis=0) + points.max(axis=0)) / 2 * ((1, 0, 0) if placement else 1)
@@ -122,8 +168,8 @@ class ImportedCad(Imported):
         reach = np.sort(apart, axis=1)[:, :NEIGHBOURS].T.clip(min=0.02 * lengths(high - low))
         near = np.isfinite(apart) & (apart <= reach[-1][:, None])
         pairs = [(metal[a], metal[b]) for a, b in np.argwhere(np.triu(near | near.T))]
-        query = CadQuery(_source(self.file, self.scale), tuple((a[0], b[0]) for a, b in pairs))
-        return [(a[1], b[1], gap) for (a, b), gap in zip(pairs, _clearances(query) if pairs else [], strict=True)]
+        query = ClearanceQuery(_source(self.file, self.scale), tuple((a[0], b[0]) for a, b in pairs))
+        return [(a[1], b[1], gap) for (a, b), gap in zip(pairs, _answer(query) if pairs else [], strict=True)]
 
     def check(self) -> None:
         if faces := [key for key, role in self.parts if role in ("insulating", "symmetry")]:
@@ -131,18 +177,38 @@ class ImportedCad(Imported):
                 f"geometry.parts: {faces[0]!r} can end a mesh, but CAD gets air all round. Give the whole part."
             )
         super().check()
+        for part in self._bodies:
+            if part.fault:
+                self._refuse(part, part.fault)
         for a, b, (distance, *ends) in self._gaps():
             if 0 <= distance <= 2 * self._weld:
                 raise GeometryError(touching(a, b, [round(each, 3) + 0.0 for each in ends[:3]]))
         self.check_room(float(np.abs(self._bounds(self.placement)[1]).max()))
+        if not (self.placement or self._revolved) and (counts := self._triangles(LEAST_CELLS_PER_TURN)).sum() > MAX_TRIANGLES:
+            worst = self._bodies[counts.argmax()]
+            cure = (
+                f"All curved faces need about {round(counts.sum(), -3):,.0f} triangles, past the limit of "
+                f"{MAX_TRIANGLES:,}, and this part needs {counts.max() / counts.sum():.0%} of them. Remove small "
+                "fillets and holes. If only bolts keep the model from being a body of revolution, ignore those."
+            )
+            self._refuse(worst, Fault("is too detailed to mesh", worst.points.mean(axis=0), cure))
+
+    def _refuse(self, part: FilePart, fault: Fault) -> NoReturn:
+        place = ((self.scale * fault.place).round(1) + 0.0).tolist()
+        raise GeometryError(f"{self.file.name}: the part {part.label!r} {fault.what} near {place} mm. {fault.cure}")
 
     def scenes(self) -> Iterator[Scene]:
         if self._revolved:
             yield from self._scenes(self._revolved)
+        if not self.placement and self._mirror:
+            yield from islice(self._scenes(None, self._mirror), 2)
         yield from self._scenes(self.placement)
 
-    def _scenes(self, placement: Axial | None) -> Iterator[Scene]:
+    def _scenes(self, placement: Axial | None, mirror: Mirror | None = None) -> Iterator[Scene]:
         (middle, points), dimension, roles = self._bounds(placement), 2 if placement else 3, dict(self.parts)
+        if mirror:
+            shift = mirror.heights(middle) * np.array(mirror.normal)
+            middle, points = middle - shift, points + shift
         radius = float(np.linalg.norm(points, axis=1).max())
         size, centre = self.enclosure or min(FAR[dimension] * radius, MAX_RADIUS), (middle[0], middle[1], middle[2])
         domain: Solid = Ball(centre, size)
@@ -159,18 +225,24 @@ class ImportedCad(Imported):
         faces = (Face(self.own_name("axis"), (middle[0] - size, 0.0, 0.0), (middle[0] + size, 0.0, 0.0)),)
         sizes = [Refinement(tuple(middle + points.min(axis=0)), tuple(middle + points.max(axis=0)), radius / 5)]
         sizes += self._gap_sizes(radius, placement)
+        turn = SECTION_CELLS_PER_TURN if placement else self._cells_per_turn
+        turn = max(turn / self.coarseness, LEAST_CELLS_PER_TURN)
+        # The more triangles the curves need, the faster the cells must grow away from them.
+        crowding = 1 if placement else np.interp(self._triangles(LEAST_CELLS_PER_TURN).sum(), CROWDED_TRIANGLES, (1, 1.6))
         for finer, weld in TRIES:
-            yield Scene(
+            scene = Scene(
                 (Part(self.own_name("air"), (domain,)), *parts),
                 faces if placement else (),
                 tuple(sizes),
-                GROWTH[dimension],
+                GROWTH[dimension] * float(crowding),
                 size / 2.5,
                 axisymmetric=placement is not None,
                 outer=self.own_name("outer"),
                 source=CadSource(self.file, _source(self.file, self.scale).scale, placement, weld * self._weld),
-                cells_per_turn=CELLS_PER_TURN[dimension],
-            ).scaled(self.coarseness * finer)
+                mirror=mirror,
+                mirror_face=self.own_name("symmetry"),
+            )
+            yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=turn / finer)
 
     def _gap_sizes(self, radius: float, placement: Axial | None) -> Iterator[Refinement]:
         """Two curved surfaces stay close over about the root of their clearance times their radius."""

@@ -16,6 +16,8 @@ from geometries.symmetry import Symmetry
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedMesh(Imported):
+    has_geometry = False
+
     @property
     def inventory(self) -> Inventory:
         return imported.msh.read_mesh(self.file).inventory

@@ -4,6 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,14 @@ CONDUCTORS = ("live", "ground", "floating")
 ROLES = {True: (*CONDUCTORS, "solid", "air", "ignore"), False: (*CONDUCTORS, "insulating", "symmetry", "ignore")}
 # Of a flat file's size: how far it may be from flat, or reach over its axis.
 FLATNESS = 1e-5
+
+
+class Fault(NamedTuple):
+    """Why a part cannot be meshed."""
+
+    what: str
+    place: Floats
+    cure: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +45,10 @@ class FilePart:
     """A face that needs no role: it lies between two regions, on the axis, or on the outside of everything."""
     normals: Floats | None = None
     """Of a CAD solid: samples [sample, point or unit normal, axis] of the surfaces that its faces lie on."""
+    has_splines: bool = False
+    bending: float = 0.0
+    """Of CAD: the integral of the squared curvature over its faces, which tells how many triangles they need."""
+    fault: Fault | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,14 @@ import numpy as np
 from geometries.arrays import Floats, dot, lengths, unit_vectors
 from geometries.symmetry import Axial
 
-# How far a normal may miss the axis, in radians. CAD programs fit some surfaces of revolution with splines.
-SKEW = 2e-5
+# How far a normal may miss the axis, in radians. A circle that is fitted with four cubic splines misses by 2e-3.
+SKEW, SPLINE_SKEW = 2e-5, 3e-3
 
 
-def common_axis(points: Floats, normals: Floats, slack: float) -> Axial | None:
-    """From samples of closed surfaces. They are of revolution if every normal meets the axis, within `slack`.
+def common_axis(points: Floats, normals: Floats, slack: float, spline_slacks: Floats) -> Axial | None:
+    """From samples of closed surfaces. They are of revolution if every normal meets the axis, within `slack` [mm].
+
+    A sample of a spline may miss it by more, up to its own entry of `spline_slacks`.
 
     A turn moves p by a × p + b, and must move no point along its normal. That is linear in a and b.
     """
@@ -22,7 +24,8 @@ def common_axis(points: Floats, normals: Floats, slack: float) -> Axial | None:
     for each in (*np.eye(3)[::-1], axis * np.sign(axis[np.abs(axis).argmax()])):
         origin = middle + np.cross(each, shifts @ each)
         moves = np.cross(each, points - origin)
-        if (np.abs(dot(moves, normals)) <= SKEW * lengths(moves) + slack).all():
+        radii = lengths(moves)
+        if (np.abs(dot(moves, normals)) <= SKEW * radii + slack + np.minimum(SPLINE_SKEW * radii, spline_slacks)).all():
             side = np.eye(3)[np.abs(each).argmin()]
             radial = unit_vectors(side - each * (side @ each))
             origin = (origin - each * (origin @ each)).round(9) + 0.0

@@ -12,7 +12,7 @@ from geometries.arrays import Floats, dot, lengths, unit_vectors
 from geometries.errors import GeometryError
 from geometries.insulator.outlines import Fitting, Outline, polygon, to_steps
 from geometries.meshing.mesh import TaggedMesh
-from geometries.meshing.scene import Corner, Face, Part, Refinement, Relief, Revolved, Scene, Spot, domain_outline
+from geometries.meshing.scene import Corner, Face, Part, Refinement, Revolved, Scene, SizeFactors, Spot, domain_outline
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Axial
 
@@ -34,7 +34,7 @@ ROLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Insulator(Arrangement):
-    cubic_relief = Relief(size=1.4, growth=2.2, largest=1.5)
+    cubic_sizes = SizeFactors(size=1.4, growth=2.2, largest=1.5)
 
     surface: Outline
     """From the ground end at x = 0 to the live end, with x along the axis."""
@@ -90,13 +90,12 @@ class Insulator(Arrangement):
             ("ground", self.ground, surface[:, 0]),
         ):
             fitting.check(f"insulator.{end}", np.column_stack([depths, surface[:, 1]]), CLEARANCE)
-        reach = [
-            each.ring_depth + each.ring_tube / 2 if each.ring_diameter else 0.0 for each in (self.live, self.ground)
-        ]
-        if sum(max(each, 0.0) for each in reach) > self.height - CLEARANCE:
-            raise GeometryError(
-                "insulator: a grading ring reaches the other end's metal, so the conductors touch. Lower ring_depth_mm."
-            )
+        for end, own, other in (("live", self.live, self.ground), ("ground", self.ground, self.live)):
+            if own.ring_diameter and own.ring_clearance(other, self.height) < CLEARANCE:
+                raise GeometryError(
+                    f"insulator.{end}: the grading ring reaches the other end's metal, so the conductors touch. "
+                    "Lower ring_depth_mm, or widen the ring."
+                )
         self.check_room(self._half_extent())
 
     def scenes(self) -> Iterator[Scene]:

@@ -58,6 +58,14 @@ class Fitting:
     def _ring_centre(self) -> tuple[float, float]:
         return self.ring_depth, (self.ring_diameter - self.ring_tube) / 2
 
+    def ring_clearance(self, other: "Fitting", height: float) -> float:
+        """Return the distance from this fitting's ring to the disc and the ring of the fitting at the other end."""
+        depth, r = self._ring_centre
+        depth, half = height - depth, other.thickness / 2
+        to_disc = math.hypot(depth + half, max(r - (other.diameter / 2 - half), 0.0)) - half
+        to_ring = math.dist((depth, r), other._ring_centre) - other.ring_tube / 2 if other.ring_diameter else math.inf
+        return min(to_disc, to_ring) - self.ring_tube / 2
+
     def check(self, key: str, surface: Floats, clearance: float) -> None:
         """Against the body's surface, as points (depth below this fitting's face, r)."""
         half, pin = self.thickness / 2, self.insert_diameter / 2

@@ -14,9 +14,11 @@ from geometries.arrays import Floats, Indices, lengths
 from geometries.errors import GeometryError
 from geometries.imported.body_names import named_bodies
 from geometries.imported.parts import FilePart
-from geometries.meshing.scene import CadQuery, CadSource
+from geometries.meshing.faults import fault_of
+from geometries.meshing.mirrors import mirror_plane
+from geometries.meshing.scene import CadQuery, CadSource, ClearanceQuery, MirrorQuery
 from geometries.meshing.sections import sections
-from geometries.meshing.solids import Entity, face_samples, node_coordinates
+from geometries.meshing.solids import ANALYTIC, Entity, curve_samples, face_samples, faces_of, node_coordinates
 from geometries.symmetry import Axial
 
 occ = gmsh.model.occ
@@ -24,7 +26,6 @@ occ = gmsh.model.occ
 MAX_PARTS, MAX_FACES = 300, 10_000
 # What exporters write where nothing has a name.
 NO_NAME = re.compile(r"(Open CASCADE STEP translator.*|SOLID|COMPOUND|SHELL|FACE|EDGE|NONE|Shapes|=>.*|\d*)")
-ANALYTIC = ("Plane", "Cylinder", "Cone", "Sphere", "Torus")
 WORDS = {3: "solid", 2: "face", 1: "curve"}
 
 
@@ -43,10 +44,14 @@ def imported_parts(source: CadSource, numbers: Collection[int]) -> dict[int, Ent
     return parts
 
 
-def answer(query: CadQuery) -> list[FilePart] | list[tuple[float, ...]]:
-    if query.pairs:
-        parts = imported_parts(query.source, {number for pair in query.pairs for number in pair})
-        return [tuple(occ.getDistance(*parts[a], *parts[b])) for a, b in query.pairs]
+def answer(query: CadQuery) -> object:
+    match query:
+        case ClearanceQuery(source, pairs):
+            parts = imported_parts(source, {number for pair in pairs for number in pair})
+            return [tuple(occ.getDistance(*parts[a], *parts[b])) for a, b in pairs]
+        case MirrorQuery(source, groups, slack):
+            parts = imported_parts(source, {number for group in groups for number in group})
+            return [mirror_plane([[parts[number] for number in group] for group in groups], slack)]
     return _inventory(query.source)
 
 
@@ -54,7 +59,8 @@ def _inventory(source: CadSource) -> list[FilePart]:
     _import(source, 1.0)
     named, parts, counts = _named_parts(source), [], dict.fromkeys(WORDS, 0)
     # The triangles that a CAD program would draw.
-    gmsh.option.setNumber("Mesh.StlAngularDeflection", 0.25)
+    gmsh.option.setNumber("Mesh.StlAngularDeflection", 0.35)
+    gmsh.option.setNumber("Mesh.StlLinearDeflection", 1)
     gmsh.model.mesh.importStl()
     nodes, own_names = node_coordinates(3), _body_names(source, named)
     for (dimension, tag), path, optional in named:
@@ -68,9 +74,21 @@ def _inventory(source: CadSource) -> list[FilePart]:
         if not len(points):
             raise GeometryError(f"{source.file.name}: the part {label!r} is damaged, and has no surface.")
         measure = abs(occ.getMass(dimension, tag)) * source.scale**dimension
-        normals = _normals(tag) * ((source.scale,), (1.0,)) if dimension == 3 else None
-        shape = source.scale * points, simplices
-        parts.append(FilePart(label, path if names else "", dimension, measure, *shape, optional, normals))
+        faces = faces_of((dimension, tag)) if dimension > 1 else []
+        part = FilePart(
+            label,
+            path if names else "",
+            dimension,
+            measure,
+            source.scale * points,
+            simplices,
+            optional,
+            normals=_normals(faces) * ((source.scale,), (1.0,)) if dimension == 3 else None,
+            has_splines=any(gmsh.model.getType(2, face) not in ANALYTIC for face in faces),
+            bending=sum(_bending(face, nodes) for face in faces),
+            fault=fault_of(faces, float(np.ptp(points, axis=0).max()), source.scale),
+        )
+        parts.append(part)
     return parts
 
 
@@ -96,18 +114,21 @@ def _body_names(source: CadSource, parts: list[tuple[Entity, str, bool]]) -> dic
 def _outline(dimension: int, tag: int, nodes: Floats) -> tuple[Floats, Indices]:
     """Points, and the lines or triangles between them."""
     if dimension == 1:
-        (start,), (end,) = gmsh.model.getParametrizationBounds(1, tag)
-        points = np.reshape(gmsh.model.getValue(1, tag, np.linspace(start, end, 17)), (-1, 3))
-        return points, np.arange(16)[:, None] + np.arange(2)
-    faces = np.abs(gmsh.model.getAdjacencies(3, tag)[1]) if dimension == 3 else [tag]
-    corners = np.concatenate([gmsh.model.mesh.getElementsByType(2, face)[1] for face in faces])
+        return curve_samples(tag, 17), np.arange(16)[:, None] + np.arange(2)
+    corners = np.concatenate([gmsh.model.mesh.getElementsByType(2, face)[1] for face in faces_of((dimension, tag))])
     used, triangles = np.unique(corners, return_inverse=True)
     return nodes[used], triangles.reshape(-1, 3)
 
 
-def _normals(solid: int) -> Floats:
+def _bending(face: int, nodes: Floats) -> float:
+    a, b, c = nodes[gmsh.model.mesh.getElementsByType(2, face)[1].reshape(-1, 3).T]
+    curvature = np.median(gmsh.model.getCurvature(2, face, face_samples(face, 3)))
+    return float(lengths(np.cross(b - a, c - a)).sum() / 2 * curvature**2)
+
+
+def _normals(faces: list[int]) -> Floats:
     samples = []
-    for face in np.abs(gmsh.model.getAdjacencies(3, solid)[1]):
+    for face in faces:
         places = face_samples(face, 4 if gmsh.model.getType(2, face) in ANALYTIC else 16)
         found = gmsh.model.getValue(2, face, places), gmsh.model.getNormal(face, places)
         samples.append(np.reshape(found, (2, -1, 3)).transpose(1, 0, 2))

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from geometries.arrays import Floats, Indices, Mask
-from geometries.elements import determinant, element, lattice
+from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
+from geometries.elements import adjugate, determinant, element, lattice
 from geometries.errors import MeshError
-from geometries.meshing.mesh import StraightMesh, TaggedMesh, edge_keys
+from geometries.meshing.mesh import StraightMesh, TaggedMesh, edge_keys, flat_normals
 
 # A curved cell's Jacobian must stay above this share of the straight cell's.
 MIN_JACOBIAN = 0.05
+# Below the first share, a cell's inner edges are bent to give it the second, by at most the third of their length.
+SQUEEZED_JACOBIAN, EASED_JACOBIAN, MOST_BEND = 0.25, 0.35, 0.25
+EASING_ROUNDS = 6
 # Cells at a time, so that the temporaries stay in the processor's cache.
 BLOCK = 500
 
@@ -47,13 +50,16 @@ def curved(straight: StraightMesh) -> TaggedMesh:
     vertices, dimension = straight.points[used], straight.points.shape[1]
     mid = MidNodes(vertices, oriented(vertices, corners.reshape(-1, dimension + 1).astype(np.int32)))
     bent, faces = mid.points.copy(), {}
+    is_smooth, smooth = marked(len(straight.points), straight.smooth), np.zeros(len(bent), bool)
     for name, nodes in straight.faces.items():
         faces[name] = mid.complete(np.searchsorted(used, nodes[:, :dimension]))
         bent[faces[name][:, dimension:]] = straight.points[nodes[:, dimension:]]
+        smooth[faces[name]] = is_smooth[nodes]
+    bent = eased(mid.points, bent, mid.cells, [*faces.values()])
     faces.pop("", None)
     rows = np.split(np.arange(len(mid.cells), dtype=np.int32), np.cumsum([len(block) for block in blocks])[:-1])
     regions = dict(zip(straight.regions, rows, strict=True))
-    mesh = TaggedMesh(untangled(mid.points, bent, mid.cells), mid.cells, regions, faces)
+    mesh = TaggedMesh(untangled(mid.points, bent, mid.cells), mid.cells, regions, faces, np.flatnonzero(smooth))
     volumes = measures(bent, mesh.cells)
     for name, modelled in straight.volumes.items():
         if abs((share := volumes[regions[name]].sum() / modelled) - 1) > 0.05:
@@ -67,6 +73,56 @@ def oriented(vertices: Floats, cells: Indices) -> Indices:
     cells = cells.copy()
     cells[flipped, :2] = cells[flipped, 1::-1]
     return cells
+
+
+def eased(straight: Floats, bent: Floats, cells: Indices, faces: list[Indices]) -> Floats:
+    """Bend the inner edges of cells that a curved facet squeezes, which leaves the surfaces as they are.
+
+    Each round moves the free mid-nodes of such a cell just far enough to give its worst point `EASED_JACOBIAN`.
+    """
+    shape, points, freedom = element(cells.shape[1]), bent.copy(), _freedom(straight, bent, faces)
+    samples, moved = (lattice(shape.corners, 3) / 3)[:, 1:], np.abs(bent - straight).max(axis=1) > 1e-9
+    for _ in range(EASING_ROUNDS):
+        suspects = cells[moved[cells[:, shape.corners :]].any(axis=1)]
+        volumes = determinant((points[suspects[:, 1 : shape.corners]] - points[suspects[:, :1]]).T)
+        shares = _jacobians(points, suspects, lattice(shape.corners, 3) / 3) / volumes[:, None]
+        if not len(rows := np.flatnonzero(shares.min(axis=1, initial=1) < SQUEEZED_JACOBIAN)):
+            break
+        own, middles = suspects[rows], suspects[rows, shape.corners :]
+        slopes = shape.gradients(samples[shares[rows].argmin(axis=1)])
+        cofactors = adjugate((slopes @ points[own]).transpose(2, 1, 0))[0]
+        # How the determinant grows as each mid-node moves [cell, node, axis].
+        pulls = np.einsum("cnxy,ayc,can->cnx", freedom[middles], cofactors, slopes[:, :, shape.corners :])
+        steps = (EASED_JACOBIAN - shares[rows].min(axis=1)) * volumes[rows] / np.square(pulls).sum((1, 2)).clip(1e-300)
+        shifts = steps[:, None, None] * pulls
+        # A cell that needs more than this is past easing.
+        edges = lengths(points[own[:, shape.edges[:, 0]]] - points[own[:, shape.edges[:, 1]]])
+        shifts *= (lengths(shifts + points[middles] - straight[middles]) < MOST_BEND * edges).all(axis=1)[:, None, None]
+        np.add.at(points, middles, shifts / np.sqrt(np.bincount(middles.ravel())[middles])[..., None])
+        moved = marked(len(points), middles[lengths(shifts) > 0])
+    return points
+
+
+def _freedom(straight: Floats, bent: Floats, named: list[Indices]) -> Floats:
+    """Return each node's projection [node, axis, axis] onto the directions in which it may move."""
+    dimension, facets = straight.shape[1], np.vstack(named)
+    faces = np.repeat(np.arange(len(named)), [len(each) for each in named])
+    freedom, middles = np.tile(np.eye(dimension), (len(straight), 1, 1)), facets[:, dimension:]
+    freedom[middles] = 0
+    if dimension == 3:
+        # A node within a flat face may slide in it.
+        normals, bends = flat_normals(straight[facets[:, :3]]), (bent - straight)[middles]
+        one_normal = np.zeros_like(straight)
+        one_normal[middles] = normals[:, None]
+        flat = np.abs(dot(bends, normals[:, None])).max(axis=1, keepdims=True) < 1e-9
+        slides = flat & (lengths(bends) < 1e-9) & (np.abs(dot(one_normal[middles], normals[:, None])) > 1 - 1e-9)
+        # It must lie within one face, or the border between two would move.
+        owners = np.zeros(len(straight), int)
+        owners[middles] = faces[:, None]
+        slides &= owners[middles] == faces[:, None]
+        sliding = np.flatnonzero(marked(len(straight), middles) & ~marked(len(straight), middles[~slides]))
+        freedom[sliding] = np.eye(3) - one_normal[sliding, :, None] * one_normal[sliding, None]
+    return freedom
 
 
 def untangled(straight: Floats, bent: Floats, cells: Indices, least: float = MIN_JACOBIAN) -> Floats:

@@ -1,7 +1,7 @@
 """The tagged mesh, and how the nodes of its simplices are numbered."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class TaggedMesh:
     """Row numbers in `cells`."""
     faces: Mapping[str, Indices]
     """Node numbers of second-order facets."""
+    smooth: Indices = field(default_factory=lambda: np.empty(0, int))
+    """The mid-nodes at which the true surface is known to be smooth, however the facets bend there."""
 
     @property
     def dimension(self) -> int:
@@ -58,6 +60,7 @@ class StraightMesh:
     """Second-order facets. Those under the empty name only give their shape."""
     volumes: Mapping[str, float]
     """What each region should hold, where that is known."""
+    smooth: Indices = field(default_factory=lambda: np.empty(0, int))
 
 
 def edge_keys(simplices: Indices, size: int) -> Indices:

@@ -8,47 +8,79 @@ import sys
 import threading
 from collections import defaultdict
 from contextlib import suppress
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache
 
 import gmsh
 import numpy as np
 
-from geometries.arrays import Indices
+from geometries.arrays import Indices, dot
 from geometries.errors import GeometryError, MeshError
 from geometries.meshing import cad
-from geometries.meshing.mesh import StraightMesh
+from geometries.meshing.mesh import EDGES, StraightMesh
 from geometries.meshing.scene import CadQuery, Face, FileShape, Part, Scene
-from geometries.meshing.sizing import fit_curvature, set_sizes
-from geometries.meshing.solids import Entity, fused, node_coordinates
+from geometries.meshing.sizing import clear_sizes, set_sizes
+from geometries.meshing.solids import Entity, face_samples, fused, halved, node_coordinates
+from geometries.symmetry import Mirror
 
 occ = gmsh.model.occ
 
 OPTIONS = {
     "General.Terminal": 0,
     "General.NumThreads": 1,  # threaded meshes do not repeat
-    "Mesh.Algorithm": 6,
+    "Mesh.Algorithm": 5,  # Delaunay follows a steep size field, where the frontal method leaves slivers
     "Mesh.Algorithm3D": 1,
     "Mesh.LcIntegrationPrecision": 1e-4,
     "Mesh.MeshSizeExtendFromBoundary": 0,
     "Mesh.MeshSizeFromPoints": 0,
     "Mesh.Renumber": 0,
 }
+# Two faces meet smoothly if the cosine between their normals stays above this.
+TANGENT = 0.94
 # Gmsh's element types, by dimension.
 STRAIGHT = {2: 2, 3: 4}
 CURVED = {1: 8, 2: 9}
 
 
-def build(scene: Scene) -> StraightMesh:
+@lru_cache(maxsize=1)
+def _built(scene: Scene) -> tuple[dict[str, list[int]], dict[int, str], dict[str, float], dict[str, list[int]]]:
+    """Return what `_model` and `_name_faces` give. It holds for as long as Gmsh is not started afresh."""
     dimension = 2 if scene.axisymmetric else 3
     regions, walls, volumes = _model(scene, dimension)
-    faces = _name_faces(scene, regions, walls, dimension)
+    return regions, walls, volumes, _name_faces(scene, regions, walls, dimension)
+
+
+def build(scene: Scene) -> StraightMesh:
+    dimension = 2 if scene.axisymmetric else 3
+    regions, walls, volumes, faces = _built(replace(scene, spots=()))
     set_sizes(scene, dimension)
     if dimension == 2:
         gmsh.option.setNumber("Mesh.Smoothing", 0)  # it takes two fifths of the time, and the field gains nothing
-    if scene.cells_per_turn and dimension == 3:
-        fit_curvature(scene)
-    gmsh.model.mesh.generate(dimension)
-    return _extract(regions, faces, volumes, dimension)
+    try:
+        gmsh.model.mesh.generate(dimension)
+    except Exception as error:  # Gmsh raises plain Exception
+        raise MeshError(f"{error}{_where_it_failed(regions, walls, dimension)}") from None
+    return _extract(regions, faces, volumes, dimension, coarse_curves=dimension == 3 and bool(scene.cells_per_turn))
+
+
+def _where_it_failed(regions: dict[str, list[int]], walls: dict[int, str], dimension: int) -> str:
+    """Return the parts and the place at which Gmsh gave up, as the end of a sentence."""
+    mesh, names = gmsh.model.mesh, {tag: name for name, tags in regions.items() for tag in tags}
+    bare = [face for face in gmsh.model.getEntities(2) if not len(mesh.getElements(*face)[0])]
+    if nodes := mesh.getLastNodeError().tolist():
+        place, _, *entity = mesh.getNode(nodes[0])
+    elif bare:
+        entity, place = bare[0], np.reshape(gmsh.model.getBoundingBox(*bare[0]), (2, 3)).mean(axis=0)
+    else:
+        return ""
+    while entity[0] < dimension - 1 and len(owners := gmsh.model.getAdjacencies(*entity)[0]):
+        entity = entity[0] + 1, owners[0]
+    if entity[0] == dimension:
+        parts = [names[entity[1]]]
+    else:
+        parts = [walls.get(entity[1], ""), *(names[tag] for tag in gmsh.model.getAdjacencies(*entity)[0])]
+    named = " and ".join(repr(name) for name in dict.fromkeys(parts) if name)
+    return f", at {named} near {(place[:dimension].round(1) + 0.0).tolist()} mm"
 
 
 def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int, str], dict[str, float]]:
@@ -59,6 +91,8 @@ def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int
         from_file = cad.imported_parts(scene.source, numbers)
         gmsh.option.setNumber("Geometry.ToleranceBoolean", scene.source.weld)
     bodies = [(part, body) for part in scene.parts for body in fused(part.solids, dimension, from_file)]
+    if scene.mirror:
+        bodies[0] = bodies[0][0], halved(bodies[0][1], scene.mirror)
     masses = [occ.getMass(*body) for _, body in bodies]
     imprints = [
         (2, occ.addRectangle(*face.low, *np.subtract(face.high, face.low)[:2])) for face in scene.faces if face.imprint
@@ -97,7 +131,7 @@ def _name_faces(
         name = walls.get(entity[1]) or next((f.name for f in scene.faces if _holds(f, bounds)), None)
         sides = gmsh.model.getAdjacencies(*entity)[0]
         if name is None and len(sides) == 1:
-            name = scene.outer
+            name = scene.mirror_face if scene.mirror and _lies_in(scene.mirror, entity[1]) else scene.outer
         elif name is None and len(around.intersection(sides)) == 1:
             name = scene.surface
         faces[name or ""].append(entity[1])
@@ -105,6 +139,11 @@ def _name_faces(
         if part.conductor and part.name not in faces and not scene.source:
             raise MeshError(f"The {part.name} electrode is missing from the model.")
     return faces
+
+
+def _lies_in(mirror: Mirror, face: int) -> bool:
+    points = np.reshape(gmsh.model.getValue(2, face, face_samples(face, 2)), (-1, 3))
+    return bool(np.abs(mirror.heights(points)).max() < 1e-3 * np.ptp(points, axis=0).max() + 1e-4)
 
 
 def _holds(face: Face, bounds: tuple[float, ...]) -> bool:
@@ -122,7 +161,7 @@ def _elements(kind: int, tags: list[int], width: int) -> Indices:
 
 
 def _extract(
-    regions: dict[str, list[int]], faces: dict[str, list[int]], volumes: dict[str, float], dimension: int
+    regions: dict[str, list[int]], faces: dict[str, list[int]], volumes: dict[str, float], dimension: int, coarse_curves: bool
 ) -> StraightMesh:
     cells = {name: _elements(STRAIGHT[dimension], tags, dimension + 1) for name, tags in regions.items()}
     vertices = node_coordinates(dimension)
@@ -130,9 +169,28 @@ def _extract(
     gmsh.model.mesh.clear(gmsh.model.getEntities(dimension))
     gmsh.model.mesh.setOrder(2)
     facets = {name: _elements(CURVED[dimension - 1], tags, 3 * (dimension - 1)) for name, tags in faces.items()}
+    smooth = _smooth_nodes(np.vstack([*facets.values()])) + len(vertices) if coarse_curves else np.empty(0, int)
     for nodes in facets.values():
         nodes[:, dimension:] += len(vertices)  # the new nodes may have the tags of cleared ones
-    return StraightMesh(np.vstack([vertices, node_coordinates(dimension)]), cells, facets, volumes)
+    return StraightMesh(np.vstack([vertices, node_coordinates(dimension)]), cells, facets, volumes, smooth)
+
+
+def _smooth_nodes(facets: Indices) -> Indices:
+    """Return the mid-nodes that lie on no sharp edge of the CAD, and beside no pole, which may be a cone's tip."""
+    model, sharp, poles = gmsh.model, [np.empty(0, int)], [np.empty(0, int)]
+    for _, curve in model.getEntities(1):
+        faces, ends = model.getAdjacencies(1, curve)
+        if not len(nodes := model.mesh.getNodes(1, curve, returnParametricCoord=False)[0]):
+            poles += [model.mesh.getNodes(0, end)[0] for end in ends]
+            continue
+        (start,), (end,) = model.getParametrizationBounds(1, curve)
+        places = np.linspace(start, end, 5)[1:-1]
+        normals = [model.getNormal(face, model.reparametrizeOnSurface(1, curve, places, face)) for face in faces]
+        normals = np.reshape(normals, (-1, len(places), 3))
+        if len(faces) != 2 or np.abs(dot(*normals)).min() < TANGENT:
+            sharp.append(nodes)
+    at_pole = np.isin(facets[:, :3], np.concatenate(poles))[:, EDGES[3]].any(axis=2)
+    return np.setdiff1d(facets[:, 3:][~at_pole], np.concatenate(sharp).astype(int))
 
 
 def _answer(request: Scene | CadQuery) -> object:
@@ -145,9 +203,15 @@ def _answer(request: Scene | CadQuery) -> object:
 
 
 def _start() -> None:
+    _built.cache_clear()
     gmsh.initialize(readConfigFiles=False, interruptible=False)
     for name, value in OPTIONS.items():
         gmsh.option.setNumber(name, value)
+
+
+def _restart() -> None:
+    gmsh.finalize()
+    _start()
 
 
 def _listen(requests: queue.SimpleQueue[Scene | CadQuery]) -> None:
@@ -167,10 +231,19 @@ def serve() -> None:
     requests: queue.SimpleQueue[Scene | CadQuery] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
     answer: object = "ready"
+    request: Scene | CadQuery | None = None
     while True:
         pickle.dump(answer, output, pickle.HIGHEST_PROTOCOL)
         output.flush()
-        # A fresh Gmsh for each request, so that no mesh depends on those before it.
-        gmsh.finalize()
-        _start()
-        answer = _answer(requests.get())
+        # Each request gets a fresh Gmsh, so that no mesh depends on those before it. Only CAD that is meshed again
+        # with more spots keeps its model, since reading and cutting it are slow.
+        model = replace(request, spots=()) if isinstance(request, Scene) and request.source else None
+        if model:
+            gmsh.model.mesh.clear()
+            clear_sizes()
+        else:
+            _restart()
+        request = requests.get()
+        if model and not (isinstance(request, Scene) and request.spots and replace(request, spots=()) == model):
+            _restart()
+        answer = _answer(request)

@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import Any
 
 import geometries
-from geometries.errors import MeshError, MesherTimeoutError, MesherUnavailableError
+from geometries.errors import GeometryError, MeshError, MesherTimeoutError, MesherUnavailableError
 
 TIME_LIMIT_S = 600.0
 # Ctrl-C reaches the subprocess too; these are its statuses then, on POSIX and on Windows.
@@ -107,24 +107,39 @@ class Mesher:
     def __init__(self) -> None:
         self._process: _Process | None = None
         self._lock = threading.RLock()
+        self._ahead: object = None
+        self._answered: tuple[object, Any] | None = None
 
     def start(self) -> None:
         """Have Gmsh load, before there is anything to ask."""
         with self._lock:
             self._process = self._process or _Process()
 
-    def begin(self, request: object) -> None:
-        """Set Gmsh to work on what `ask` will be asked next, and return at once."""
+    def begin(self, request: object, ahead: bool = False) -> None:
+        """Set Gmsh to work on what `ask` will be asked next, and return at once.
+
+        A request that is made `ahead` is sure to be asked for, so it is finished even if another comes between.
+        """
         with self._lock:
+            if self._answered and self._answered[0] == request:
+                return
+            process = self._process
+            if process and process.alive and process.pending == self._ahead is not None and self._ahead != request:
+                with suppress(GeometryError, MeshError):  # it is met again when its turn comes
+                    self._answered = self._ahead, self.ask(self._ahead)
             if self._process and (not self._process.alive or self._process.pending not in (None, request)):
                 self.stop()
             self.start()
             assert self._process
             if self._process.pending is None:
+                self._ahead = request if ahead else None
                 self._process.send(request)
 
     def ask(self, request: object, time_limit_s: float = TIME_LIMIT_S) -> Any:
         with self._lock:
+            if self._answered and self._answered[0] == request:
+                (_, answer), self._answered = self._answered, None
+                return answer
             self.begin(request)
             assert self._process
             try:

@@ -1,17 +1,18 @@
 """What the mesher is asked for: named solids, named faces and cell sizes."""
 
+import math
 from dataclasses import dataclass, replace
 
 from geometries.arrays import Point
 from geometries.imported.files import GeometryFile
-from geometries.symmetry import Axial
+from geometries.symmetry import Axial, Mirror
 
 # The name of the outer faces that have no other.
 OUTER = "outer"
 # Gmsh takes a curve's parameter of 10⁶ for a failure, so no domain may be that wide.
 MAX_RADIUS = 4.5e5
-# For each dimension, how many cells go round a circle of an unknown shape, at normal accuracy.
-CELLS_PER_TURN = {2: 48, 3: 13}
+# How many cells go round a circle of a section, at normal accuracy.
+SECTION_CELLS_PER_TURN = 48
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,24 @@ class CadSource:
 
 @dataclass(frozen=True)
 class CadQuery:
-    """Asks for a file's parts or, given pairs of their numbers, for the distances between those."""
+    """Asks for a file's parts."""
 
     source: CadSource
-    pairs: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class ClearanceQuery(CadQuery):
+    """Asks for the distance between each pair of parts, and for their two nearest points."""
+
+    pairs: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class MirrorQuery(CadQuery):
+    """Asks for a plane that reflects each group of parts onto itself, to within `slack`."""
+
+    groups: tuple[tuple[int, ...], ...]
+    slack: float
 
 
 @dataclass(frozen=True)
@@ -124,7 +139,7 @@ class Refinement:
 
 
 @dataclass(frozen=True)
-class Relief:
+class SizeFactors:
     """How much larger cells can be at the same accuracy, with elements of a higher order."""
 
     size: float = 1.0
@@ -139,6 +154,8 @@ class Spot:
 
     centre: Point
     size: float
+    growth: float = math.inf
+    """How fast cells grow away from it, if that is slower than in the rest of the scene."""
 
 
 @dataclass(frozen=True)
@@ -158,12 +175,15 @@ class Scene:
     source: CadSource | None = None
     cells_per_turn: float = 0.0
     """Sizes by curvature, for shapes that no refinement describes."""
+    mirror: Mirror | None = None
+    """With it, only one half of the domain is meshed."""
+    mirror_face: str = ""
 
     def scaled(self, factor: float) -> "Scene":
         """The same scene with every cell `factor` times as large."""
-        return self.relieved(Relief(factor, factor, factor, factor))
+        return self.resized(SizeFactors(factor, factor, factor, factor))
 
-    def relieved(self, by: Relief) -> "Scene":
+    def resized(self, by: SizeFactors) -> "Scene":
         refinements = tuple(replace(r, size=r.size * (by.shape if r.for_shape else by.size)) for r in self.refinements)
         return replace(
             self,

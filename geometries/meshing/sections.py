@@ -7,7 +7,7 @@ import numpy as np
 
 from geometries.arrays import Floats, lengths
 from geometries.errors import MeshError
-from geometries.meshing.solids import Entity
+from geometries.meshing.solids import Entity, curve_samples, faces_of
 from geometries.symmetry import Axial
 
 occ = gmsh.model.occ
@@ -17,19 +17,15 @@ CUT_ANGLE = 1.0
 SAMPLES = 65
 # Of a solid's size: a curve that is this near to a line or an arc is one.
 FIT = 2e-5
+# Of a solid's size: how far its edges may lie from the samples of its section.
+MISS = 0.01
 
 
 def sections(solids: dict[int, Entity], placement: Axial) -> dict[int, Entity]:
     """Replaces the whole model. The faces are drawn anew, since a cut through a spline surface has ripples."""
-    volumes = {number: occ.getMass(*solid) for number, solid in solids.items()}
     outlines = {number: _cut(solid, placement) for number, solid in solids.items()}
     gmsh.clear()
-    faces = {number: (2, occ.addPlaneSurface(list(map(_loop, loops)))) for number, loops in outlines.items()}
-    for number, face in faces.items():
-        # By Pappus' theorem.
-        if abs(2 * math.pi * occ.getCenterOfMass(*face)[1] * occ.getMass(*face) / volumes[number] - 1) > 0.01:
-            raise MeshError("The section of a body of revolution does not give its volume.")
-    return faces
+    return {number: (2, occ.addPlaneSurface(list(map(_loop, loops)))) for number, loops in outlines.items()}
 
 
 def _cut(solid: Entity, placement: Axial) -> list[list[Floats]]:
@@ -41,18 +37,19 @@ def _cut(solid: Entity, placement: Axial) -> list[list[Floats]]:
     frame = np.array([(x - reach, 0), (x + reach, 0), (x + reach, reach), (x - reach, reach)])
     points = [occ.addPoint(*corner) for corner in placement.origin + frame @ [placement.axis, outward]]
     plane = occ.addPlaneSurface([occ.addCurveLoop([occ.addLine(points[i - 1], points[i]) for i in range(4)])])
+    curves = {abs(curve) for face in faces_of(solid) for curve in gmsh.model.getAdjacencies(2, face)[1]}
+    on_edges = placement.folded(np.vstack([curve_samples(curve, 5) for curve in curves]))
     faces = occ.intersect([(2, plane)], [solid], removeTool=False)[0]
     if len(faces) != 1:
         raise MeshError("A body of revolution could not be cut to its section.")
     occ.synchronize()
-    loops = []
-    for curves in occ.getCurveLoops(faces[0][1])[1]:
-        samples = []
-        for curve in np.abs(curves):
-            (start,), (end,) = gmsh.model.getParametrizationBounds(1, curve)
-            places = np.reshape(gmsh.model.getValue(1, curve, np.linspace(start, end, 4 * SAMPLES - 3)), (-1, 3))
-            samples.append(placement.folded(places))
-        loops.append(_chained(samples))
+    loops = [
+        _chained([placement.folded(curve_samples(curve, 4 * SAMPLES - 3)) for curve in np.abs(curves)])
+        for curves in occ.getCurveLoops(faces[0][1])[1]
+    ]
+    outline = np.vstack([curve for loop in loops for curve in loop])
+    if max(lengths(outline - point).min() for point in on_edges) > MISS * reach:
+        raise MeshError("The section of a body of revolution misses some of its edges.")
     return sorted(loops, key=lambda loop: -np.vstack(loop)[:, 1].max())
 
 

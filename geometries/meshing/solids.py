@@ -5,11 +5,13 @@ import math
 import gmsh
 import numpy as np
 
-from geometries.arrays import Floats
+from geometries.arrays import Floats, lengths
 from geometries.meshing.scene import Ball, Box, FileShape, Prism, Revolved, Solid
+from geometries.symmetry import Mirror
 
 occ = gmsh.model.occ
 Entity = tuple[int, int]
+ANALYTIC = ("Plane", "Cylinder", "Cone", "Sphere", "Torus")
 
 
 def _add(solid: Solid, dimension: int, from_file: dict[int, Entity]) -> Entity:
@@ -72,6 +74,26 @@ def fused(solids: tuple[Solid, ...], dimension: int, from_file: dict[int, Entity
         return [_add(solids[0], dimension, from_file)]
     middle = len(solids) // 2
     return list(occ.fuse(*(fused(half, dimension, from_file) for half in (solids[:middle], solids[middle:])))[0])
+
+
+def halved(body: Entity, mirror: Mirror) -> Entity:
+    """Return the half of a body that the mirror's normal points into. The plane must pass near its middle."""
+    low, high = np.reshape(occ.getBoundingBox(*body), (2, 3))
+    middle, reach = (low + high) / 2, float(lengths(high - low))
+    foot = middle - mirror.heights(middle) * np.array(mirror.normal)
+    half: Entity = occ.intersect([body], [(3, occ.addCylinder(*foot, *reach * np.array(mirror.normal), reach))])[0][0]
+    return half
+
+
+def faces_of(part: Entity) -> list[int]:
+    """Return the faces of a solid, or the face itself."""
+    return np.abs(gmsh.model.getAdjacencies(*part)[1]).tolist() if part[0] == 3 else [part[1]]
+
+
+def curve_samples(curve: int, count: int) -> Floats:
+    """Return points along a curve, from end to end."""
+    (start,), (end,) = gmsh.model.getParametrizationBounds(1, curve)
+    return np.reshape(gmsh.model.getValue(1, curve, np.linspace(start, end, count)), (-1, 3))
 
 
 def face_samples(face: int, count: int) -> Floats:

@@ -11,7 +11,19 @@ from geometries.arrangement import Arrangement, lead_nodes
 from geometries.arrays import Floats, Point
 from geometries.errors import GeometryError
 from geometries.meshing.mesh import TaggedMesh
-from geometries.meshing.scene import Ball, Box, Face, Part, Prism, Refinement, Relief, Scene, Solid, around, for_shape
+from geometries.meshing.scene import (
+    Ball,
+    Box,
+    Face,
+    Part,
+    Prism,
+    Refinement,
+    Scene,
+    SizeFactors,
+    Solid,
+    around,
+    for_shape,
+)
 from geometries.shapes import Needle, Rod, Shape, Sphere
 from geometries.slab.droplets import DropletLayout
 from geometries.slab.electrodes import Electrode, placed
@@ -45,7 +57,7 @@ ROLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Slab(Arrangement):
-    cubic_relief = Relief(size=2.0, shape=1.1, growth=2.5, largest=1.5)
+    cubic_sizes = SizeFactors(size=2.0, shape=1.1, growth=2.5, largest=1.5)
 
     gap: float
     live: Shape
@@ -59,7 +71,6 @@ class Slab(Arrangement):
     droplets: DropletLayout = field(default_factory=DropletLayout)
     dry_bands: tuple[tuple[float, float], ...] = ()
     """From x, to x, in order."""
-    use_symmetry: bool = True
 
     @property
     def electrodes(self) -> tuple[Electrode, Electrode]:

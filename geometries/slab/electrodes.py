@@ -13,6 +13,8 @@ from geometries.shapes import Needle, Plate, Rod, Round, Shape, Sphere
 
 # A true point contact is a cusp that cannot be meshed.
 MIN_DEPTH = 0.002
+# The cells where the contact line has its highest field. The peak there is a mean within 0.1 mm, whatever the shape.
+EDGE_SIZE = 0.03
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,16 @@ class Electrode:
         ]
         if isinstance(self.shape, Plate):
             return for_shape(*sizes) + self._plate_sizes(self.shape)
+        sizes += [around((self.x(setback), 0.0, 0.0), EDGE_SIZE, reach=EDGE_SIZE) for setback in self._ends_of_contact()]
         return for_shape(*sizes, *self._round_sizes(self.shape, patch))
+
+    def _ends_of_contact(self) -> list[float]:
+        """Return the setback at which a round electrode meets the slab, and that at which a needle's cone leaves it."""
+        ends, r = [self.contact - self._patch], self.shape.nose_radius
+        if isinstance(self.shape, Needle) and (rise := self.tilt - math.radians(self.shape.half_angle_deg)) > 0:
+            sunk = self.depth - r * (1 - math.cos(rise))
+            ends.append(self.contact + (r * math.sin(rise) + sunk / math.tan(rise) if sunk > 0 else self._patch))
+        return ends
 
     def cubic_refinements(self, path_height: float) -> list[Refinement]:
         """Cubic cells grow so fast that the metal beside the path's end would lose its shape."""
@@ -130,10 +141,8 @@ class Electrode:
         # Streamers start at the front corners: under them on a clean slab, and on top over a film.
         for y in (0.45 * r - half_width, half_width - 0.45 * r):
             sizes += for_shape(around((self.x(0.65 * r), y, 0.0), 0.11 * r, reach=0.15 * r))
-            if r > 1:
-                # The peak at the contact's corner is a mean over a fixed radius, whatever the plate's size.
-                contact = (self.x(r - 0.7 * self._patch), y - math.copysign(0.55 * r - 0.7 * self._patch, y), 0.0)
-                sizes += for_shape(around(contact, 0.11, reach=0.3 * self._patch))
+            contact = (self.x(r - 0.7 * self._patch), math.copysign(half_width - r + 0.7 * self._patch, y), 0.0)
+            sizes += for_shape(around(contact, EDGE_SIZE, reach=EDGE_SIZE))
             sizes += for_shape(around((self.x(0.4 * r), y, top - 0.4 * r), 0.3 * r, reach=0.4 * r))
         return sizes
 

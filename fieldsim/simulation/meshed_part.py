@@ -1,0 +1,40 @@
+"""What the problems on one mesh share: its analysis, its solver, its clean field and its routes."""
+
+from dataclasses import replace
+from functools import partial
+
+from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.discharge.finder import DischargeFinder
+from fieldsim.simulation.admittivities import admittivities, without_films
+from fieldsim.simulation.problem import Problem
+from fieldsim.solver.field import Field
+from fieldsim.solver.reduced import ReducedSolver
+from fieldsim.solver.system import Materials
+from fieldsim.solver.threads import together
+
+
+class MeshedPart:
+    def __init__(self, geometry: GeometryAnalysis) -> None:
+        self.geometry, self.solver = geometry, ReducedSolver(geometry.system)
+        self._clean: Field | None = None
+        self._finders: dict[object, DischargeFinder] = {}
+
+    def field(self, problem: Problem) -> Field:
+        materials = admittivities(problem, self.geometry.specimen)
+        return self._clean if self._clean and self._clean.materials == materials else self._solved(materials)
+
+    def clean_field(self, problem: Problem) -> Field:
+        """Return the field without films. It is kept, since every weather has the same."""
+        self._clean = self.field(without_films(problem))
+        return self._clean
+
+    def _solved(self, materials: Materials) -> Field:
+        """The path is sampled meanwhile, if a second core is free."""
+        return together(partial(self.solver.solve, materials), lambda: self.geometry.sampler)[0]
+
+    def finder(self, problem: Problem) -> DischargeFinder:
+        """The routes depend on all of the solids' properties but the permittivity."""
+        key = tuple(replace(material, permittivity=1.0) for material in problem.materials.values())
+        if key not in self._finders:
+            self._finders = {key: DischargeFinder(self.geometry, problem.materials)}
+        return self._finders[key]
