@@ -8,11 +8,9 @@ import fieldsim
 from fieldsim.analysis.features import features
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.profile import Profile
-from fieldsim.simulation.admittivities import admittivities
-from fieldsim.simulation.evaluator import solve_while_sampling_path
+from fieldsim.simulation.meshed_part import MeshedPart
 from fieldsim.simulation.problem import Problem, problem_of
 from fieldsim.solver.field import Field
-from fieldsim.solver.reduced import ReducedSolver
 from geometries.arrays import Floats
 from geometries.slab.arrangement import Slab
 from geometries.specimen import Specimen
@@ -39,9 +37,7 @@ class Example:
     def solved(self, specimen: Specimen, order: int) -> tuple[Field, Profile]:
         """The evaluator's own steps, as far as the profile."""
         geometry = GeometryAnalysis(specimen, order)
-        field = solve_while_sampling_path(
-            ReducedSolver(geometry.system), geometry, admittivities(self.problem, specimen)
-        )
+        field = MeshedPart(geometry).field(self.problem)
         return field, geometry.sampler.profile(field)
 
     def error_of(self, profile: tuple[Floats, Floats]) -> float:

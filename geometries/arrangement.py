@@ -64,7 +64,7 @@ class Arrangement(ABC):
     @property
     def usual_seconds(self) -> float:
         """A rough guess at the time to mesh and solve it, which decides only whether workers are started."""
-        return (10.0 if self.adaptive else 0.15) / self.coarseness**2
+        return (2.0 if self.adaptive else 0.15) / self.coarseness**2
 
     @abstractmethod
     def check(self) -> None:

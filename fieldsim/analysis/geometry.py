@@ -26,11 +26,19 @@ class GeometryAnalysis:
 
     def __init__(self, specimen: Specimen, order: int = 2) -> None:
         self.specimen, self.order = specimen, order
+        self._earlier_track: Polyline | None = None
 
-    def refined(self, mesh: TaggedMesh) -> "GeometryAnalysis":
+    def bisected(self, mesh: TaggedMesh) -> "GeometryAnalysis":
         """Of a finer mesh of the very same shape, on which the paths need not be found again."""
         finer = GeometryAnalysis(replace(self.specimen, mesh=mesh), self.order)
         finer.graph, finer.arcing, finer.creepage, finer.path = self.graph, self.arcing, self.creepage, self.path
+        return finer
+
+    def remeshed(self, specimen: Specimen) -> "GeometryAnalysis":
+        """Of a new mesh of the same part. Where many paths tie, the features keep the one that was refined."""
+        finer = GeometryAnalysis(specimen, self.order)
+        if specimen.path is None and specimen.mesh.dimension == self.specimen.mesh.dimension == 3:
+            finer._earlier_track = self._earlier_track or self.creepage
         return finer
 
     @cached_property
@@ -90,7 +98,11 @@ class GeometryAnalysis:
         if s.path is not None:
             return Polyline.through(s.path)
         if self.creepage and self.solids:
-            return offset_path(self.creepage, s.path_height, s, self.solids, self.system.locator) or self.shortest
+            track = self.creepage
+            if self._earlier_track:
+                legs = (s.symmetry.confined(leg) for leg in self._earlier_track.legs())
+                track = Polyline.joining([self.solids.nearest(leg).points for leg in legs])
+            return offset_path(track, s.path_height, s, self.solids, self.system.locator) or self.shortest
         return self.shortest
 
     @cached_property

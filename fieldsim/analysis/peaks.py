@@ -65,10 +65,14 @@ class PeakFinder:
         sizes = np.bincount(self._corner, np.repeat(volumes ** (1 / dimension), dimension)) / np.bincount(self._corner)
         # The smaller the cells at an edge, the further the field at its nodes rises above the mean about them.
         self._dilution = np.cbrt(sizes / (sizes + 3 * EDGE_RADIUS))
+        # The mean scatters in larger cells, so there it must be higher by a little to count.
+        self._doubts = 1 + (0.03 * sizes / EDGE_RADIUS).clip(max=0.04)
         self._on_edge, self._on_axis = on_edge[self._nodes], np.abs(mesh.points[self._nodes, 1]) < 1e-6
         reach = np.full(len(self._nodes), np.inf)
         if on_edge.any():
-            reach = KDTree(mesh.points[on_edge]).query(mesh.points[self._nodes], distance_upper_bound=3 * EDGE_RADIUS)[0]
+            reach = KDTree(mesh.points[on_edge]).query(mesh.points[self._nodes], distance_upper_bound=3 * EDGE_RADIUS)[
+                0
+            ]
         self._smooth = reach >= EDGE_RADIUS
         # The field may still rise from a node to where the edge's own zone begins, so it is interpolated to there.
         pairs = corner.reshape(len(own), dimension)[:, list(permutations(range(dimension), 2))].reshape(-1, 2)
@@ -127,12 +131,14 @@ class PeakFinder:
         if dimension == 2 and (on_axis := smooth * self._on_axis).max() * NOISE > value:
             node = int(self._nodes[on_axis.argmax()])
         rows = np.flatnonzero(self._on_edge & (nodal > value / 2))
-        ranked = self._nodes[rows[np.argsort(-(nodal * self._dilution)[rows])]]
-        apart = ranked[far_apart(field.mesh.points[ranked], np.full(len(ranked), 2 * EDGE_RADIUS), EDGES_APART)]
-        for candidate in dict.fromkeys([*self._nodes[rows[np.argsort(-nodal[rows])[:EDGES_TRIED]]].tolist(), *apart.tolist()]):
-            mean = self.mean_about(field, candidate)
-            if mean > value * (1 if edge else NOISE):
-                value, node, edge = mean, candidate, True
+        ranked = rows[np.argsort(-(nodal * self._dilution)[rows])]
+        apart = ranked[
+            far_apart(field.mesh.points[self._nodes[ranked]], np.full(len(ranked), 2 * EDGE_RADIUS), EDGES_APART)
+        ]
+        tried = np.unique(np.concatenate([rows[np.argsort(-nodal[rows])[:EDGES_TRIED]], apart]))
+        means = np.array([self.mean_about(field, each) for each in self._nodes[tried].tolist()])
+        if len(tried) and means[best := (means / self._doubts[tried]).argmax()] > value * NOISE:
+            value, node, edge = means[best], int(self._nodes[tried[best]]), True
         place = self._specimen.symmetry.placed(field.mesh.points[[node]])[0]
         return Peak(10 * float(value), tuple((place.round(3) + 0.0).tolist()), edge)
 

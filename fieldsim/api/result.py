@@ -132,7 +132,11 @@ class Result(Reporting):
     @property
     def timings_s(self) -> dict[str, float]:
         s = self.simulation.stages_s
-        return {"mesh": s["mesh"], "solve": s["assembly"] + s["solve"], "analysis": s["profile"] + s["criteria"]}
+        return {
+            "mesh": s["mesh"],
+            "solve": s["assembly"] + s["solve"],
+            "analysis": s["estimate"] + s["profile"] + s["criteria"],
+        }
 
     @property
     def profile(self) -> pd.DataFrame:

@@ -28,9 +28,8 @@ def run(
     case = load_case(case, changes)
     problem = problem_of(case)
     predictor = None if model is None else training.loading.case_model(model, progress)  # refused before any meshing
-    progress("meshing and solving")
     problem.arrangement.begin()
-    found = rating.assessment.assess(case, simulation.Evaluator(), predictor)
+    found = rating.assessment.assess_until_decided(case, simulation.Evaluator(progress=progress), predictor)
     if check_mesh:
         progress("solving again on a finer mesh")
     return Result(found, simulation.check_mesh(found.simulation, predictor) if check_mesh else None)

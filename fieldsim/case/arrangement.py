@@ -41,7 +41,7 @@ def arrangement_of(case: Case) -> Arrangement:
         "surroundings": case.surroundings.kind,
         "enclosure": None if case.surroundings.kind == "open" else case.surroundings.half_width_mm,
         "coarseness": COARSENESS[case.mesh.accuracy],
-        # Ways over ribs are found on the cells' own lattices, and wander on large cubic cells.
+        # Paths over ribs are found on the cells' own lattices, and wander on large cubic cells.
         "order": case.mesh.order or (2 if case.slab.ribs else 3),
     }
     if case.insulator or case.geometry:
@@ -50,7 +50,7 @@ def arrangement_of(case: Case) -> Arrangement:
     if case.insulator:
         return _insulator(case.insulator, shared)
     if case.geometry:
-        return _imported(case.geometry, case.geometry_file, shared)
+        return _imported(case.geometry, case.geometry_file, case.mesh.order, shared)
     e = case.electrodes
     if case.is_air_gap:
         _refuse(case, 'slab.material = "none" is a free air gap, with no surface for', _ON_A_SURFACE + _ON_A_SLAB)
@@ -82,7 +82,7 @@ def _insulator(sizes: model.Insulator, shared: dict[str, Any]) -> Insulator:
     return Insulator(surface=surface, live=live, ground=ground, base=base, upright=upright, **shared)
 
 
-def _imported(geometry: model.Geometry, file: GeometryFile, shared: dict[str, Any]) -> Imported:
+def _imported(geometry: model.Geometry, file: GeometryFile, order: int | None, shared: dict[str, Any]) -> Imported:
     if geometry.sha256 not in (None, file.sha256):
         raise InputError(
             f"geometry.file: {geometry.file} has changed since this case was stored. "
@@ -90,7 +90,7 @@ def _imported(geometry: model.Geometry, file: GeometryFile, shared: dict[str, An
         )
     parts = tuple((name, str(part) if part in PART_ROLES else "solid") for name, part in geometry.parts.items())
     if file.kind == "msh":
-        shared["enclosure"] = None
+        shared |= {"enclosure": None, "order": order or ImportedMesh.usual_order(file)}
     kind = ImportedMesh if file.kind == "msh" else ImportedCad
     return kind(file=file, unit=geometry.unit, axis=geometry.axis, parts=parts, **shared)
 

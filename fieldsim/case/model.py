@@ -301,7 +301,7 @@ class Mesh(Section):
         None,
         ge=2,
         le=3,
-        description="Of the elements, which sets that size. By default 3, but 2 for ribs or a [geometry].",
+        description="Of the elements, which sets that size. By default 3, but 2 for ribs or a large mesh file.",
     )
 
 

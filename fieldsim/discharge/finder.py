@@ -29,7 +29,7 @@ TRACED_PER_CHOICE = 2
 # A film's own first streamer gets routes if it starts at less than this share of the clean part's first.
 FILM_MATTERS = 0.97
 # A flashover may wait for its streamer if that starts above this share of the route's rough cost.
-WAITING_SHARE = 0.8
+WAITING_SHARE, RIVAL = 0.8, 1.02
 # The checks of a rating go back and forth between the case's air and that of the tests.
 DENSITIES_KEPT = 2
 
@@ -76,7 +76,10 @@ class DischargeFinder:
     def discharges(self, field: Field, clean_field: Field, density: float) -> Discharges:
         on_clean = self._clean_field(clean_field)
         if density not in on_clean.by_density:
-            found, latest = self.clean_inceptions(clean_field, density), [*on_clean.by_density.items()][-DENSITIES_KEPT:]
+            found, latest = (
+                self.clean_inceptions(clean_field, density),
+                [*on_clean.by_density.items()][-DENSITIES_KEPT:],
+            )
             on_clean.by_density = dict(latest) | {density: Discharges(found, found, on_clean.sparks(found))}
         clean = on_clean.by_density[density]
         if field is clean_field:
@@ -97,8 +100,14 @@ class DischargeFinder:
         """Return the inceptions of the part without films. Their lines are kept for its discharges."""
         screening, searches = self._screener.screen(clean_field, density), self._clean_field(clean_field).searches
         wanted = [each.promising(screening.probes, screening.estimate, density, TRACED_PER_CHOICE) for each in searches]
-        wanted += [likeliest_of(screening, self._sites.by_kind), likeliest(screening, ~screening.harmless), runners_up(screening)]
-        spare = [each.promising(screening.probes, screening.estimate, density, 3 * TRACED_PER_CHOICE) for each in searches]
+        wanted += [
+            likeliest_of(screening, self._sites.by_kind),
+            likeliest(screening, ~screening.harmless),
+            runners_up(screening),
+        ]
+        spare = [
+            each.promising(screening.probes, screening.estimate, density, 3 * TRACED_PER_CHOICE) for each in searches
+        ]
         return self._clean_tracer.inceptions(clean_field, screening, *wanted, spare=spare)
 
     def of_each_kind(self, field: Field, found: Inceptions) -> Inceptions:
@@ -116,7 +125,9 @@ class DischargeFinder:
             races.append(np.where(found.screening.harmless, NEVER_KV, found.discharge_kv))
         costs = self._searches.gas.rough_costs(found.screening.probes, found.screening.density).min(axis=0)
         voltages = np.maximum(found.streamer_kv, costs)
-        waiting = (voltages == voltages.min(initial=NEVER_KV)) & (found.streamer_kv > WAITING_SHARE * costs)
+        lowest, prompt = voltages.min(initial=NEVER_KV), found.streamer_kv <= WAITING_SHARE * costs
+        # It does not decide if a site that need not wait does about as well as it ever could.
+        waiting = (voltages == lowest) & ~prompt & (RIVAL * costs < voltages[prompt].min(initial=np.inf))
         races.append(np.where(waiting, found.streamer_kv, NEVER_KV))
         return [race for race in races if race.min(initial=NEVER_KV) < NEVER_KV]
 

@@ -90,7 +90,7 @@ def runners_up(screening: Screening) -> Indices:
     at_wall = screening.estimates[0]
     ranks = (PER_ESTIMATE * 1.4 ** np.arange(1, 9)).astype(int)
     rows = np.argsort(at_wall)[ranks[ranks < len(at_wall)]]
-    return rows[at_wall[rows] < RUNNER_UP * at_wall.min(initial=np.inf)]
+    return np.asarray(rows[at_wall[rows] < RUNNER_UP * at_wall.min(initial=np.inf)])
 
 
 def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
@@ -114,7 +114,9 @@ class Tracer:
         self._fallback = fallback
         self._traced: tuple[FieldLines, float] | None = None
 
-    def inceptions(self, field: Field, screening: Screening, *wanted: Indices, spare: Sequence[Indices] = ()) -> Inceptions:
+    def inceptions(
+        self, field: Field, screening: Screening, *wanted: Indices, spare: Sequence[Indices] = ()
+    ) -> Inceptions:
         """Trace the likeliest sites, and the `wanted` ones too. Those are positions among the screened sites.
 
         The `spare` ones are traced along with them, for the next field or air to use.

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from fieldsim.case.arrangement import COARSENESS
 from fieldsim.case.model import Case
-from fieldsim.rating.checks import Check, Verdict, checks_of
+from fieldsim.rating.checks import Check, Verdict, checks_of, mesh_could_decide
 from fieldsim.rating.duty import conditions_of, duty_of
 from fieldsim.rating.service_life import ServiceLife
 from fieldsim.rating.weather_sensitivity import Cliff, cliffs
@@ -16,6 +17,7 @@ from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.governing_route import GoverningRoute
 from fieldsim.simulation.problem import problem_of
 from fieldsim.simulation.record import Simulation
+from fieldsim.simulation.refinement import MeshAccuracy
 from fieldsim.voltage.prediction import Events, events_of
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ class Assessment:
     verdict: Verdict | None = None
     test_route: GoverningRoute | None = None
     """The route of the withstand test that governs the verdict, if one does."""
+    needs_a_finer_mesh: bool = False
+    """Whether the mesh's error could change the outcome, and a finer mesh can still be made."""
 
     @cached_property
     def route(self) -> GoverningRoute:
@@ -52,14 +56,28 @@ def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
     """Return a case's simulation and its three events. Under a rating, each check's condition gets its own of both."""
     own = problem_of(case)
     simulation = evaluator.evaluate(own)
-    events = events_of(model, simulation.quantities, case.applied_kv)
+    events = events_of(model, simulation.quantities, case.applied_kv, simulation.accuracy.error)
     if not (duty := duty_of(case)):
         return Assessment(case, model, simulation, events, {})
     conditions = conditions_of(case, duty)
     solved = {name: simulation if each == own else evaluator.evaluate(each) for name, each in conditions.items()}
-    under = {name: events_of(model, each.quantities) for name, each in solved.items()}
+    under = {name: events_of(model, each.quantities, mesh_error=each.accuracy.error) for name, each in solved.items()}
     checks = checks_of(duty, under, ServiceLife.of(solved["corona"]) if duty.service_kv else None)
-    verdict = Verdict.of(checks, duty)
+    accuracy = MeshAccuracy.worst(each.accuracy for each in solved.values())
+    verdict = Verdict.of(checks, duty, accuracy)
     test = verdict.governing
     route = solved[test].route(under[test].flashover.mechanism) if test in duty.tests else None
-    return Assessment(case, model, simulation, events, checks, verdict, route)
+    undecided = mesh_could_decide(checks, accuracy) and not accuracy.at_limit
+    return Assessment(case, model, simulation, events, checks, verdict, route, undecided)
+
+
+def assess_until_decided(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
+    """Return the same, from a finer accuracy where the mesh's error is too large to decide the verdict."""
+    found, levels = assess(case, evaluator, model), list(COARSENESS)
+    for accuracy in levels[levels.index(case.mesh.accuracy) + 1 :]:
+        if not found.needs_a_finer_mesh:
+            break
+        finer = case.model_copy(update={"mesh": case.mesh.model_copy(update={"accuracy": accuracy})})
+        del found  # or two meshes would be held at once
+        found = replace(assess(finer, evaluator, model), case=case)
+    return found

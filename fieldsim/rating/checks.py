@@ -11,6 +11,7 @@ from fieldsim.rating.duty import SITES, Duty
 
 if TYPE_CHECKING:
     from fieldsim.rating.service_life import ServiceLife
+    from fieldsim.simulation.refinement import MeshAccuracy
     from fieldsim.voltage.prediction import Events, Voltage
 
 CHECKS = {
@@ -25,6 +26,8 @@ CHECKS = {
 # The withstand over the voltage at which half of the tests flash over (IEC 60071-2). In standard deviations, it
 # lies 3 × 3 % lower under AC, 1.3 × 3 % under lightning impulse, and 1.3 × 6 % under switching impulse.
 WITHSTAND_SHARES = {"ac_withstand": 0.910, "impulse_withstand": 0.961, "switching_withstand": 0.922}
+# Beyond this error, a mesh is too coarse even to tell its own error, so no part passes on it.
+UNTRUSTED_ERROR = 0.2
 NO_TYPE_TEST = "A verdict is a prediction, and no type test."
 
 Outcome = Literal["fails", "marginal", "passes"]
@@ -50,7 +53,7 @@ class Check:
     def of(cls, required: float, ends: tuple[float, float], unit: str, mechanism: str | None, note: str = "") -> Check:
         """`ends` are the estimate of what is available, and the low end of its interval."""
         estimate, low = ends
-        outcome: Outcome = "passes" if low >= required else "fails" if estimate < required else "marginal"
+        outcome = _outcome(required, estimate, low)
         return cls(required, low, estimate, unit, low / required, low >= required, outcome, mechanism, note)
 
     @classmethod
@@ -71,17 +74,42 @@ class Verdict:
     note: str
 
     @classmethod
-    def of(cls, checks: Mapping[str, Check], duty: Duty) -> Verdict:
+    def of(cls, checks: Mapping[str, Check], duty: Duty, mesh: MeshAccuracy) -> Verdict:
         governing = min(checks, key=lambda name: checks[name].margin)
-        outcomes, note = [check.outcome for check in checks.values()], ""
+        outcomes, notes = [check.outcome for check in checks.values()], []
         if duty.lacks_switching_test:
             outcomes.append("marginal")
-            note = (
+            notes.append(
                 f"Above Um = {max(LEVELS):g} kV the switching impulse often governs, so the part cannot pass without "
                 "that test. Give rating.switching_withstand_kv."
             )
+        if mesh_could_decide(checks, mesh):
+            outcomes.append("marginal")
+            cure = "It cannot be refined further within its limits." if mesh.at_limit else "Try a finer mesh.accuracy."
+            notes.append(f"The mesh's estimated error of {100 * mesh.error:.2g} % is too large to decide this. {cure}")
         outcome = min(outcomes, key=OUTCOMES.index)
-        return cls(checks[governing].margin, governing, outcome == "passes", outcome, note)
+        return cls(checks[governing].margin, governing, outcome == "passes", outcome, " ".join(notes))
+
+
+def mesh_could_decide(checks: Mapping[str, Check], mesh: MeshAccuracy) -> bool:
+    """Return whether the checks might have another worst outcome on an exact mesh.
+
+    The margins already allow for the mesh's error. So a pass is in doubt only if the mesh has missed its tolerance.
+    """
+    of_the_field = [check for name, check in checks.items() if name != "creepage"]
+    others = [check.outcome for name, check in checks.items() if name == "creepage"]
+
+    def outcome(factor: float) -> Outcome:
+        moved = (_outcome(each.required, factor * each.estimate, factor * each.available) for each in of_the_field)
+        return min([*moved, *others], key=OUTCOMES.index)
+
+    if outcome(1.0) == "passes":
+        return mesh.at_limit and (mesh.error > UNTRUSTED_ERROR or outcome(1 / (1 + mesh.error)) != "passes")
+    return outcome(1 + mesh.error) != outcome(1.0)
+
+
+def _outcome(required: float, estimate: float, low: float) -> Outcome:
+    return "passes" if low >= required else "fails" if estimate < required else "marginal"
 
 
 def checks_of(duty: Duty, events: Mapping[str, Events], life: ServiceLife | None) -> dict[str, Check]:
@@ -102,7 +130,8 @@ def _in_service(duty: Duty, kv: float, events: Mapping[str, Events], life: Servi
         checks["corona"] = Check.against(kv, corona)
     if life.field_kv_mm:
         note = f"The highest field in a polymer is in {life.stressed_part}."
-        checks["solid_stress"] = Check.of(kv * life.field_kv_mm, (life.limit_kv_mm,) * 2, "kV/mm rms", None, note)
+        limits = life.limit_kv_mm, life.limit_kv_mm / (1 + life.field_error)
+        checks["solid_stress"] = Check.of(kv * life.field_kv_mm, limits, "kV/mm rms", None, note)
     if duty.pollution_class and life.creepage_mm:
         per_kv = SITES[duty.pollution_class].creepage_mm_kv
         note = f"Pollution class {duty.pollution_class} asks for {per_kv:g} mm for each kV to earth."

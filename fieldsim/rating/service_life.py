@@ -19,6 +19,8 @@ class ServiceLife:
     """The polymer with the highest field. It is None if the part has no polymer."""
     field_kv_mm: float
     """That field at 1 kV applied, as a mean over `solid.SERVICE_FIELD_LENGTH`."""
+    field_error: float
+    """Its estimated error, as a share."""
     limit_kv_mm: float
     creepage_mm: float | None
 
@@ -30,7 +32,7 @@ class ServiceLife:
         fields = {name: highest_mean_field(s.geometry, s.field, name, solid.SERVICE_FIELD_LENGTH) for name in polymers}
         part = max(fields, key=fields.__getitem__, default=None)
         limit = solid.POLYMER_SERVICE_FIELD * s.problem.waveform.solid_factor
-        return cls(part, fields[part] if part else 0.0, limit, _least_creepage(s))
+        return cls(part, fields[part] if part else 0.0, s.accuracy.error, limit, _least_creepage(s))
 
 
 def _least_creepage(s: Simulation) -> float | None:

@@ -42,7 +42,7 @@ class CaseSummary:
     features: dict[str, float]
     distances: Distances
     peaks: dict[str, Peak]
-    estimated_error_percent: float | None
+    estimated_error_percent: float
     distance_cm: Floats
     field_kv_cm: Floats
 
@@ -120,7 +120,7 @@ def _distances(cases: Sequence[CaseSummary]) -> pd.DataFrame:
             "Arcing (mm)": case.distances.arcing_mm,
             "Creepage (mm)": case.distances.creepage_mm,
             "Form factor": case.distances.form_factor,
-            "Estimated error of the mesh (%)": case.estimated_error_percent and round(case.estimated_error_percent, 2),
+            "Estimated error of the mesh (%)": round(case.estimated_error_percent, 2),
         }
         for case in cases
     ).dropna(axis=1, how="all")

@@ -44,8 +44,9 @@ def facts(s: Simulation, scale: Scale) -> dict[str, str]:
     if peak := max((s.peaks[name] for name in s.specimen.named(Role.GAS)), key=lambda each: each.kv_cm, default=None):
         edge = ", at a sharp edge" if peak.edge else ""
         lines["Highest field"] = f"{scale.kv * peak.kv_cm:.4g} kV/cm in the gas at {scale.words}{edge}"
-    if s.estimated_error_percent is not None:
-        lines["Mesh"] = f"{s.field.system.unknowns:,} unknowns, estimated error {s.estimated_error_percent:.2g} %"
+    error = f"{s.estimated_error_percent:.{1 if s.estimated_error_percent < 10 else 0}f} %"
+    limit = ", which the limits of refinement keep from falling further" * s.accuracy.at_limit
+    lines["Mesh"] = f"{s.field.system.unknowns:,} unknowns, estimated error {error}{limit}"
     return lines
 
 

@@ -1,6 +1,5 @@
 """From a problem to the onsets of its routes. `simulate` calls each stage in order; the rest keeps their results."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,20 +8,21 @@ from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.case.arrangement import geometry_errors
 from fieldsim.progress import Progress, silent
 from fieldsim.simulation.admittivities import admittivities, without_films
+from fieldsim.simulation.clock import Clock
 from fieldsim.simulation.meshed_part import MeshedPart
 from fieldsim.simulation.onsets import route_onsets
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
-from fieldsim.simulation.refinement import Refined, refined_until_accurate
+from fieldsim.simulation.refinement import MeshAccuracy, refined_until_accurate
 from geometries.errors import GeometryError, MeshError
 
 
-def simulate(problem: Problem, mesh: Refined, clock: "Clock") -> Simulation:
+def simulate(problem: Problem, part: MeshedPart, accuracy: MeshAccuracy, clock: Clock) -> Simulation:
     """Return the field of a problem, its features, and the voltage at which each discharge can happen.
 
     `voltage.events_of` turns the result's quantities into the three events, and `rating.assess` checks those.
     """
-    part, finder = mesh.part, mesh.part.finder(problem)
+    finder = part.finder(problem)
     clean_field, field = part.clean_field(problem), part.field(problem)
     clock.lap("solve")
     profile = part.geometry.sampler.profile(field)
@@ -31,9 +31,7 @@ def simulate(problem: Problem, mesh: Refined, clock: "Clock") -> Simulation:
     discharges = finder.discharges(field, clean_field, problem.air.air_density)
     onsets = route_onsets(problem, finder, discharges)
     clock.lap("criteria")
-    return Simulation(
-        problem, finder, field, profile, path_features, discharges, onsets, clock.laps, mesh.error, mesh.at_limit
-    )
+    return Simulation(problem, finder, field, profile, path_features, discharges, onsets, clock.laps, accuracy)
 
 
 @dataclass
@@ -42,7 +40,8 @@ class _Meshes:
 
     first: MeshedPart | None
     """It is kept if other materials are likely to do with it too."""
-    refined: Refined
+    part: MeshedPart
+    accuracy: MeshAccuracy
     refined_for: tuple[object, ...]
 
 
@@ -58,40 +57,43 @@ class Evaluator:
         clock, meshes = Clock(), self._kept.pop(problem.mesh_key, None)
         is_new = not meshes or meshes.refined_for != _refinement_key(problem)
         if not meshes or is_new:
-            meshes = self._meshed(problem, meshes and meshes.first, upcoming)
-            clock.lap("mesh")
+            meshes = self._meshed(problem, meshes.first if meshes else None, upcoming, clock)
         self._kept[problem.mesh_key] = meshes
-        simulation = simulate(problem, meshes.refined, clock)
+        simulation = simulate(problem, meshes.part, meshes.accuracy, clock)
         if is_new:
-            meshes.refined.part.solver.full.release()
+            meshes.part.solver.full.release()
         return simulation
 
     def solve_ahead(self, problems: list[Problem]) -> None:
         """Solve for their fields alone, if their mesh is at hand, so that the reduced basis covers those between."""
         for problem in filter(self.has_mesh, problems):
-            part = self._kept[problem.mesh_key].refined.part
+            part = self._kept[problem.mesh_key].part
             with suppress(Exception):  # it is reported when that problem's turn comes
                 part.solver.solve(admittivities(problem, part.geometry.specimen))
 
     def has_mesh(self, problem: Problem) -> bool:
         return problem.mesh_key in self._kept
 
-    def _meshed(self, problem: Problem, first: MeshedPart | None, upcoming: Problem | None) -> _Meshes:
+    def _meshed(self, problem: Problem, first: MeshedPart | None, upcoming: Problem | None, clock: Clock) -> _Meshes:
         while len(self._kept) >= self._meshes_kept:
             del self._kept[next(iter(self._kept))]
         with geometry_errors():
             if not (first or problem.arrangement.adaptive):
-                first = _first_mesh(problem, upcoming)
-            refined = refined_until_accurate(first or _first_mesh(problem), problem, self._progress)
+                first = self._first_mesh(problem, upcoming, clock)
+            # An adaptive first mesh is handed over without being kept, so that its memory is freed in time.
+            refined = refined_until_accurate(
+                first or self._first_mesh(problem, None, clock), problem, clock, self._progress
+            )
         if not first:
             _begin(upcoming)
-        return _Meshes(first, refined, _refinement_key(problem))
+        return _Meshes(first, *refined, _refinement_key(problem))
 
-
-def _first_mesh(problem: Problem, upcoming: Problem | None = None) -> MeshedPart:
-    specimen = problem.arrangement.build()
-    _begin(upcoming)
-    return MeshedPart(GeometryAnalysis(specimen, problem.arrangement.order))
+    def _first_mesh(self, problem: Problem, upcoming: Problem | None, clock: Clock) -> MeshedPart:
+        self._progress("meshing")
+        specimen = problem.arrangement.build()
+        _begin(upcoming)
+        clock.lap("mesh")
+        return MeshedPart(GeometryAnalysis(specimen, problem.arrangement.order))
 
 
 def _begin(upcoming: Problem | None) -> None:
@@ -104,14 +106,3 @@ def _refinement_key(problem: Problem) -> tuple[object, ...]:
     """Return what the field without films and its inceptions depend on, besides the mesh."""
     water = without_films(problem).air.droplet_conductivity_s_m
     return problem.permittivities, problem.mesh_density, water and problem.waveform.admittivity(1.0, water)
-
-
-class Clock:
-    """The seconds that each stage took."""
-
-    def __init__(self) -> None:
-        self.laps, self._last = {"mesh": 0.0, "assembly": 0.0}, time.perf_counter()
-
-    def lap(self, stage: str) -> None:
-        now = time.perf_counter()
-        self.laps[stage], self._last = now - self._last, now

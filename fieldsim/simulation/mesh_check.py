@@ -27,7 +27,7 @@ class MeshCheck:
 
 
 def _numbers(s: Simulation, model: Model | None) -> dict[str, float]:
-    events, unit = events_of(model, s.quantities), s.problem.waveform.unit
+    events, unit = events_of(model, s.quantities, mesh_error=s.accuracy.error), s.problem.waveform.unit
     voltages = dict(zip((f"{end}kv_{unit}" for end in ("", "low_", "high_")), events.arc.quoted, strict=True))
     voltages |= {name: each.kv_peak for name, each in events.possible().items() if name != "arc"}
     criteria = {name: value for name, value in s.criteria.voltages().items() if value is not None}

@@ -9,7 +9,6 @@ from fieldsim.simulation.admittivities import admittivities, without_films
 from fieldsim.simulation.problem import Problem
 from fieldsim.solver.field import Field
 from fieldsim.solver.reduced import ReducedSolver
-from fieldsim.solver.system import Materials
 from fieldsim.solver.threads import together
 
 
@@ -21,16 +20,15 @@ class MeshedPart:
 
     def field(self, problem: Problem) -> Field:
         materials = admittivities(problem, self.geometry.specimen)
-        return self._clean if self._clean and self._clean.materials == materials else self._solved(materials)
+        if self._clean and self._clean.materials == materials:
+            return self._clean
+        # The path is sampled meanwhile, if a second core is free.
+        return together(partial(self.solver.solve, materials), lambda: self.geometry.sampler)[0]
 
     def clean_field(self, problem: Problem) -> Field:
         """Return the field without films. It is kept, since every weather has the same."""
         self._clean = self.field(without_films(problem))
         return self._clean
-
-    def _solved(self, materials: Materials) -> Field:
-        """The path is sampled meanwhile, if a second core is free."""
-        return together(partial(self.solver.solve, materials), lambda: self.geometry.sampler)[0]
 
     def finder(self, problem: Problem) -> DischargeFinder:
         """The routes depend on all of the solids' properties but the permittivity."""

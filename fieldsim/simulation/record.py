@@ -19,6 +19,7 @@ from fieldsim.simulation.mechanisms import Mechanisms
 from fieldsim.simulation.onsets import RouteOnsets, route_onsets
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.quantities import quantities_of
+from fieldsim.simulation.refinement import MeshAccuracy
 from fieldsim.simulation.surface import Surface
 from fieldsim.solver.field import Field
 from fieldsim.voltage.quantities import Quantities
@@ -46,15 +47,12 @@ class Simulation:
     discharges: Discharges
     onsets: RouteOnsets
     stages_s: dict[str, float]
-    """Seconds for mesh, assembly, solve, profile and criteria."""
-    mesh_error: float
-    """As a share: the largest estimated error of the capacitance, the inceptions and the peaks."""
-    mesh_at_limit: bool
-    """Whether the refinement met its limits before its tolerance."""
+    """Seconds for each of `clock.STAGES`."""
+    accuracy: MeshAccuracy
 
     @property
     def estimated_error_percent(self) -> float:
-        return 100 * self.mesh_error
+        return 100 * self.accuracy.error
 
     @property
     def geometry(self) -> GeometryAnalysis:

@@ -1,14 +1,17 @@
 """A mesh that is accurate enough: solve, estimate the error, refine where it decides a result, and repeat."""
 
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from fieldsim.analysis.faceting import FacetingError
+from fieldsim.accuracy.estimate import ErrorEstimate
+from fieldsim.accuracy.faceting import FacetingError
+from fieldsim.accuracy.findings import Spots
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.progress import Progress
-from fieldsim.simulation.error_estimate import ErrorEstimate, Spots
+from fieldsim.simulation.clock import Clock
 from fieldsim.simulation.meshed_part import MeshedPart
 from fieldsim.simulation.problem import Problem
 from geometries.arrangement import Arrangement
@@ -18,73 +21,91 @@ from geometries.meshing.scene import Spot
 
 # By dimension, at normal accuracy: the estimated error at which a mesh is accurate enough.
 TOLERANCES = {2: 0.008, 3: 0.022}
-# A mesh that was made for its arrangement is refined for a peak alone only beyond this many times that.
+# On a mesh that was made for its part, or has been refined, the peaks are allowed this many times that.
 PEAK_SLACK = 1.35
 # A refinement aims at this share of the tolerance, so that one is mostly enough.
-AIM = float(__import__("os").environ.get("AIM",0.36))
-MAX_ROUNDS = {2: 6, 3: int(__import__("os").environ.get("MR", 5))}
-# Bisection looks at the longest edge of a cell, which is about this many times its size.
-LONGEST_EDGE = 1.4
-# By order, no refinement may pass this many cells at normal accuracy. They take about 2 GB.
+AIM = 0.36
+MAX_ROUNDS = {2: 8, 3: 5}
+# From the third mesh on, refinement ends when it leaves more than this share of the least error so far.
+STALLED_SHARE = 0.9
+# By order, no refinement may pass this many cells at normal accuracy. They take about 2.5 GB.
 MAX_CELLS = {2: 600_000, 3: 250_000}
+# About so many cells come with each spot in 3D.
+CELLS_PER_SPOT = 6
+# Bisection looks at the longest edge of a cell, which is about this many times the size that Gmsh is asked for.
+LONGEST_EDGE = 1.7
 
 
-@dataclass(frozen=True, eq=False)
-class Refined:
-    part: MeshedPart
+class MeshAccuracy(NamedTuple):
     error: float
-    """As a share: the largest of the capacitance's, the inceptions' and the peaks'."""
+    """As a share: the largest estimated error of the capacitance, the inception voltages and the peaks."""
     at_limit: bool
-    """Whether the refinement ended before it met its tolerance."""
+    """Whether the refinement met its limits before its tolerance."""
+
+    @classmethod
+    def worst(cls, each: Iterable["MeshAccuracy"]) -> "MeshAccuracy":
+        errors, limits = zip(*each, strict=True)
+        return cls(max(errors), any(limits))
 
 
-def refined_until_accurate(part: MeshedPart, problem: Problem, progress: Progress) -> Refined:
+def refined_until_accurate(
+    part: MeshedPart, problem: Problem, clock: Clock, progress: Progress
+) -> tuple[MeshedPart, MeshAccuracy]:
     """The mesh follows the field without films, so that every weather shares it."""
-    arrangement, dimension = problem.arrangement, part.geometry.specimen.mesh.dimension
-    tolerance = TOLERANCES[dimension] * arrangement.coarseness**2
-    budget = int(MAX_CELLS[arrangement.order] / min(arrangement.coarseness, 1.0))
-    for done in range(MAX_ROUNDS[dimension] + 1):
+    arrangement, first = problem.arrangement, part.geometry.specimen.mesh
+    tolerance, errors = TOLERANCES[first.dimension] * arrangement.coarseness**2, list[float]()
+    budget = int(max(MAX_CELLS[arrangement.order] / min(arrangement.coarseness, 1.0), 1.15 * len(first.cells)))
+    while True:
+        clock.lap("assembly")
+        progress(f"solving for {part.geometry.system.unknowns:,} unknowns")
         field = part.clean_field(problem)
-        estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, AIM * tolerance, done > 0)
-        on_path = [*estimate.path_spots()] if arrangement.adaptive else []
-        error, spots = estimate.error, [each for each in (*estimate.spots, *on_path) if len(each.sizes)]
-        import os
-        refined_until_accurate.last = getattr(refined_until_accurate, "last", [])[-10:] + [estimate] if os.environ.get("CAL") else None
-        if os.environ.get("DBG"):
-            print("   round", done, len(field.mesh.cells), {k: (round(100 * v.error, 2), sum(len(s.sizes) for s in v.spots)) for k, v in estimate.findings.items() if v.error > 0.6 * tolerance}, [round(p.peak(field).kv_cm,4) for p in part.geometry.peak_finders.values()])
-        allowed = tolerance * (1 if arrangement.adaptive and not done else PEAK_SLACK)
-        accurate = estimate.voltage_error <= tolerance and error <= allowed
-        wanted = not accurate or (not done and any(len(each.sizes) for each in on_path))
-        if not wanted or not spots or done == MAX_ROUNDS[dimension]:
-            break
-        progress(f"refining the mesh of {len(field.mesh.cells):,} cells, whose estimated error is {100 * error:.2g} %")
-        arrangement = replace(arrangement, spots=arrangement.spots + tuple(chain(*map(_for_the_mesher, spots))))
-        if not (geometry := _finer(part.geometry, arrangement, spots, tolerance, budget)):
-            break
-        del part, field, estimate  # or two meshes' matrices would be held at once
+        clock.lap("solve")
+        estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, AIM * tolerance, bool(errors))
+        is_rough = arrangement.adaptive and not errors
+        accurate = max(estimate.error_without_peaks, estimate.error / (1 if is_rough else PEAK_SLACK)) <= tolerance
+        on_path = estimate.path_spots() if arrangement.adaptive and (is_rough or not accurate) else []
+        spots, accuracy = estimate.spots + on_path, MeshAccuracy(estimate.error, not accurate)
+        clock.lap("estimate")
+        stalled = len(errors) > 2 and estimate.error > STALLED_SHARE * min(errors[1:])
+        if (accurate and not on_path) or not spots or stalled or len(errors) == MAX_ROUNDS[first.dimension]:
+            return part, accuracy
+        progress(f"refining a mesh whose estimated error is {100 * estimate.error:.3g} %")
+        errors.append(estimate.error)
+        arrangement = replace(arrangement, spots=arrangement.spots + _affordable(spots, budget - len(field.mesh.cells)))
+        geometry = _finer(part.geometry, arrangement, spots, tolerance, budget)
+        clock.lap("mesh")
+        if not geometry:
+            return part, accuracy
+        del part, field, estimate  # or the matrices of two meshes would be held at once
         part = MeshedPart(geometry)
-    return Refined(part, error, not accurate)
 
 
-def _for_the_mesher(spots: Spots) -> list[Spot]:
-    places, sizes = np.pad(spots.places, ((0, 0), (0, 3 - spots.places.shape[1]))).tolist(), spots.sizes.tolist()
-    return [Spot((x, y, z), size, spots.growth) for (x, y, z), size in zip(places, sizes, strict=True)]
+def _affordable(spots: list[Spots], room: int) -> tuple[Spot, ...]:
+    """Return the spots as the mesher takes them. Where they ask for more cells than there is room for, they grow."""
+    factor = max(np.sqrt(CELLS_PER_SPOT * sum(len(each.sizes) for each in spots) / max(room, 1)), 1.0)
+    return tuple(
+        Spot((place[0], place[1], place[2] if len(place) == 3 else 0.0), float(factor * size), each.growth)
+        for each in spots
+        for place, size in zip(each.places.tolist(), each.sizes.tolist(), strict=True)
+    )
 
 
 def _finer(
     geometry: GeometryAnalysis, arrangement: Arrangement, spots: list[Spots], tolerance: float, budget: int
 ) -> GeometryAnalysis | None:
-    """Return the geometry meshed anew, which follows its true shape. A mesh without a geometry is bisected."""
-    mesh = geometry.specimen.mesh
+    """Return the part meshed anew, which follows its true shape. A user's own mesh is bisected instead.
+
+    It is None where no finer mesh can be made within the budget of cells.
+    """
     try:
         if arrangement.has_geometry:
-            finer = GeometryAnalysis(arrangement.build(), geometry.order)
-            return finer if len(finer.specimen.mesh.cells) <= budget else None
+            specimen = arrangement.build()
+            return geometry.remeshed(specimen) if len(specimen.mesh.cells) <= budget else None
         places, sizes = np.vstack([each.places for each in spots]), np.concatenate([each.sizes for each in spots])
-        finest = FacetingError(geometry.graph.specimen).finest(places, tolerance)
-        bisected = refined(mesh, places, np.maximum(LONGEST_EDGE * sizes, finest), budget)[0]
+        finest, mesh = FacetingError(geometry.graph.specimen).finest(places, tolerance), geometry.specimen.mesh
+        bisected = refined(mesh, places, np.maximum(LONGEST_EDGE * sizes, finest), budget)
     except MesherUnavailableError:
         raise
     except MeshError:
         return None
-    return geometry.refined(bisected) if len(bisected.cells) > len(mesh.cells) else None
+    return geometry.bisected(bisected) if len(bisected.cells) > len(mesh.cells) else None

@@ -64,5 +64,6 @@ def _record(s: Simulation) -> Record:
     columns = (
         criteria | {"governing": s.criteria.governing} | s.features | asdict(s.terminal) | asdict(s.distances) | peaks
     )
+    columns["estimated_error_percent"] = s.estimated_error_percent
     life = {"service_life": asdict(ServiceLife.of(s))} if s.problem.ageing else {}
-    return {"status": OK, "quantities": s.quantities.row(), "columns": columns, **life}
+    return {"status": OK, "quantities": s.quantities.row(), "columns": columns, "mesh": list(s.accuracy), **life}

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fieldsim.errors import InputError
 from fieldsim.rating.checks import Verdict, checks_of
 from fieldsim.rating.service_life import ServiceLife
+from fieldsim.simulation.refinement import MeshAccuracy
 from fieldsim.sweeps.planning import Plan, Rated
 from fieldsim.sweeps.store import Store
 from fieldsim.sweeps.tables import OK, VOLTAGES, Record
@@ -36,7 +38,9 @@ def _events(model: Model, records: list[Record], applied_kv: list[float | None])
     found: list[Events | str] = [record["status"] for record in records]
     if solved := [n for n, status in enumerate(found) if status == OK]:
         quantities = columns_of(pd.DataFrame([records[n]["quantities"] for n in solved]))
-        for n, answer in zip(solved, predict_events(model, quantities, [applied_kv[n] for n in solved]), strict=True):
+        errors = np.array([MeshAccuracy(*records[n]["mesh"]).error for n in solved])
+        answers = predict_events(model, quantities, [applied_kv[n] for n in solved], errors)
+        for n, answer in zip(solved, answers, strict=True):
             found[n] = str(answer) if isinstance(answer, InputError) else answer
     return found
 
@@ -56,7 +60,8 @@ def _row(
             conditions[name] = found
         life = ServiceLife(**kept.get(rated.keys["corona"])["service_life"]) if rated.duty.service_kv else None
         checks = checks_of(rated.duty, conditions, life)
-        named |= {"verdict_": Verdict.of(checks, rated.duty)} | {
+        mesh = MeshAccuracy.worst(MeshAccuracy(*kept.get(key)["mesh"]) for key in rated.keys.values())
+        named |= {"verdict_": Verdict.of(checks, rated.duty, mesh)} | {
             f"{name}_check_": check for name, check in checks.items()
         }
     values = ((prefix, name, value) for prefix, part in named.items() for name, value in vars(part).items())

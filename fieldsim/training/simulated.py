@@ -15,9 +15,10 @@ from fieldsim.files.names import matching
 from fieldsim.files.tables import Table
 from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress
+from fieldsim.simulation.refinement import MeshAccuracy
 from fieldsim.sweeps import engine
 from fieldsim.sweeps.planning import plan
-from fieldsim.sweeps.tables import OK
+from fieldsim.sweeps.tables import OK, Record
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.dataset import Dataset, check_targets, read_groups
 from fieldsim.training.measured import pooling_remarks, read_targets, target_columns
@@ -37,6 +38,12 @@ def simulate_rows(
     base: Case, changes: list[dict[str, Any]], places: list[str], workers: Workers, progress: Progress
 ) -> pd.DataFrame:
     """The quantities of each row. `places` name the rows in messages."""
+    return pd.DataFrame([record["quantities"] for record in _solved_rows(base, changes, places, workers, progress)])
+
+
+def _solved_rows(
+    base: Case, changes: list[dict[str, Any]], places: list[str], workers: Workers, progress: Progress
+) -> list[Record]:
     points = plan(base.model_copy(update={"rating": None}), changes, lambda number, _: places[number])
     records, total = {}, points.distinct
     progress("solving", 0, total)
@@ -46,7 +53,7 @@ def simulate_rows(
     for place, key in zip(places, points.keys, strict=True):
         if records[key]["status"] != OK:
             raise SolveError(f"{place}: {records[key]['status']}")
-    return pd.DataFrame([records[key]["quantities"] for key in points.keys])
+    return [records[key] for key in points.keys]
 
 
 def places_of(table: Table) -> list[str]:
@@ -134,10 +141,11 @@ def predict_cases(
     if missing := [key for key in trained[0] if key not in columns and len({str(row.get(key)) for row in trained}) > 1]:
         raise InputError(f"{table.source} has no column {', '.join(missing)}, which the model was trained on. Add it.")
     changes = row_changes(table, columns)
-    inputs, found = simulate_rows(base, changes, places_of(table), workers, progress), []
-    for place, answer in zip(
-        places_of(table), predict_events(model, columns_of(inputs), [None] * len(changes)), strict=True
-    ):
+    records, found = _solved_rows(base, changes, places_of(table), workers, progress), []
+    inputs = pd.DataFrame([record["quantities"] for record in records])
+    errors = np.array([MeshAccuracy(*record["mesh"]).error for record in records])
+    answers = predict_events(model, columns_of(inputs), [None] * len(changes), errors)
+    for place, answer in zip(places_of(table), answers, strict=True):
         if isinstance(answer, InputError):
             raise InputError(f"{place}: {answer}")
         if origin.event not in answer.possible():

@@ -9,6 +9,7 @@ import numpy as np
 
 from fieldsim import voltage
 from fieldsim.errors import InputError
+from fieldsim.physics.constants import Values
 from fieldsim.physics.events import EVENTS, NEVER_KV
 from fieldsim.voltage.calibrated_model import CalibratedSVR
 from fieldsim.voltage.calibration import Forecast
@@ -69,23 +70,30 @@ class Events:
         return {name: voltage for name, voltage in vars(self).items() if voltage}
 
 
-def events_of(model: Model | None, quantities: Quantities, applied_kv: float | None = None) -> Events:
-    (found,) = predict_events(
-        model, {name: np.array([value]) for name, value in quantities.row().items()}, [applied_kv]
-    )
+def events_of(
+    model: Model | None, quantities: Quantities, applied_kv: float | None = None, mesh_error: float = 0.0
+) -> Events:
+    q = {name: np.array([value]) for name, value in quantities.row().items()}
+    (found,) = predict_events(model, q, [applied_kv], mesh_error)
     if isinstance(found, InputError):
         raise found
     return found
 
 
-def predict_events(model: Model | None, q: Columns, applied_kv: list[float | None]) -> list[Events | InputError]:
-    """For each row its events, or why the model cannot say. None is the shipped model."""
+def predict_events(
+    model: Model | None, q: Columns, applied_kv: list[float | None], mesh_errors: Values = 0.0
+) -> list[Events | InputError]:
+    """For each row its events, or why the model cannot say. None is the shipped model.
+
+    The estimated error of each row's mesh, as a share, widens its intervals.
+    """
     (estimator,) = [target.estimator for target in model.targets.values()] if model else [shipped_estimator()]
     if isinstance(estimator, CalibratedSVR):
         forecasts, refused = estimator.forecasts(q), np.zeros(len(applied_kv), bool)
     else:
         assert model
         forecasts, refused = voltage.learned_model.forecasts(model, q)
+    forecasts = {name: _widened(each, mesh_errors) for name, each in forecasts.items()}
     return [
         InputError(
             f"This case is far from the {len(model.rows)} rows of the model, and its learner {model.learner} has no "
@@ -95,6 +103,13 @@ def predict_events(model: Model | None, q: Columns, applied_kv: list[float | Non
         else _events(model, forecasts, q, row, applied)
         for row, applied in enumerate(applied_kv)
     ]
+
+
+def _widened(found: Forecast, error: Values) -> Forecast:
+    """The mesh's error is independent of the model's, so their squares add on a log scale."""
+    kv = found.kv.clip(min=1e-30)
+    below, above = (np.hypot(np.log(end.clip(min=1e-30) / kv), np.log1p(error)) for end in (found.low, found.high))
+    return found._replace(low=np.minimum(found.low, kv * np.exp(-below)), high=kv * np.exp(above))
 
 
 def _events(model: Model | None, forecasts: dict[str, Forecast], q: Columns, row: int, applied: float | None) -> Events:

@@ -51,7 +51,8 @@ TRIES = ((1.0, 1.0), (0.7, 0.3), (0.5, 2.0), (0.8, 0.0), (1.0, 5.0))
 USUAL_TRIANGLES, CELLS_PER_TURN = 700, (6.0, 14.0)
 # A model that then has more triangles than the first of these gets fewer cells round a circle, down to the least.
 MANY_TRIANGLES, MAX_TRIANGLES, LEAST_CELLS_PER_TURN = 3000, 70_000, 4.0
-CROWDED_TRIANGLES = (500, 8000)
+# Between these counts of triangles, the cells come to grow faster away from the curves, by the factor after them.
+CROWDED_TRIANGLES, CROWDED_GROWTH = (500, 8000), 1.6
 # Splines count as round while they miss that by less than this share of the conductors' clearance.
 SPLINE_SHARE = 0.02
 # To how many of the nearest other conductors each one's clearance is measured.
@@ -184,7 +185,10 @@ class ImportedCad(Imported):
             if 0 <= distance <= 2 * self._weld:
                 raise GeometryError(touching(a, b, [round(each, 3) + 0.0 for each in ends[:3]]))
         self.check_room(float(np.abs(self._bounds(self.placement)[1]).max()))
-        if not (self.placement or self._revolved) and (counts := self._triangles(LEAST_CELLS_PER_TURN)).sum() > MAX_TRIANGLES:
+        if (
+            not (self.placement or self._revolved)
+            and (counts := self._triangles(LEAST_CELLS_PER_TURN)).sum() > MAX_TRIANGLES
+        ):
             worst = self._bodies[counts.argmax()]
             cure = (
                 f"All curved faces need about {round(counts.sum(), -3):,.0f} triangles, past the limit of "
@@ -227,8 +231,11 @@ class ImportedCad(Imported):
         sizes += self._gap_sizes(radius, placement)
         turn = SECTION_CELLS_PER_TURN if placement else self._cells_per_turn
         turn = max(turn / self.coarseness, LEAST_CELLS_PER_TURN)
-        # The more triangles the curves need, the faster the cells must grow away from them.
-        crowding = 1 if placement else np.interp(self._triangles(LEAST_CELLS_PER_TURN).sum(), CROWDED_TRIANGLES, (1, 1.6))
+        crowding = (
+            1
+            if placement
+            else np.interp(self._triangles(LEAST_CELLS_PER_TURN).sum(), CROWDED_TRIANGLES, (1, CROWDED_GROWTH))
+        )
         for finer, weld in TRIES:
             scene = Scene(
                 (Part(self.own_name("air"), (domain,)), *parts),

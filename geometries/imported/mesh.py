@@ -7,16 +7,24 @@ from functools import lru_cache
 from geometries import imported
 from geometries.errors import GeometryError, MeshError
 from geometries.imported.arrangement import Imported
+from geometries.imported.files import GeometryFile
 from geometries.imported.parts import Inventory
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.scene import Scene
 from geometries.specimen import Specimen
 from geometries.symmetry import Symmetry
 
+# A mesh with more cells than this gets quadratic elements by default, which leaves the memory for refining it.
+CUBIC_CELLS = 80_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedMesh(Imported):
     has_geometry = False
+
+    @staticmethod
+    def usual_order(file: GeometryFile) -> int:
+        return 3 if len(imported.msh.read_mesh(file).mesh.cells) <= CUBIC_CELLS else 2
 
     @property
     def inventory(self) -> Inventory:

@@ -97,7 +97,7 @@ def eased(straight: Floats, bent: Floats, cells: Indices, faces: list[Indices]) 
         shifts = steps[:, None, None] * pulls
         # A cell that needs more than this is past easing.
         edges = lengths(points[own[:, shape.edges[:, 0]]] - points[own[:, shape.edges[:, 1]]])
-        shifts *= (lengths(shifts + points[middles] - straight[middles]) < MOST_BEND * edges).all(axis=1)[:, None, None]
+        shifts[(lengths(shifts + points[middles] - straight[middles]) >= MOST_BEND * edges).any(axis=1)] = 0
         np.add.at(points, middles, shifts / np.sqrt(np.bincount(middles.ravel())[middles])[..., None])
         moved = marked(len(points), middles[lengths(shifts) > 0])
     return points

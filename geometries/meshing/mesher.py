@@ -161,7 +161,11 @@ def _elements(kind: int, tags: list[int], width: int) -> Indices:
 
 
 def _extract(
-    regions: dict[str, list[int]], faces: dict[str, list[int]], volumes: dict[str, float], dimension: int, coarse_curves: bool
+    regions: dict[str, list[int]],
+    faces: dict[str, list[int]],
+    volumes: dict[str, float],
+    dimension: int,
+    coarse_curves: bool,
 ) -> StraightMesh:
     cells = {name: _elements(STRAIGHT[dimension], tags, dimension + 1) for name, tags in regions.items()}
     vertices = node_coordinates(dimension)
@@ -186,8 +190,7 @@ def _smooth_nodes(facets: Indices) -> Indices:
         (start,), (end,) = model.getParametrizationBounds(1, curve)
         places = np.linspace(start, end, 5)[1:-1]
         normals = [model.getNormal(face, model.reparametrizeOnSurface(1, curve, places, face)) for face in faces]
-        normals = np.reshape(normals, (-1, len(places), 3))
-        if len(faces) != 2 or np.abs(dot(*normals)).min() < TANGENT:
+        if len(faces) != 2 or np.abs(dot(*np.reshape(normals, (2, -1, 3)))).min() < TANGENT:
             sharp.append(nodes)
     at_pole = np.isin(facets[:, :3], np.concatenate(poles))[:, EDGES[3]].any(axis=2)
     return np.setdiff1d(facets[:, 3:][~at_pole], np.concatenate(sharp).astype(int))

@@ -53,10 +53,10 @@ def _halved(values: NDArray[Any], rows: Indices, ends: Indices, middles: NDArray
     return values
 
 
-def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> tuple[TaggedMesh, bool]:
+def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> TaggedMesh:
     """Bisect cells until those about each place have its size, and their neighbours as far as they must follow.
 
-    Also says whether it stopped short, so as to stay near `max_cells`.
+    It stops short where it would pass `max_cells`.
     """
     shape, cuts, tree = element(mesh.cells.shape[1]), _Cuts(mesh.points), KDTree(places)
 
@@ -101,7 +101,7 @@ def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> 
         for name, facets in mesh.faces.items()
     }
     # The pieces of a sound cell are sound, however flat, and to straighten them would put kinks into the surface.
-    return TaggedMesh(untangled(mid.points, bent, mid.cells, least=1e-6), mid.cells, regions, faces), full
+    return TaggedMesh(untangled(mid.points, bent, mid.cells, least=1e-6), mid.cells, regions, faces)
 
 
 def _followed(facets: Indices, cuts: _Cuts) -> Indices:

@@ -31,7 +31,9 @@ def clear_sizes() -> None:
     """Remove the fields and their points, so that the same model can be meshed with other sizes."""
     for tag in field.list():
         field.remove(tag)
-    gmsh.model.removeEntities([each for each in gmsh.model.getEntities(0) if gmsh.model.getType(*each) == "Discrete point"])
+    gmsh.model.removeEntities(
+        [each for each in gmsh.model.getEntities(0) if gmsh.model.getType(*each) == "Discrete point"]
+    )
 
 
 def _field(kind: str, **settings: float | list[int]) -> int:

@@ -97,7 +97,9 @@ class Electrode:
         ]
         if isinstance(self.shape, Plate):
             return for_shape(*sizes) + self._plate_sizes(self.shape)
-        sizes += [around((self.x(setback), 0.0, 0.0), EDGE_SIZE, reach=EDGE_SIZE) for setback in self._ends_of_contact()]
+        sizes += [
+            around((self.x(setback), 0.0, 0.0), EDGE_SIZE, reach=EDGE_SIZE) for setback in self._ends_of_contact()
+        ]
         return for_shape(*sizes, *self._round_sizes(self.shape, patch))
 
     def _ends_of_contact(self) -> list[float]:

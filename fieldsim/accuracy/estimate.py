@@ -1,0 +1,102 @@
+"""The error of a mesh: the largest of those of its capacitance, its inception voltages and its peaks."""
+
+import numpy as np
+
+from fieldsim.accuracy.findings import Finding, SolvedMesh, Spots
+from fieldsim.accuracy.peak_errors import peak_findings
+from fieldsim.discharge.finder import DischargeFinder
+from fieldsim.discharge.inception import Inceptions
+from fieldsim.physics.streamer import CRITICAL_FIELD
+from fieldsim.solver.field import Field
+from geometries.arrays import Floats, Mask, lengths, marked
+
+# By dimension, the error that no cell shows: of the surfaces' shape far away, and of the steps along a field line.
+UNSEEN_ERRORS = {2: 0.002, 3: 0.004}
+# The error of a streamer's inception and of a short line's, over the error of the field in their cells.
+STREAMER_FACTOR, SHORT_LINE_FACTOR = 0.4, 1.5
+# The same for the capacitance, by the dimension and the order.
+ENERGY_FACTORS = {(2, 2): 2.5, (2, 3): 2.5, (3, 2): 1.0, (3, 3): 0.4}
+# The path's features are allowed this many times the error, since they enter no criterion.
+PATH_SLACK = 3.0
+
+
+class ErrorEstimate:
+    """Of the field without films on one mesh."""
+
+    def __init__(self, finder: DischargeFinder, field: Field, density: float, aim: float, edges_tried: bool) -> None:
+        """Its spots would bring the error down to `aim`. See `peak_findings` for `edges_tried`."""
+        self._mesh = mesh = SolvedMesh(finder.geometry, field, aim)
+        found, unseen = finder.clean_inceptions(field, density), UNSEEN_ERRORS[field.mesh.dimension]
+        of_voltages = [_of_capacitance(mesh)]
+        for voltages in finder.deciding(found):
+            of_voltages += _of_inception(mesh, found, voltages)
+        findings = of_voltages + peak_findings(mesh, edges_tried)
+        self.error = unseen + max(each.error for each in findings)
+        self.error_without_peaks = unseen + max(each.error for each in of_voltages)
+        self.spots = [spots for each in findings for spots in each.spots if len(spots.sizes)]
+
+    def path_spots(self) -> list[Spots]:
+        """Return what the features need, of a mesh that was not made for its path."""
+        mesh, geometry = self._mesh, self._mesh.geometry
+        sampler, path, height = geometry.sampler, geometry.path, geometry.specimen.path_height
+        profile, cells = sampler.profile(mesh.field), sampler.locations.cells
+        strength = profile.magnitude_kv_cm / 10
+        errors = mesh.cells.errors[cells] / (PATH_SLACK * strength.max())
+        spots = [mesh.spots_in_cells(sampler.points[::4], cells[::4], errors[::4], np.inf)]
+        if geometry.creepage:
+            # Where the path ends or rounds an edge, the field changes over its height, which no large cell can notice.
+            before, here, after = (path.at(path.distances + step * height) for step in (-1, 0, 1))
+            along = (path.distances + step * height for step in (-4, 0, 4))
+            nearby = np.max([np.interp(each, 10 * profile.distance_cm, strength) for each in along], axis=0)
+            least = np.where(np.isin(path.distances, (0, path.length)), 0.3, 0.6) * strength.max()
+            places = here[(lengths(after - before) < 1.93 * height) & (nearby > least)]
+            spots.append(Spots(places, np.full(len(places), 6 * height * np.sqrt(mesh.aim)), np.inf))
+        return [each for each in spots if len(each.sizes)]
+
+
+def _of_capacitance(mesh: SolvedMesh) -> Finding:
+    """Its spots are the cells with the most error, as many as leave it within the aim."""
+    c, field = mesh.cells, mesh.field
+    # Water that conducts stores next to no energy.
+    weights = np.array([0 if (each := field.materials[name]).imag else each.real for name in field.mesh.regions])
+    energy = field.admittance().real / mesh.geometry.specimen.symmetry.copies
+    factor = ENERGY_FACTORS[field.mesh.dimension, mesh.geometry.order]
+    shares = factor * weights[field.mesh.region_numbers()] * c.volumes * c.errors**2 / energy
+    order = np.argsort(-shares)
+    worst = order[np.cumsum(shares[order]) < min(shares.sum() - mesh.aim / 2, 0.7 * shares.sum())]
+    return Finding(float(shares.sum()), [Spots(c.centres[worst], c.sizes[worst] / 1.5)])
+
+
+def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list[Finding]:
+    """Return the findings of the sites that could start first, and of the first one's line.
+
+    The voltages run over the screened sites.
+    """
+    c, probes, best = mesh.cells, found.screening.probes, int(voltages.argmin())
+    facets = probes.sites.facets[probes.numbers]
+    cells, is_short = mesh.geometry.specimen.skin.cells[facets], voltages < found.streamer_kv
+    factors = np.where(is_short, SHORT_LINE_FACTOR, STREAMER_FACTOR)
+    # Beside an edge no cell is ever right by itself, so there only the line as a whole is judged.
+    at_edges = _cells_at_edges(mesh)
+    errors = (factors * mesh.facet_errors[facets] / c.fields[cells]).clip(max=1) * ~at_edges[cells]
+    rivals = mesh.among_facets(facets, errors, voltages / voltages[best] - 1)
+
+    line = found.line_of(best, short=bool(is_short[best]))
+    middles, steps = (line[1:] + line[:-1]) / 2, lengths(np.diff(line, axis=0))
+    along = mesh.geometry.system.locator.locate(middles, (8, 48)).cells
+    along = np.where(along >= 0, along, cells[best])
+    ionising = c.fields[along] * voltages[best] > CRITICAL_FIELD * found.screening.density
+    ionising[0] = True
+    middles, along, steps = middles[ionising], along[ionising], steps[ionising]
+    errors = factors[best] * c.errors[along] / c.fields[along]
+    if at_edges[along[0]]:
+        # However small the cells near an edge are, they disagree alike. But they hold ever less of the voltage.
+        errors *= np.sqrt(c.sizes[along] / steps.sum()).clip(max=1)
+    error = float(np.average(errors, weights=steps * c.fields[along]))
+    spots = [mesh.spots_in_cells(middles, along, errors.clip(max=3 * error))] if error > mesh.aim else []
+    return [rivals, Finding(error, spots)]
+
+
+def _cells_at_edges(mesh: SolvedMesh) -> Mask:
+    on_edges = marked(len(mesh.field.mesh.points), *(each.edge_nodes for each in mesh.geometry.peak_finders.values()))
+    return np.asarray(on_edges[mesh.field.mesh.cells].any(axis=1))

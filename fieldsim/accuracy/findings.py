@@ -1,0 +1,88 @@
+"""From the errors of cells and facets to the error of a result, and to the cell sizes that would lower it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldsim.accuracy.cell_errors import cell_errors
+from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.solver.field import Field
+from geometries.arrays import Floats, Indices, lengths
+from geometries.elements import element, lattice
+
+# How fast cells may grow away from a place that decides a result.
+GROWTH = 0.6
+# A facet is refined if this many times its error could carry it past the best one.
+RIVAL_MARGIN = 2.5
+# Gmsh's cells come out this many times as large as they are asked for.
+OVERSIZE = 1.25
+# No cell is asked to get more than this many times smaller at once, except at an edge.
+MAX_SHRINKING = 4.0
+# The error of the field on a quadratic facet that turns by one radian. It goes with the cube of that angle.
+FACETING_ERROR = 0.08
+
+
+class Spots(NamedTuple):
+    """Places, with the size of cell that each needs."""
+
+    places: Floats
+    sizes: Floats
+    growth: float = GROWTH
+
+
+class Finding(NamedTuple):
+    """The error of one result, and what would lower it."""
+
+    error: float
+    spots: list[Spots]
+
+
+class SolvedMesh:
+    """A field with the errors of its cells. The spots that it gives would bring an error down to `aim`."""
+
+    def __init__(self, geometry: GeometryAnalysis, field: Field, aim: float) -> None:
+        self.geometry, self.field, self.aim, self.cells = geometry, field, aim, cell_errors(field)
+
+    @cached_property
+    def facet_errors(self) -> Floats:
+        """The error [1/mm] on each boundary facet: that of the cells round its corners, or that of its own shape."""
+        c, skin, mesh = self.cells, self.geometry.specimen.skin, self.field.mesh
+        shape, nodes = element(skin.nodes.shape[1]), mesh.points[skin.nodes]
+        keys = skin.nodes[:, : shape.corners].astype(np.int64) * len(mesh.regions) + skin.inside[:, None]
+        corners, cells = np.unique(keys, return_inverse=True)[1].ravel(), skin.cells.repeat(shape.corners)
+        nodal = np.bincount(corners, (c.qualities * c.errors)[cells]) / np.bincount(corners, c.qualities[cells])
+        a, b = nodes[:, shape.edges[:, 0]], nodes[:, shape.edges[:, 1]]
+        turns = 4 * np.arctan(2 * lengths(nodes[:, shape.corners :] - (a + b) / 2) / lengths(b - a)).max(axis=1)
+        faceting = FACETING_ERROR * turns**3 * c.fields[skin.cells]
+        return np.asarray(np.maximum(nodal[corners].reshape(keys.shape).mean(axis=1), faceting))
+
+    def spots_in_cells(self, points: Floats, cells: Indices, errors: Floats, growth: float = GROWTH) -> Spots:
+        """Return the spots that those points need, given their cells and their errors."""
+        wanted = errors > self.aim
+        return Spots(points[wanted], self.cells.sizes[cells[wanted]] / self._shrinking(errors[wanted]), growth)
+
+    def among_facets(self, facets: Indices, errors: Floats, behind: Floats) -> Finding:
+        """Return the finding for a result that the best of some boundary facets decides.
+
+        Each facet lies `behind` the best one by a share, and counts as far as its error could carry it past that.
+        """
+        skin, error = self.geometry.specimen.skin, float((errors - behind).max(initial=0))
+        if error <= self.aim:
+            return Finding(error, [])
+        # A new mesh draws all facets anew, so those that are just good enough must be kept from growing.
+        wanted = (behind < np.maximum(RIVAL_MARGIN * errors, 3 * self.aim)) & (errors > self.aim / 3)
+        shape, nodes = element(skin.nodes.shape[1]), self.field.mesh.points[skin.nodes[facets[wanted]]]
+        corners, shrinking = nodes[:, : shape.corners], self._shrinking(errors[wanted])
+        sizes = lengths(corners - np.roll(corners, 1, axis=1)).mean(axis=1) / shrinking
+        # The smaller its cells, the more spots it takes to cover a facet.
+        spots, steps = [], np.rint(shrinking - 0.7).astype(int)
+        for count in np.unique(steps).tolist():
+            shares = lattice(shape.corners, count) + 0.5
+            places = shape.values((shares / shares.sum(axis=1, keepdims=True))[:, 1:]) @ nodes[steps == count]
+            spots.append(Spots(places.reshape(-1, nodes.shape[2]), sizes[steps == count].repeat(len(shares))))
+        return Finding(error, spots)
+
+    def _shrinking(self, errors: Floats) -> Floats:
+        """The error falls with the size to the power of the order."""
+        return np.asarray((OVERSIZE * (errors / self.aim) ** (1 / self.geometry.order)).clip(max=MAX_SHRINKING))

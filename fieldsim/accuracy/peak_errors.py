@@ -1,0 +1,112 @@
+"""The error of each region's highest field, on its smooth faces and at its sharp edges."""
+
+import numpy as np
+
+from fieldsim.accuracy.findings import Finding, SolvedMesh, Spots
+from fieldsim.analysis.peaks import EDGE_RADIUS, Peak, PeakFinder, far_apart
+from geometries.arrays import Floats, lengths
+from geometries.elements import element
+
+# A region whose field is below this share of the highest, as inside a shield or a droplet, need not settle.
+LEAST_LEVEL = 0.01
+# The error of a smooth peak, over how far it stands out from the facets round it.
+PROMINENCE_FACTOR = 0.3
+# The error of the mean about an edge, over the mean error of its cells.
+EDGE_FACTOR = 0.35
+# That error is at most the first number in cells as large as `EDGE_RADIUS`, and grows with the second as a power.
+EDGE_ERROR, EDGE_POWER = 0.025, 1.2
+# By order, a cell of this size [mm] resolves the mean about an edge. Beyond it, the mean is low by about a cube root.
+RESOLVING_SIZES = {2: 0.35, 3: 0.8}
+# Cells above this size [mm] may hide how high the field at their edge is.
+HIDING_SIZE = 3 * EDGE_RADIUS
+# So many such places on a region's edges are refined at once.
+EDGE_CANDIDATES = 5
+# How fast cells grow from a refined place on an edge: along the edge, and away from it.
+GROWTH_ALONG, GROWTH_AWAY = 0.3, 0.9
+
+
+def peak_findings(mesh: SolvedMesh, edges_tried: bool) -> list[Finding]:
+    """With `edges_tried`, the likeliest places on the edges have been refined, so the others count as weaker."""
+    finders = mesh.geometry.peak_finders
+    peaks = {name: finder.peak(mesh.field) for name, finder in finders.items()}
+    least, findings = LEAST_LEVEL * max(peak.kv_cm for peak in peaks.values()) / 10, []
+    for name, peak in peaks.items():
+        level, edges = max(peak.kv_cm / 10, least), _Edges(mesh, finders[name], least)
+        rivals = edges.rivals(level)
+        findings += [
+            _of_smooth_faces(mesh, finders[name], level),
+            rivals._replace(error=0.0) if edges_tried else rivals,
+        ]
+        if peak.edge and peak.kv_cm / 10 >= least:
+            findings.append(edges.of_peak(peak))
+    return findings
+
+
+def _of_smooth_faces(mesh: SolvedMesh, finder: PeakFinder, level: float) -> Finding:
+    fields, prominences = finder.on_smooth_facets(mesh.field)
+    errors = np.maximum(mesh.facet_errors[finder.smooth_facets], PROMINENCE_FACTOR * prominences) / level
+    return mesh.among_facets(finder.smooth_facets, errors, (1 - fields / level).clip(min=0))
+
+
+class _Edges:
+    """The arrays run over the nodes on one region's sharp edges. Fields are in 1/mm."""
+
+    def __init__(self, mesh: SolvedMesh, finder: PeakFinder, least: float) -> None:
+        self._mesh, self._finder, self._least, c = mesh, finder, least, mesh.cells
+        self._nodes, row = np.unique(finder.edge_nodes, return_inverse=True)
+        self._points, counts = mesh.field.mesh.points[self._nodes], np.bincount(row)
+        self._sizes, self._fields, errors = (
+            np.bincount(row, each[finder.edge_cells]) / counts for each in (c.sizes, c.fields, c.errors)
+        )
+        gains = (np.cbrt(1 + self._sizes / RESOLVING_SIZES[mesh.geometry.order]) - 1) * (self._sizes > HIDING_SIZE)
+        # Where the cells agree, the field has no singularity.
+        self._gains = np.minimum(gains, 10 * errors / self._fields.clip(min=1e-300))
+        """By which share the mean about each node may still rise."""
+
+    def rivals(self, level: float) -> Finding:
+        """Return the finding of the places whose coarse cells may hide a field above the level."""
+        hidden = self._fields * (1 + self._gains)
+        rows = np.flatnonzero((hidden > level) & (self._gains > self._mesh.aim))
+        rows = rows[np.argsort(-hidden[rows])]
+        tried = rows[far_apart(self._points[rows], self._sizes[rows], EDGE_CANDIDATES)].tolist()
+        error = max((self._mean(row) * (1 + self._gains[row]) / level - 1 for row in tried), default=0.0)
+        return Finding(max(float(error), 0.0), [self._spots(row) for row in tried])
+
+    def of_peak(self, peak: Peak) -> Finding:
+        """The mean changes slowly along an edge, so a place nearby with finer cells can vouch for the peak."""
+        reach = lengths(self._points - self._mesh.geometry.specimen.symmetry.folded(np.array([peak.at_mm])))
+        own, finest = int(reach.argmin()), int(np.where(reach < 10 * EDGE_RADIUS, self._sizes, np.inf).argmin())
+        error = min(self._error_at(row) + abs(peak.kv_cm / 10 / self._mean(row) - 1) for row in {own, finest})
+        return Finding(error, [self._spots(own)] if error > self._mesh.aim else [])
+
+    def _mean(self, row: int) -> float:
+        return max(self._finder.mean_about(self._mesh.field, int(self._nodes[row])), 1e-300)
+
+    def _error_at(self, row: int) -> float:
+        """The field in a thin wedge follows that beside it, so the cells of every region at the node count."""
+        c, node, errors, sizes = self._mesh.cells, int(self._nodes[row]), [0.0], [0.0]
+        for finder in self._mesh.geometry.peak_finders.values():
+            if node in finder.edge_nodes and (mean := finder.mean_about(self._mesh.field, node)) > self._least:
+                samples, weights = finder.ball_about(node)
+                errors.append(float(weights @ c.errors[samples.cells]) / mean)
+                sizes.append(c.sizes[finder.edge_cells[finder.edge_nodes == node]].mean())
+        # However small the cells at a sharp edge are, they disagree alike. So their size bounds the error too.
+        error = min(EDGE_FACTOR * max(errors), EDGE_ERROR * (max(sizes) / EDGE_RADIUS) ** EDGE_POWER)
+        return float(max(error, self._gains[row]))
+
+    def _spots(self, row: int) -> Spots:
+        """Coarse cells further along an edge spoil the field here too, so they grow only slowly."""
+        place, nodes = self._points[row], self._mesh.field.mesh.points[self._finder.edge_segments]
+        near = lengths(nodes[:, :2] - place).min(axis=1) < lengths(nodes[:, 0] - nodes[:, 1]) / GROWTH_ALONG
+        # These crowd towards both ends of a segment.
+        shares = np.geomspace(1e-4, 0.5, 60)
+        along: Floats = element(3).values(np.append(shares, 1 - shares)[:, None]) @ nodes[near]
+        places = np.vstack([place, along.reshape(-1, len(place))])
+        finest = (
+            EDGE_RADIUS * np.sqrt(self._mesh.aim / EDGE_ERROR) / 2 * min(self._mesh.geometry.shortest.length / 3, 1)
+        )
+        sizes = finest + GROWTH_ALONG * lengths(places - place)
+        # One spot is enough for each cell.
+        steps = np.log2(sizes).round()
+        kept = np.unique(np.column_stack([steps, (places / 2 ** steps[:, None]).round()]), axis=0, return_index=True)[1]
+        return Spots(places[kept], sizes[kept], GROWTH_AWAY)
