@@ -1,4 +1,4 @@
-"""The ribbed post in NGSolve, from its profile or its STEP file. Cells are made finer at the tip that is asked for."""
+"""The ribbed post in NGSolve, from its profile. Cells are made finer at the tip that is asked for."""
 
 import math
 import tomllib
@@ -49,27 +49,19 @@ def _section(case: Path) -> Any:
     return occ.OCCGeometry(occ.Glue([air, body]), dim=2)
 
 
-def _solids(file: Path) -> Any:
-    live, ground, body = occ.OCCGeometry(str(file)).shape.solids
-    air = occ.Sphere(occ.Pnt(0, 0, MIDDLE), FAR)
-    air.faces.name, live.faces.name, ground.faces.name = "outer", "live", "ground"
-    return occ.OCCGeometry(occ.Glue([(air - body - live - ground).mat("air"), (body - live - ground).mat("body")]))
-
-
-def solve(file: Path, scale: float, at_tip: float, order: int, grading: float, setting: str) -> Figures | None:
-    flat = file.suffix == ".toml"
+def solve(file: Path, scale: float, at_tip: float, order: int, grading: float) -> Figures | None:
     settings = netgen.meshing.MeshingParameters(
         maxh=FAR / 2, grading=grading, curvaturesafety=1 / scale, segmentsperedge=0.3, optsteps2d=2, optsteps3d=1
     )
-    settings.RestrictH(*((0, TIP, 0) if flat else (0, 0, TIP)), at_tip)
-    if (mesh := peer.meshed(_section(file) if flat else _solids(file), settings, order)) is None:
+    settings.RestrictH(0, TIP, 0, at_tip)
+    if (mesh := peer.meshed(_section(file), settings, order)) is None:
         return None
-    space = peer.space_of(mesh, setting, order=order, dirichlet="live|ground")
-    form, ring = ng.BilinearForm(space, symmetric=True), 2 * math.pi * ng.x if flat else ng.CF(1.0)
+    space = peer.space_of(mesh, peer.DIRECT, order=order, dirichlet="live|ground")
+    form, ring = ng.BilinearForm(space, symmetric=True), 2 * math.pi * ng.x
     form += ng.BFI("laplace", coef=ring * mesh.MaterialCF({"body": 4.0}, default=1.0))
     form += ring / FAR * space.TrialFunction() * space.TestFunction() * ng.ds("outer")
-    potential = peer.potential_of(form, setting, 1e-4)[0]
+    potential = peer.potential_of(form, peer.DIRECT, 1e-4)[0]
     energy = ng.InnerProduct(form.mat * potential.vec, potential.vec)
     # A hair inside the body, where the search for a cell cannot fail.
-    place = mesh(1e-3, TIP - 1e-2) if flat else mesh(1e-3, 1e-3, TIP - 1e-2)
+    place = mesh(1e-3, TIP - 1e-2)
     return (1e9 * epsilon_0 * energy, 10 * math.hypot(*ng.grad(potential)(place))) if place.nr >= 0 else None

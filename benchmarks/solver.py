@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import ngsolve_peer as peer
 from benchmarks.examples import EXAMPLES, Example
 from benchmarks.ngsolve_slab import own_mesh
-from benchmarks.timing import Ladder, log, own_output, quickest, shortest, timed
+from benchmarks.timing import NOISE, Ladder, log, own_output, quickest, shortest, timed
 from fieldsim.analysis.features import features
 from fieldsim.analysis.profile import Profile
 from fieldsim.solver import weak_form
@@ -82,10 +82,8 @@ def agreeing(imported: Any, field: Field, profile: Profile, setting: str) -> tup
     sys.exit(f"NGSolve ({setting}) and fieldsim differ by {difference:.1e} of the mean field.")
 
 
-def same_mesh(
-    example: Example, coarseness: float, order: int, settings: list[str], rounds: int, with_stock: bool = False
-) -> tuple[dict[str, Any], list[str]]:
-    """Also gives the built-in settings that are worth a try on another mesh."""
+def same_mesh(example: Example, coarseness: float, order: int, rounds: int, with_stock: bool = False) -> dict[str, Any]:
+    """Every built-in setting of NGSolve is tried, and those that come near its best are timed again."""
     specimen = example.built(coarseness, order)
     mesh, solve = specimen.mesh, partial(example.solved, specimen, order)
     tracemalloc.start()
@@ -94,8 +92,9 @@ def same_mesh(
     tracemalloc.stop()
     unknowns, imported = field.system.unknowns, peer.imported(mesh)
     log(f"{unknowns:,} unknowns; fieldsim takes {field.iterations} iterations")
+    settings = list(peer.BUILT_IN)
     tried = {name: agreeing(imported, field, profile, name) for name in (*settings, peer.OURS)}
-    close = [name for name in settings if tried[name][0] < 1.5 * min(tried[other][0] for other in settings)]
+    close = [name for name in settings if tried[name][0] < NOISE * min(tried[other][0] for other in settings)]
     seconds, *theirs = shortest([solve, *(tried[name][1] for name in (*close, peer.OURS))], rounds)
     times = dict(zip((*close, peer.OURS), theirs, strict=True))
     row: dict[str, Any] = {
@@ -114,7 +113,7 @@ def same_mesh(
         log(f"  stock scikit-fem: {row['stock_s']:.2f} s, differs by {difference:.1e} V")
         if difference > 1e-3:
             sys.exit("Stock scikit-fem and fieldsim do not agree.")
-    return row, close
+    return row
 
 
 def from_geometry(example: Example, smoke: bool) -> dict[str, Any]:
@@ -177,9 +176,9 @@ def main() -> None:
     others = [] if options.quick or options.smoke else [name for name in EXAMPLES if name != "needle"]
     with threadpool_limits(options.threads):
         size, rounds = (SMOKE_SIZE, 1) if options.smoke else (small, 7)
-        row, settings = same_mesh(needle, size, order, list(peer.BUILT_IN), rounds, with_stock=True)
-        sizes = [row, same_mesh(needle, large, order, settings, 2)[0]] if others else [row]
-        meshes = {name: same_mesh(EXAMPLES[name], 1.0, order, settings, 5)[0] for name in others}
+        row = same_mesh(needle, size, order, rounds, with_stock=True)
+        sizes = [row, same_mesh(needle, large, order, 2)] if others else [row]
+        meshes = {name: same_mesh(EXAMPLES[name], 1.0, order, 5) for name in others}
         names = [] if options.quick or options.same_mesh else ["needle", *others]
         felt = {name: from_geometry(EXAMPLES[name], options.smoke) for name in names}
     rows = [*sizes, *meshes.values()]

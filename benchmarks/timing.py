@@ -8,6 +8,8 @@ from typing import NamedTuple, TextIO, TypeVar
 
 import numpy as np
 
+# A setting is dropped only if one run of it takes this many times the best, since a single time can be far off.
+NOISE = 2.0
 T = TypeVar("T")
 Ladder = Sequence[tuple[str, Callable[[], T | None]]]
 """Ever finer meshes, each with its label. One that cannot be made gives None."""
@@ -57,7 +59,7 @@ def quickest(name: str, ladders: Mapping[str, Ladder[T]], error_of: Callable[[T]
                 choices.append(passed._replace(seconds=least))
                 break
             passed = Choice(seconds, f"{series}, {label}", work) if error < tolerance else None
-            if choices and (passed.seconds if passed else seconds) > min(choices).seconds:
+            if choices and (passed.seconds if passed else seconds) > NOISE * min(choices).seconds:
                 break
     if not choices:
         sys.exit(f"No mesh of {name} comes within {tolerance:.0%}.")

@@ -12,7 +12,7 @@ from geometries import meshing
 from geometries.arrays import Floats, Indices
 from geometries.errors import GeometryError, MeshError, MesherUnavailableError
 from geometries.meshing.mesh import TaggedMesh
-from geometries.meshing.resident import MESHER
+from geometries.meshing.resident import MESHER, TIME_LIMIT_S
 from geometries.meshing.scene import OUTER, Scene, SizeFactors, Spot
 from geometries.specimen import Role, Specimen
 
@@ -25,8 +25,6 @@ FRONT_SHARE = 0.6
 class Arrangement(ABC):
     adaptive: ClassVar[bool] = False
     """Whether its first mesh is only a start, which the field nearly always asks to refine."""
-    has_geometry: ClassVar[bool] = True
-    """Whether it can be meshed anew. A given mesh can only be bisected."""
     cubic_sizes: ClassVar[SizeFactors] = SizeFactors()
 
     surroundings: Literal["open", "earthed", "insulating"] = "open"
@@ -88,11 +86,12 @@ class Arrangement(ABC):
         if scene := next(self._scenes_for_order(), None):
             MESHER.begin(scene, ahead)
 
-    def build(self) -> Specimen:
+    def build(self, time_limit_s: float = TIME_LIMIT_S) -> Specimen:
+        """The time limit is for each try."""
         reasons = []
         for scene in self._scenes_for_order():
             try:
-                return self.specimen(mesh_scene(scene))
+                return self.specimen(mesh_scene(scene, time_limit_s))
             except MesherUnavailableError:
                 raise
             except MeshError as error:
@@ -116,9 +115,9 @@ class Arrangement(ABC):
             )
 
 
-def mesh_scene(scene: Scene) -> TaggedMesh:
+def mesh_scene(scene: Scene, time_limit_s: float = TIME_LIMIT_S) -> TaggedMesh:
     MESHER.begin(scene)
-    return meshing.curved(MESHER.ask(scene))
+    return meshing.curved(MESHER.ask(scene, time_limit_s))
 
 
 def lead_nodes(facets: Indices, setbacks: Floats) -> Indices:

@@ -32,7 +32,7 @@ def events(simulate):
 
     def found(changes, case="clean"):
         solved = simulate({"mesh.accuracy": "coarse"} | changes, case)
-        return events_of(default_model(), solved.quantities, changes.get("source.voltage_kv"))
+        return events_of(default_model(), solved.quantities, changes.get("source.voltage_kv"), solved.accuracy.error)
 
     return found
 

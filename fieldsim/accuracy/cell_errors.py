@@ -23,7 +23,7 @@ class CellErrors:
     """For each cell, in 1/mm and mm."""
 
     fields: Floats
-    """The highest at its corners."""
+    """The highest at its corners. It is never quite zero."""
     errors: Floats
     qualities: Floats
     """Its volume over that of a cube with its longest edge."""
@@ -59,4 +59,4 @@ def cell_errors(field: Field) -> CellErrors:
     errors = np.maximum(errors, highest * (np.ptp(magnitudes, axis=1) / highest) ** order / SHARED_DIVISORS[order])
     centres = points.mean(axis=1)
     volumes *= 2 * np.pi * centres[:, 1] if mesh.dimension == 2 else 1
-    return CellErrors(magnitudes.max(axis=1), errors, qualities, volumes, centres, edges.mean(axis=0))
+    return CellErrors(highest, errors, qualities, volumes, centres, edges.mean(axis=0))

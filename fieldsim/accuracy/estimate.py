@@ -23,14 +23,14 @@ PATH_SLACK = 3.0
 class ErrorEstimate:
     """Of the field without films on one mesh."""
 
-    def __init__(self, finder: DischargeFinder, field: Field, density: float, aim: float, edges_tried: bool) -> None:
-        """Its spots would bring the error down to `aim`. See `peak_findings` for `edges_tried`."""
+    def __init__(self, finder: DischargeFinder, field: Field, density: float, aim: float, edge_lead: float) -> None:
+        """Its spots would bring the error down to `aim`. See `peak_findings` for `edge_lead`."""
         self._mesh = mesh = SolvedMesh(finder.geometry, field, aim)
         found, unseen = finder.clean_inceptions(field, density), UNSEEN_ERRORS[field.mesh.dimension]
         of_voltages = [_of_capacitance(mesh)]
         for voltages in finder.deciding(found):
             of_voltages += _of_inception(mesh, found, voltages)
-        findings = of_voltages + peak_findings(mesh, edges_tried)
+        findings = of_voltages + peak_findings(mesh, edge_lead)
         self.error = unseen + max(each.error for each in findings)
         self.error_without_peaks = unseen + max(each.error for each in of_voltages)
         self.spots = [spots for each in findings for spots in each.spots if len(spots.sizes)]

@@ -25,18 +25,14 @@ EDGE_CANDIDATES = 5
 GROWTH_ALONG, GROWTH_AWAY = 0.3, 0.9
 
 
-def peak_findings(mesh: SolvedMesh, edges_tried: bool) -> list[Finding]:
-    """With `edges_tried`, the likeliest places on the edges have been refined, so the others count as weaker."""
+def peak_findings(mesh: SolvedMesh, edge_lead: float) -> list[Finding]:
+    """A place on an edge counts only as far as the field that it may hide passes the peak by the share `edge_lead`."""
     finders = mesh.geometry.peak_finders
     peaks = {name: finder.peak(mesh.field) for name, finder in finders.items()}
     least, findings = LEAST_LEVEL * max(peak.kv_cm for peak in peaks.values()) / 10, []
     for name, peak in peaks.items():
         level, edges = max(peak.kv_cm / 10, least), _Edges(mesh, finders[name], least)
-        rivals = edges.rivals(level)
-        findings += [
-            _of_smooth_faces(mesh, finders[name], level),
-            rivals._replace(error=0.0) if edges_tried else rivals,
-        ]
+        findings += [_of_smooth_faces(mesh, finders[name], level), edges.rivals(level, edge_lead)]
         if peak.edge and peak.kv_cm / 10 >= least:
             findings.append(edges.of_peak(peak))
     return findings
@@ -60,17 +56,19 @@ class _Edges:
         )
         gains = (np.cbrt(1 + self._sizes / RESOLVING_SIZES[mesh.geometry.order]) - 1) * (self._sizes > HIDING_SIZE)
         # Where the cells agree, the field has no singularity.
-        self._gains = np.minimum(gains, 10 * errors / self._fields.clip(min=1e-300))
+        self._gains = np.minimum(gains, 10 * errors / self._fields)
         """By which share the mean about each node may still rise."""
 
-    def rivals(self, level: float) -> Finding:
+    def rivals(self, level: float, lead: float) -> Finding:
         """Return the finding of the places whose coarse cells may hide a field above the level."""
         hidden = self._fields * (1 + self._gains)
         rows = np.flatnonzero((hidden > level) & (self._gains > self._mesh.aim))
         rows = rows[np.argsort(-hidden[rows])]
         tried = rows[far_apart(self._points[rows], self._sizes[rows], EDGE_CANDIDATES)].tolist()
-        error = max((self._mean(row) * (1 + self._gains[row]) / level - 1 for row in tried), default=0.0)
-        return Finding(max(float(error), 0.0), [self._spots(row) for row in tried])
+        bounds = (self._mean(row) * (1 + self._gains[row]) for row in tried if hidden[row] > (1 + lead) * level)
+        return Finding(
+            max(float(max(bounds, default=0.0) / level - 1 - lead), 0.0), [self._spots(row) for row in tried]
+        )
 
     def of_peak(self, peak: Peak) -> Finding:
         """The mean changes slowly along an edge, so a place nearby with finer cells can vouch for the peak."""

@@ -295,7 +295,7 @@ class Path(Section):
 
 class Mesh(Section):
     accuracy: Literal["coarse", "normal", "fine"] = Field(
-        "normal", description="Cells of 1.5, 1 or 0.65 times the normal size."
+        "normal", description="Cells of 1.5, 1 or 0.65 times the normal size, and the error to aim for."
     )
     order: int | None = Field(
         None,

@@ -21,8 +21,10 @@ from geometries.meshing.scene import Spot
 
 # By dimension, at normal accuracy: the estimated error at which a mesh is accurate enough.
 TOLERANCES = {2: 0.008, 3: 0.022}
-# On a mesh that was made for its part, or has been refined, the peaks are allowed this many times that.
-PEAK_SLACK = 1.35
+# The same for the peaks, on a mesh that is built in or has been refined.
+PEAK_TOLERANCES = {2: 0.015, 3: 0.03}
+# A built-in mesh is fine at the likeliest places on its edges, so another must promise this much more field to count.
+BUILT_IN_EDGE_LEAD = 0.15
 # A refinement aims at this share of the tolerance, so that one is mostly enough.
 AIM = 0.36
 MAX_ROUNDS = {2: 8, 3: 5}
@@ -32,6 +34,8 @@ STALLED_SHARE = 0.9
 MAX_CELLS = {2: 600_000, 3: 250_000}
 # About so many cells come with each spot in 3D.
 CELLS_PER_SPOT = 6
+# Gmsh can hang on fine cells in a cusp. So meshing again gets these seconds, and this many times the first mesh's.
+REMESHING_S, REMESHING_FACTOR = 20.0, 10.0
 # Bisection looks at the longest edge of a cell, which is about this many times the size that Gmsh is asked for.
 LONGEST_EDGE = 1.7
 
@@ -52,17 +56,20 @@ def refined_until_accurate(
     part: MeshedPart, problem: Problem, clock: Clock, progress: Progress
 ) -> tuple[MeshedPart, MeshAccuracy]:
     """The mesh follows the field without films, so that every weather shares it."""
-    arrangement, first = problem.arrangement, part.geometry.specimen.mesh
+    arrangement, first, first_s = problem.arrangement, part.geometry.specimen.mesh, clock.laps["mesh"]
     tolerance, errors = TOLERANCES[first.dimension] * arrangement.coarseness**2, list[float]()
+    of_peaks = PEAK_TOLERANCES[first.dimension] * arrangement.coarseness**2
     budget = int(max(MAX_CELLS[arrangement.order] / min(arrangement.coarseness, 1.0), 1.15 * len(first.cells)))
     while True:
         clock.lap("assembly")
         progress(f"solving for {part.geometry.system.unknowns:,} unknowns")
         field = part.clean_field(problem)
         clock.lap("solve")
-        estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, AIM * tolerance, bool(errors))
         is_rough = arrangement.adaptive and not errors
-        accurate = max(estimate.error_without_peaks, estimate.error / (1 if is_rough else PEAK_SLACK)) <= tolerance
+        # After a refinement, the likeliest places on the edges have been tried.
+        lead = np.inf if errors else 0.0 if is_rough else BUILT_IN_EDGE_LEAD
+        estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, AIM * tolerance, lead)
+        accurate = estimate.error_without_peaks <= tolerance and estimate.error <= (tolerance if is_rough else of_peaks)
         on_path = estimate.path_spots() if arrangement.adaptive and (is_rough or not accurate) else []
         spots, accuracy = estimate.spots + on_path, MeshAccuracy(estimate.error, not accurate)
         clock.lap("estimate")
@@ -72,7 +79,9 @@ def refined_until_accurate(
         progress(f"refining a mesh whose estimated error is {100 * estimate.error:.3g} %")
         errors.append(estimate.error)
         arrangement = replace(arrangement, spots=arrangement.spots + _affordable(spots, budget - len(field.mesh.cells)))
-        geometry = _finer(part.geometry, arrangement, spots, tolerance, budget)
+        geometry = _remeshed(part.geometry, arrangement, first_s)
+        if not geometry or len(geometry.specimen.mesh.cells) > budget:
+            geometry = _bisected(part.geometry, spots, tolerance, budget)
         clock.lap("mesh")
         if not geometry:
             return part, accuracy
@@ -90,22 +99,29 @@ def _affordable(spots: list[Spots], room: int) -> tuple[Spot, ...]:
     )
 
 
-def _finer(
-    geometry: GeometryAnalysis, arrangement: Arrangement, spots: list[Spots], tolerance: float, budget: int
-) -> GeometryAnalysis | None:
-    """Return the part meshed anew, which follows its true shape. A user's own mesh is bisected instead.
+def _remeshed(geometry: GeometryAnalysis, arrangement: Arrangement, first_s: float) -> GeometryAnalysis | None:
+    """Return the part meshed anew, which follows its true shape and takes the fewest cells.
 
-    It is None where no finer mesh can be made within the budget of cells.
+    It is None for a mesh file, for the section of a file, whose first shape is true enough, and where Gmsh fails.
     """
-    try:
-        if arrangement.has_geometry:
-            specimen = arrangement.build()
-            return geometry.remeshed(specimen) if len(specimen.mesh.cells) <= budget else None
-        places, sizes = np.vstack([each.places for each in spots]), np.concatenate([each.sizes for each in spots])
-        finest, mesh = FacetingError(geometry.graph.specimen).finest(places, tolerance), geometry.specimen.mesh
-        bisected = refined(mesh, places, np.maximum(LONGEST_EDGE * sizes, finest), budget)
-    except MesherUnavailableError:
-        raise
-    except MeshError:
+    is_bisected = geometry.graph.specimen is not geometry.specimen
+    is_file_section = arrangement.adaptive and geometry.specimen.mesh.dimension == 2
+    if is_bisected or is_file_section or not any(arrangement.scenes()):
         return None
-    return geometry.bisected(bisected) if len(bisected.cells) > len(mesh.cells) else None
+    try:
+        return geometry.remeshed(arrangement.build(REMESHING_S + REMESHING_FACTOR * first_s))
+    except MeshError as error:
+        if type(error) is MesherUnavailableError:
+            raise
+        return None
+
+
+def _bisected(geometry: GeometryAnalysis, spots: list[Spots], tolerance: float, budget: int) -> GeometryAnalysis | None:
+    """It is None where no cell can be cut."""
+    places, sizes = np.vstack([each.places for each in spots]), np.concatenate([each.sizes for each in spots])
+    finest, mesh = FacetingError(geometry.graph.specimen).finest(places, tolerance), geometry.specimen.mesh
+    try:
+        finer = refined(mesh, places, np.maximum(LONGEST_EDGE * sizes, finest), budget)
+    except MeshError:  # a sliver's halves came out inverted
+        return None
+    return geometry.bisected(finer) if len(finer.cells) > len(mesh.cells) else None

@@ -20,8 +20,6 @@ CUBIC_CELLS = 80_000
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedMesh(Imported):
-    has_geometry = False
-
     @staticmethod
     def usual_order(file: GeometryFile) -> int:
         return 3 if len(imported.msh.read_mesh(file).mesh.cells) <= CUBIC_CELLS else 2
@@ -47,7 +45,7 @@ class ImportedMesh(Imported):
     def scenes(self) -> Iterator[Scene]:
         return iter(())
 
-    def build(self) -> Specimen:
+    def build(self, time_limit_s: float = 0.0) -> Specimen:
         return _built(self)
 
 

@@ -140,7 +140,7 @@ class Insulator(Arrangement):
         turns = np.arccos(dot(headings[1:], headings[:-1]).clip(-1, 1))
         steps = lengths(np.diff(points, axis=0))
         # A corner's singularity is as strong as it turns. The path rounds it at its own height.
-        sizes = min(3 * edge, 0.5 * self.path_height) * (np.pi / 2 / turns.clip(min=1e-3)) ** 2
+        sizes = min(1.8 * edge, 0.5 * self.path_height) * (np.pi / 2 / turns.clip(min=1e-3)) ** 2
         sizes = np.minimum(sizes, 2 * np.minimum(steps[1:], steps[:-1]))
         drawn = {(corner.x, corner.r) for corner in self.surface}
         yield from (

@@ -56,7 +56,7 @@ def _thin_rods(scene: Scene) -> Iterator[Refinement]:
     for curve in gmsh.model.getEntities(1) if scene.axisymmetric and scene.cells_per_turn else ():
         low, high = np.reshape(gmsh.model.getBoundingBox(*curve), (2, 3))
         if THINNEST_ROD < high[1] < (length := high[0] - low[0]) / 10:
-            size = max(high[1], length / 4000) * SECTION_CELLS_PER_TURN / scene.cells_per_turn
+            size = max(0.6 * high[1], length / 4000) * SECTION_CELLS_PER_TURN / scene.cells_per_turn
             yield Refinement(tuple(low), tuple(high), size)
 
 

@@ -24,7 +24,7 @@ def test_each_check_is_the_low_end_of_its_own_run(rated, events):
     assert {name: (check.required, check.available) for name, check in rated.checks.items()} == {
         "corona": pytest.approx((24 / math.sqrt(3), dry.corona.low_kv_rms), rel=1e-4),
         "service": pytest.approx((24 / math.sqrt(3), rated.flashover.low_kv_rms)),
-        "solid_stress": (rated.checks["solid_stress"].required, 3),
+        "solid_stress": (rated.checks["solid_stress"].required, 3 / (1 + rated.simulation.accuracy.error)),
         "ac_withstand": pytest.approx((50, 0.91 * ac.flashover.low_kv_rms), rel=1e-4),
         "impulse_withstand": pytest.approx((125, 0.961 * impulse.flashover.low_kv_peak), rel=1e-4),
         "creepage": pytest.approx((27.8 * 24 / math.sqrt(3), rated.distances.creepage_mm)),
@@ -40,8 +40,8 @@ def test_a_labs_protocol_has_no_say_in_the_checks(rated):
 
 
 def test_all_checks_share_one_mesh(monkeypatch):
-    meshes, prepared = [], Evaluator._prepared
-    monkeypatch.setattr(Evaluator, "_prepared", lambda *args: meshes.append(1) or prepared(*args))
+    meshes, prepared = [], Evaluator._meshed
+    monkeypatch.setattr(Evaluator, "_meshed", lambda *args: meshes.append(1) or prepared(*args))
     assert len(fieldsim.run("cubicle-post", COARSE).checks) == 6 and len(meshes) == 1
 
 

@@ -53,8 +53,10 @@ class Elsewhere(Slab):
         ("wet-pollution", {"pollution.dry_bands": [{"width_mm": 3}], "slab.width_mm": 30}),
     ],
 )
-def test_a_mesh_that_is_moved_turned_and_renamed(simulate, case, changes):
-    here = simulate(changes | {"mesh.accuracy": "coarse"}, case)
+def test_a_mesh_that_is_moved_turned_and_renamed(monkeypatch, case, changes):
+    # The mesh is moved after it is made, so it cannot be made again with spots.
+    monkeypatch.setattr("fieldsim.simulation.refinement.MAX_ROUNDS", {3: 0})
+    here = Evaluator().evaluate(problem_of(fieldsim.load_case(case, changes | {"mesh.accuracy": "coarse"})))
     slab = here.problem.arrangement
     elsewhere = Elsewhere(**{field.name: getattr(slab, field.name) for field in fields(slab)})
     renamed = {key: {"water": getattr(here.problem, key)["slab"]} for key in ("materials", "surfaces")}
@@ -63,6 +65,7 @@ def test_a_mesh_that_is_moved_turned_and_renamed(simulate, case, changes):
     assert possible(there) == pytest.approx(possible(here), rel=2e-3)
     assert vars(there.distances) == pytest.approx(vars(here.distances), rel=2e-3)
     assert there.peaks["slab"].kv_cm == pytest.approx(here.peaks["air"].kv_cm, rel=2e-3)
+    assert there.accuracy.error == pytest.approx(here.accuracy.error, rel=0.01)
     assert there.criteria.streamer_starts_on == here.criteria.streamer_starts_on
     first, second = (events_of(default_model(), each.quantities).arc for each in (here, there))
     assert (second.low_kv_rms, second.kv_rms) == pytest.approx((first.low_kv_rms, first.kv_rms), rel=2e-3)

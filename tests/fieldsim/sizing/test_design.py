@@ -22,8 +22,8 @@ def test_a_rod_to_plane_gap_comes_near_the_standards_clearance(highest, clearanc
 
 
 def test_heating_is_found_on_one_mesh(monkeypatch):
-    meshes, prepared = [], Evaluator._prepared
-    monkeypatch.setattr(Evaluator, "_prepared", lambda *args: meshes.append(1) or prepared(*args))
+    meshes, prepared = [], Evaluator._meshed
+    monkeypatch.setattr(Evaluator, "_meshed", lambda *args: meshes.append(1) or prepared(*args))
     found = fieldsim.design("cubicle-post", "condensation.heating_k=0:30", check="arc", changes=COARSE)
     assert len(meshes) == 1 and 1 <= found.result.voltage.margin < 1.1 and found.result.surface.heating_w_m2 > 0
 

@@ -6,6 +6,7 @@ import pytest
 
 import fieldsim
 from fieldsim.case.source import shipped_cases
+from fieldsim.simulation.refinement import PEAK_TOLERANCES
 from fieldsim.validation import solver
 from fieldsim.validation.exact import PROBLEMS
 
@@ -50,7 +51,9 @@ def test_the_ribbed_post_as_a_case_and_from_step(monkeypatch, dimension):
     assert [drawn.features[name] for name in main] == pytest.approx(
         [built_in.features[name] for name in main], rel=0.05
     )
-    assert 0 < drawn.to_dict()["mesh"]["estimated_error_percent"] < 1.2
+    found, estimate = figures_of_the_post(drawn, "Body"), drawn.to_dict()["mesh"]["estimated_error_percent"] / 100
+    assert max(abs(found[name] / reference[name] - 1) for name in ("capacitance_pf", "tip")) < 0.012
+    assert abs(found["tip"] / reference["tip"] - 1) < estimate < PEAK_TOLERANCES[dimension]
     assert drawn.voltage.basis == built_in.voltage.basis == "physics"
 
 

@@ -1,0 +1,99 @@
+"""From a STEP file to the capacitance and the air's peak within 1 %, beside NGSolve: python -m benchmarks.adaptivity
+
+Neither side is told where the peak is, and both have two threads. fieldsim runs at its defaults and gives all its
+results. NGSolve gets the best of several settings, and is stopped at the first solve that is within 1 %, as the next
+one is too. The converged values are fieldsim's at `fine`. Needs the extra `bench`.
+"""
+
+import argparse
+import json
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from itertools import product
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import fieldsim
+from benchmarks import solids
+from benchmarks.cad import HERE, measured
+from benchmarks.timing import NOISE, log, own_output
+
+TOLERANCE = 0.01
+# A setting of NGSolve is given up after this many seconds.
+PATIENCE = 20.0
+# A sharp edge has no highest field for NGSolve to converge to.
+PARTS = ("post in a cube", "barrier", "switch", "busbar")
+Figures = tuple[float, float]
+
+
+def figures_of(result: dict[str, Any]) -> Figures:
+    return result["terminal"]["capacitance_pf"], result["peaks"]["air"]["kv_cm"]
+
+
+def error_of(found: Figures, converged: Figures) -> float:
+    return max(abs(a / b - 1) for a, b in zip(found, converged, strict=True))
+
+
+def with_ngsolve(problem: tuple[Any, ...], setting: tuple[Any, ...], converged: Figures, limit: float) -> float | None:
+    """Return the seconds to the first solve that is within the tolerance, or None if it takes longer than the limit."""
+    import ngsolve
+
+    from benchmarks import ngsolve_adaptive
+
+    ngsolve.SetNumThreads(2)
+    ngsolve.ngsglobals.msg_level = 0
+    passed = None
+    for seconds, capacitance, peak in ngsolve_adaptive.steps(*problem, *setting):
+        error = error_of((capacitance, peak), converged)
+        log(f"  NGSolve, {setting}: {seconds:.2f} s, {100 * error:.2f} %")
+        if error < TOLERANCE and passed:
+            return passed
+        passed = seconds if error < TOLERANCE else None
+        if seconds > limit:
+            break
+    return None
+
+
+def compared(case: dict[str, Any], smoke: bool) -> dict[str, Any]:
+    converged, loaded = figures_of(measured(HERE, case, "normal" if smoke else "fine")), fieldsim.load_case(case)
+    runs = [measured(HERE, case) for _ in range(1 if smoke else 3)]
+    ours = min(run["seconds"] for run in runs)
+    # The cases list their parts in the file's order.
+    parts = case["geometry"]["parts"].items()
+    roles = [loaded.materials[name].permittivity if name in loaded.materials else role for name, role in parts]
+    problem = case["geometry"]["file"], roles, case.get("surroundings", {}).get("half_width_mm")
+    settings, times = list(product((3, 4, 2), (1.0, 2.0), ("bddc, vertex wirebasket",))), {}
+    for setting in settings[:1] if smoke else settings:
+        limit = 0.0 if smoke else min(PATIENCE, NOISE * min(times.values(), default=PATIENCE))
+        # Netgen's OpenCASCADE cannot share a process with Gmsh's, and it crashes on some meshes.
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            try:
+                if seconds := process.submit(with_ngsolve, problem, setting, converged, limit).result():
+                    times[str(setting)] = seconds
+            except BrokenProcessPool:
+                log(f"  NGSolve, {setting}: crashed")
+    best = min(times, key=times.__getitem__, default=None)
+    return {
+        "fieldsim_s": round(ours, 2),
+        "fieldsim_error_percent": round(100 * error_of(figures_of(runs[0]), converged), 2),
+        "ngsolve_s": best and round(times[best], 2),
+        "ngsolve_setting": best,
+        "speedup": best and round(times[best] / ours, 2),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--part", choices=PARTS, action="append")
+    parser.add_argument("--smoke", action="store_true", help="one solve on each side, to see that this runs")
+    options, output = parser.parse_args(), own_output()
+    with tempfile.TemporaryDirectory() as folder:
+        for part in options.part or (["barrier"] if options.smoke else PARTS):
+            row = compared(solids.case_of(part, Path(folder)), options.smoke)
+            print(f"{part}: {json.dumps(row)}", file=output, flush=True)
+
+
+if __name__ == "__main__":
+    main()
