@@ -64,7 +64,7 @@ def compared(case: dict[str, Any], smoke: bool) -> dict[str, Any]:
     parts = case["geometry"]["parts"].items()
     roles = [loaded.materials[name].permittivity if name in loaded.materials else role for name, role in parts]
     problem = case["geometry"]["file"], roles, case.get("surroundings", {}).get("half_width_mm")
-    settings, times = list(product((3, 4, 2), (1.0, 2.0), ("bddc, vertex wirebasket",))), {}
+    settings, times = list(product((3, 4, 2), (1.0, 2.0), ("bddc, vertex wirebasket",))), dict[str, float]()
     for setting in settings[:1] if smoke else settings:
         limit = 0.0 if smoke else min(PATIENCE, NOISE * min(times.values(), default=PATIENCE))
         # Netgen's OpenCASCADE cannot share a process with Gmsh's, and it crashes on some meshes.

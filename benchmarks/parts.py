@@ -63,7 +63,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--smoke", action="store_true", help="each side once, to see that this runs")
     parser.add_argument("--json", action="store_true")
-    options, output, row = parser.parse_args(), own_output(), {}
+    options, output, row = parser.parse_args(), own_output(), dict[str, Any]()
     for side in (ours, theirs):
         # Each side has a process of its own, so that its libraries and its memory are its own too.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), partial(threadpool_limits, 1)) as process:

@@ -16,7 +16,7 @@ from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
 from fieldsim.discharge.route_shape import RouteShape, shapes_of
 from fieldsim.discharge.screening import Screener
-from fieldsim.discharge.sites import Sites
+from fieldsim.discharge.sites import SOLID_KINDS, Sites
 from fieldsim.discharge.wet_routes import WetRoute, wet_routes
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.pollution import spreading
@@ -29,7 +29,9 @@ TRACED_PER_CHOICE = 2
 # A film's own first streamer gets routes if it starts at less than this share of the clean part's first.
 FILM_MATTERS = 0.97
 # A flashover may wait for its streamer if that starts above this share of the route's rough cost.
-WAITING_SHARE, RIVAL = 0.8, 1.02
+WAITING_SHARE = 0.8
+# Two routes do about as well as each other within this factor.
+RIVAL = 1.02
 # The checks of a rating go back and forth between the case's air and that of the tests.
 DENSITIES_KEPT = 2
 
@@ -76,10 +78,8 @@ class DischargeFinder:
     def discharges(self, field: Field, clean_field: Field, density: float) -> Discharges:
         on_clean = self._clean_field(clean_field)
         if density not in on_clean.by_density:
-            found, latest = (
-                self.clean_inceptions(clean_field, density),
-                [*on_clean.by_density.items()][-DENSITIES_KEPT:],
-            )
+            found = self.clean_inceptions(clean_field, density)
+            latest = list(on_clean.by_density.items())[-DENSITIES_KEPT:]
             on_clean.by_density = dict(latest) | {density: Discharges(found, found, on_clean.sparks(found))}
         clean = on_clean.by_density[density]
         if field is clean_field:
@@ -99,21 +99,16 @@ class DischargeFinder:
     def clean_inceptions(self, clean_field: Field, density: float) -> Inceptions:
         """Return the inceptions of the part without films. Their lines are kept for its discharges."""
         screening, searches = self._screener.screen(clean_field, density), self._clean_field(clean_field).searches
-        wanted = [each.promising(screening.probes, screening.estimate, density, TRACED_PER_CHOICE) for each in searches]
+        wanted, spare = (
+            [each.promising(screening.probes, screening.estimate, density, count) for each in searches]
+            for count in (TRACED_PER_CHOICE, 2 * TRACED_PER_CHOICE)
+        )
         wanted += [
-            likeliest_of(screening, self._sites.by_kind),
+            likeliest_of(screening, SOLID_KINDS),
             likeliest(screening, ~screening.harmless),
             runners_up(screening),
         ]
-        spare = [
-            each.promising(screening.probes, screening.estimate, density, 3 * TRACED_PER_CHOICE) for each in searches
-        ]
         return self._clean_tracer.inceptions(clean_field, screening, *wanted, spare=spare)
-
-    def of_each_kind(self, field: Field, found: Inceptions) -> Inceptions:
-        """Return those inceptions, with the likeliest sites of each kind traced too."""
-        wanted = likeliest_of(found.screening, self._sites.by_kind)
-        return Tracer(self._clean_tracer).inceptions(field, found.screening, wanted)
 
     def deciding(self, found: Inceptions) -> list[Floats]:
         """Return the voltages of the sites in each race that a mesh must resolve. The lowest of a race decides.

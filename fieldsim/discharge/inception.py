@@ -103,6 +103,21 @@ def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
     )
 
 
+def streamers_of_each_kind(field: Field, found: Inceptions) -> Floats:
+    """Return `found.streamer_kv`, with the likeliest sites traced for each kind that the routes have passed over."""
+    screening, voltages = found.screening, found.streamer_kv.copy()
+    probes = screening.probes
+    of_kinds = (likeliest_of(screening, [kind]) for kind in probes.sites.by_kind)
+    untraced = [rows for rows in of_kinds if len(rows) and voltages[rows[0]] >= NEVER_KV]
+    if untraced:
+        rows = np.unique(np.concatenate(untraced))
+        lines = FieldLines(field, probes.sites, probes.numbers[rows])
+        lines.trace(screening.density)
+        each = streamer_voltages(np.array(lines.fields), np.array(lines.steps), screening.density)
+        voltages[rows] = each.reshape(len(rows), -1).min(axis=1)
+    return voltages
+
+
 class Tracer:
     """Finds the inceptions in one field after another on a mesh. A field close to the last traced one keeps its lines.
 

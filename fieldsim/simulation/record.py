@@ -10,7 +10,7 @@ from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.peaks import Peak
 from fieldsim.analysis.profile import Profile
 from fieldsim.discharge.finder import DischargeFinder, Discharges
-from fieldsim.discharge.inception import Inception
+from fieldsim.discharge.inception import Inception, streamers_of_each_kind
 from fieldsim.discharge.sites import SOLID_KINDS
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.simulation.criteria import Criteria
@@ -113,8 +113,7 @@ class Simulation:
         """
         found, mechanisms = self.discharges.inceptions, Mechanisms.of(self.problem)
         probes = found.screening.probes
-        each_kind = self.finder.of_each_kind(self.field, found)
-        streamers = np.where(found.streamer_kv < NEVER_KV, found.streamer_kv, each_kind.streamer_kv)
+        streamers = streamers_of_each_kind(self.field, found)
         kinds, voltages = probes.sites.kinds[probes.numbers], mechanisms.streamer_inception(streamers)
         on_solids = np.isin(kinds, SOLID_KINDS)
         voltages = np.where(on_solids, np.minimum(voltages, mechanisms.partial_discharges(found)), voltages)

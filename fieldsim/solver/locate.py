@@ -127,7 +127,7 @@ class Locator:
         """Newton's method from the straight cell's answer; far outside where it finds none."""
         shape, nodes = self._shape, self._mesh.points.take(self._mesh.cells.take(cells, axis=0), axis=0)
         todo = np.arange(len(cells))
-        for _ in range(8):
+        for attempt in range(14):
             miss = points - shape.positions(nodes, xi[todo])
             far = np.einsum("px,px->p", miss, miss) > 1e-18
             todo, nodes, points = todo[far], nodes[far], points[far]
@@ -135,7 +135,11 @@ class Locator:
                 break
             cofactors, determinant = adjugate((shape.gradients(xi[todo]) @ nodes).transpose(2, 1, 0))
             step = np.einsum("axp,px->pa", cofactors, miss[far]) / determinant.clip(min=1e-30)[:, None]
-            xi[todo] += step.clip(-0.5, 0.5)
+            # In a bent sliver the method can stray, so one that is slow starts again, with short steps.
+            longest = 0.5 if attempt < 6 else 0.2
+            xi[todo] += step * longest / np.abs(step).max(axis=1, keepdims=True).clip(min=longest)
+            if attempt == 5:
+                xi[todo[np.abs(step).max(axis=1) > 0.01]] = 1 / shape.corners
         xi[todo] = -1.0
         return xi
 

@@ -42,6 +42,8 @@ from geometries.symmetry import Axial, Mirror, Symmetry
 
 # For each dimension: the far sphere's radius over the model's, and how fast cells grow.
 FAR, GROWTH = {2: 12.0, 3: 7.0}, {2: 0.3, 3: 0.55}
+# How much larger cubic cells are in 3D. A section keeps its small cells, which cost little and give truer routes.
+CUBIC_SIZES = SizeFactors(size=2.0, growth=1.55, largest=1.5)
 # Solids that overlap or miss each other by less than this are joined: in mm, and as a share of the model.
 WELD, WELD_SHARE = 0.02, 1e-3
 # For each try: a factor on the cell sizes, and one on the weld.
@@ -88,8 +90,6 @@ def _source(file: GeometryFile, scale: float) -> CadSource:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedCad(Imported):
-    cubic_sizes = SizeFactors(size=2.0, growth=1.55, largest=1.5)
-
     @property
     def inventory(self) -> Inventory:
         return inventory_of(self.file)
@@ -249,6 +249,8 @@ class ImportedCad(Imported):
                 mirror=mirror,
                 mirror_face=self.own_name("symmetry"),
             )
+            if self.order == 3 and not placement:
+                scene = scene.resized(CUBIC_SIZES)
             yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=turn / finer)
 
     def _gap_sizes(self, radius: float, placement: Axial | None) -> Iterator[Refinement]:

@@ -25,12 +25,9 @@ from geometries.symmetry import Mirror
 
 occ = gmsh.model.occ
 
-# Gmsh's methods for surfaces. Delaunay's follows a steep size field, where the frontal one leaves slivers.
-DELAUNAY, FRONTAL = 5, 6
 OPTIONS = {
     "General.Terminal": 0,
     "General.NumThreads": 1,  # threaded meshes do not repeat
-    "Mesh.Algorithm": DELAUNAY,
     "Mesh.Algorithm3D": 1,
     "Mesh.LcIntegrationPrecision": 1e-4,
     "Mesh.MaxRetries": 5,  # where curves cross, each retry takes longer than all before it
@@ -59,10 +56,6 @@ def build(scene: Scene) -> StraightMesh:
     set_sizes(scene, dimension)
     if dimension == 2:
         gmsh.option.setNumber("Mesh.Smoothing", 0)  # it takes two fifths of the time, and the field gains nothing
-    elif not scene.source:
-        # A built-in part's curved faces have gentle size fields, and there the frontal method's even triangles pay.
-        for _, face in gmsh.model.getEntities(2):
-            gmsh.model.mesh.setAlgorithm(2, face, DELAUNAY if gmsh.model.getType(2, face) == "Plane" else FRONTAL)
     try:
         gmsh.model.mesh.generate(dimension)
     except Exception as error:  # Gmsh raises plain Exception

@@ -14,6 +14,8 @@ field = gmsh.model.mesh.field
 # By dimension: how fast cells may grow with the distance. Gmsh cannot follow a steeper size field, and then joins
 # small facets straight to far nodes by slivers.
 MAX_GROWTH = {2: 0.8, 3: 1.6}
+# Gmsh's methods for surfaces. The frontal one gives more even triangles, but leaves slivers beyond that growth.
+DELAUNAY, FRONTAL, FRONTAL_GROWTH, SLAB_FRONTAL_GROWTH = 5, 6, 0.6, 1.1
 # Spots share a field if their sizes are within this factor.
 SIZE_STEP = 1.35
 # A curve that stays nearer to the axis than this, in mm, is the axis.
@@ -22,6 +24,12 @@ THINNEST_ROD = 0.02
 
 def set_sizes(scene: Scene, dimension: int) -> None:
     scene = replace(scene, growth=min(scene.growth, MAX_GROWTH[dimension]))
+    for _, face in gmsh.model.getEntities(2):
+        # A slab's sizes span a narrow range, and on its curved faces they hardly vary.
+        is_slab = dimension == 3 and not scene.source
+        is_gentle = is_slab and (scene.growth < SLAB_FRONTAL_GROWTH or gmsh.model.getType(2, face) != "Plane")
+        is_steep = scene.growth > FRONTAL_GROWTH and not is_gentle
+        gmsh.model.mesh.setAlgorithm(2, face, DELAUNAY if is_steep else FRONTAL)
     smallest = _field("Min", FieldsList=[*_boxes(scene), *_spots(scene), *_curvature(scene, dimension)])
     field.setAsBackgroundMesh(smallest)
     gmsh.option.setNumber("Mesh.MeshSizeMax", scene.largest)

@@ -117,6 +117,7 @@ class Electrode:
             reach = self._reach(path_height)
             return for_shape(around((self.x(0), 0.0, path_height), 0.1 * reach, reach=0.25 * reach))
         return for_shape(
+            around((self.x(-0.15 * r), 0.0, path_height), 0.1 * r, reach=0.08 * r),
             self._span((-0.6 * r, 0), (0, 0), 0.25 * r, 0.13 * r),
             self._span((0, r), (-2 * r, 2 * r), 0.3 * r, 0.27 * r),
             self._span((0, r), (-3 * r, 3 * r), self.extent[2] - 0.3 * r, 0.7 * r),

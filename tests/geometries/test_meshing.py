@@ -103,7 +103,7 @@ def meshers_of(process):
 def test_a_failure_is_tried_again_and_then_explained(monkeypatch):
     scenes = []
 
-    def fail(_, scene):
+    def fail(_, scene, _limit):
         scenes.append(scene)
         raise MeshError("Gmsh stopped with status -11.")
 

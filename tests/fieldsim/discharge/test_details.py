@@ -109,7 +109,7 @@ def test_a_barrier_adds_its_own_puncture_voltage():
     bare = flashover("barrier-none-ac")
     assert flashover("barrier-0.2mm-on-tip-ac") == pytest.approx(bare + 20 * math.sqrt(0.2), rel=0.01)
     assert 2 < flashover("barrier-5mm-ac") / bare < 3
-    assert media(run("barrier-5mm-ac")) == [("gas", 25), ("solid", 5), ("gas", 30)]
+    assert media(run("barrier-5mm-ac", mesh__accuracy="fine")) == [("gas", 25), ("solid", 5), ("gas", 30)]
 
 
 def test_a_disc_flashes_over_before_it_punctures():

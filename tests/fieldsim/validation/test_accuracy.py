@@ -65,7 +65,7 @@ def test_the_validation_of_the_solver():
 
 
 @pytest.mark.parametrize("name", PROBLEMS)
-@pytest.mark.parametrize(("order", "ladder", "rate"), [(2, (2.8, 0.95), 1.5), (3, (4.0, 1.7), 2.0)])
+@pytest.mark.parametrize(("order", "ladder", "rate"), [(2, (2.8, 0.95), 1.5), (3, (2.4, 1.3), 2.0)])
 def test_exact_solutions(name, order, ladder, rate):
     found = solver.convergence(name, ladder, order)
     assert abs(found["peak_error_percent"]) < 0.5 and abs(found["peak_phase_error_deg"]) < 0.05
