@@ -19,6 +19,8 @@ EDGE_ERROR, EDGE_POWER = 0.025, 1.2
 RESOLVING_SIZES = {2: 0.35, 3: 0.8}
 # Cells above this size [mm] may hide how high the field at their edge is.
 HIDING_SIZE = 3 * EDGE_RADIUS
+# Such cells cannot tell fields apart within this factor.
+ROUGH_TIE = 0.75
 # So many such places on a region's edges are refined at once.
 EDGE_CANDIDATES = 5
 # How fast cells grow from a refined place on an edge: along the edge, and away from it.
@@ -62,7 +64,10 @@ class _Edges:
     def rivals(self, level: float, lead: float) -> Finding:
         """Return the finding of the places whose coarse cells may hide a field above the level."""
         hidden = self._fields * (1 + self._gains)
-        rows = np.flatnonzero((hidden > level) & (self._gains > self._mesh.aim))
+        # Coarse cells rank the places roughly. So where one may pass the level, those near its value are tried too.
+        coarse = self._gains > self._mesh.aim
+        best = hidden[coarse].max(initial=0)
+        rows = np.flatnonzero(coarse & (hidden > min(level, ROUGH_TIE * best)) & (best > ROUGH_TIE * level))
         rows = rows[np.argsort(-hidden[rows])]
         tried = rows[far_apart(self._points[rows], self._sizes[rows], EDGE_CANDIDATES)].tolist()
         bounds = (self._mean(row) * (1 + self._gains[row]) for row in tried if hidden[row] > (1 + lead) * level)

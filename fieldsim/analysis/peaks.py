@@ -111,6 +111,10 @@ class PeakFinder:
         highest = np.take_along_axis(corners, at[corners].argmax(axis=1)[:, None], axis=1).ravel()
         return at[highest], (at - near)[highest]
 
+    def is_at_an_edge(self, point: Floats) -> bool:
+        """Return whether a point lies where the mean about an edge stands in for the field."""
+        return bool((lengths(self._specimen.mesh.points[self.edge_nodes] - point) < 2 * EDGE_RADIUS).any())
+
     def ball_about(self, node: int) -> tuple[Locations, Floats]:
         """Return points and weights for the mean within `EDGE_RADIUS` of a node, in this region alone."""
         if node not in self._balls:

@@ -122,12 +122,13 @@ class Simulation:
 
     @cached_property
     def peaks(self) -> dict[str, Peak]:
-        """The highest field of each region. The path's own samples take part, so none is below its Emax."""
+        """The highest field of each region. The path's own samples take part, unless they lie on a sharp edge."""
         peaks = {name: finder.peak(self.field) for name, finder in self.geometry.peak_finders.items()}
         strength, points = self.profile.magnitude_kv_cm, self.profile.points_mm.round(3) + 0.0
         for name, peak in peaks.items():
             best = np.where(self.profile.regions == name, strength, 0).argmax()
-            if self.profile.regions[best] == name and strength[best] > peak.kv_cm:
+            is_higher = self.profile.regions[best] == name and strength[best] > peak.kv_cm
+            if is_higher and not self.geometry.peak_finders[name].is_at_an_edge(self.geometry.sampler.points[best]):
                 peaks[name] = Peak(float(strength[best]), tuple(points[best].tolist()), edge=False)
         return peaks
 

@@ -14,7 +14,7 @@ from geometries.arrays import Floats, lengths
 from geometries.errors import GeometryError, MeshError, MesherUnavailableError
 from geometries.imported.arrangement import Imported
 from geometries.imported.files import MM_PER_UNIT, GeometryFile
-from geometries.imported.parts import CONDUCTORS, Fault, FilePart, Inventory, touching
+from geometries.imported.parts import CONDUCTORS, REPAIR, Fault, FilePart, Inventory, touching
 from geometries.imported.revolution import common_axis
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.resident import MESHER
@@ -46,8 +46,9 @@ FAR, GROWTH = {2: 12.0, 3: 7.0}, {2: 0.3, 3: 0.55}
 CUBIC_SIZES = SizeFactors(size=2.0, growth=1.55, largest=1.5)
 # Solids that overlap or miss each other by less than this are joined: in mm, and as a share of the model.
 WELD, WELD_SHARE = 0.02, 1e-3
-# For each try: a factor on the cell sizes, and one on the weld.
-TRIES = ((1.0, 1.0), (0.7, 0.3), (0.5, 2.0), (0.8, 0.0), (1.0, 5.0))
+# For each try: a factor on the cell sizes, one on the weld, and the least cells round a circle. Coarse facets cross
+# each other where curved surfaces lie close together.
+TRIES = ((1.0, 1.0, 0), (0.8, 0.3, 14), (0.7, 2.0, 28), (0.8, 0.0, 42), (1.0, 5.0, 20))
 # In 3D, the first mesh has this many triangles on its curved faces, within a range of cells round a circle. Each
 # triangle brings about four cells. Where the field is high, the curves get more later.
 USUAL_TRIANGLES, CELLS_PER_TURN = 700, (6.0, 14.0)
@@ -183,6 +184,7 @@ class ImportedCad(Imported):
                 self._refuse(part, part.fault)
         for a, b, (distance, *ends) in self._gaps():
             if 0 <= distance <= 2 * self._weld:
+                self._check_inside_out(a, b, np.array(ends[:3]) / self.scale)
                 raise GeometryError(touching(a, b, [round(each, 3) + 0.0 for each in ends[:3]]))
         self.check_room(float(np.abs(self._bounds(self.placement)[1]).max()))
         if (
@@ -197,6 +199,14 @@ class ImportedCad(Imported):
             )
             self._refuse(worst, Fault("is too detailed to mesh", worst.points.mean(axis=0), cure))
 
+    def _check_inside_out(self, a: str, b: str, place: Floats) -> None:
+        """A solid whose faces cross seems to fill the space round it, and so to touch parts that are far away."""
+        for key in (a, b):
+            parts = [self.inventory.parts[number] for number, own in self._named(*CONDUCTORS) if own == key]
+            points = np.vstack([part.points for part in parts])
+            if (np.abs(place - points.mean(axis=0)) > np.ptp(points, axis=0) + 0.01 * self.inventory.size).any():
+                self._refuse(parts[0], Fault("has faces that cross each other", points.mean(axis=0), REPAIR))
+
     def _refuse(self, part: FilePart, fault: Fault) -> NoReturn:
         place = ((self.scale * fault.place).round(1) + 0.0).tolist()
         raise GeometryError(f"{self.file.name}: the part {part.label!r} {fault.what} near {place} mm. {fault.cure}")
@@ -205,7 +215,7 @@ class ImportedCad(Imported):
         if self._revolved:
             yield from self._scenes(self._revolved)
         if not self.placement and self._mirror:
-            yield from islice(self._scenes(None, self._mirror), 2)
+            yield from islice(self._scenes(None, self._mirror), 3)
         yield from self._scenes(self.placement)
 
     def _scenes(self, placement: Axial | None, mirror: Mirror | None = None) -> Iterator[Scene]:
@@ -236,7 +246,8 @@ class ImportedCad(Imported):
             if placement
             else np.interp(self._triangles(LEAST_CELLS_PER_TURN).sum(), CROWDED_TRIANGLES, (1, CROWDED_GROWTH))
         )
-        for finer, weld in TRIES:
+        most = 0 if placement else math.sqrt(MAX_TRIANGLES / max(self._triangles(1.0).sum(), 1e-9))
+        for finer, weld, least in TRIES:
             scene = Scene(
                 (Part(self.own_name("air"), (domain,)), *parts),
                 faces if placement else (),
@@ -251,7 +262,7 @@ class ImportedCad(Imported):
             )
             if self.order == 3 and not placement:
                 scene = scene.resized(CUBIC_SIZES)
-            yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=turn / finer)
+            yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=max(turn / finer, min(least, most)))
 
     def _gap_sizes(self, radius: float, placement: Axial | None) -> Iterator[Refinement]:
         """Two curved surfaces stay close over about the root of their clearance times their radius."""

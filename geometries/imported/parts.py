@@ -17,6 +17,7 @@ CONDUCTORS = ("live", "ground", "floating")
 ROLES = {True: (*CONDUCTORS, "solid", "air", "ignore"), False: (*CONDUCTORS, "insulating", "symmetry", "ignore")}
 # Of a flat file's size: how far it may be from flat, or reach over its axis.
 FLATNESS = 1e-5
+REPAIR = "Repair it in the CAD program, or export it again."
 
 
 class Fault(NamedTuple):

@@ -6,7 +6,7 @@ import gmsh
 import numpy as np
 
 from geometries.arrays import Floats, dot, lengths, unit_vectors
-from geometries.imported.parts import Fault
+from geometries.imported.parts import REPAIR, Fault
 from geometries.meshing.solids import ANALYTIC, curve_samples, face_samples
 
 occ = gmsh.model.occ
@@ -27,14 +27,28 @@ def fault_of(faces: list[int], size: float, scale: float) -> Fault | None:
         if not len(gmsh.model.mesh.getElementsByType(2, face)[0]):
             border = np.vstack([curve_samples(curve, 9) for curve in curves])
             if np.linalg.svd(border - border.mean(axis=0))[1][1] > HOLE * size:
-                cure = "Repair it in the CAD program, or export it again."
-                return Fault("has a face without a surface", scale * border.mean(axis=0), cure)
+                return Fault("has a face without a surface", scale * border.mean(axis=0), REPAIR)
+        elif (place := _through_its_axis(face)) is not None:
+            return Fault("has a face that crosses itself", scale * place, REPAIR)
         elif gmsh.model.getType(2, face) not in ANALYTIC and (own := _thread_turns(face, curves)):
             turns, on_thread = turns + own, curve_samples(curves[0], 3)[1]
     if turns > THREAD_TURNS:
         cure = "That is too much detail to mesh. Replace it with a plain cylinder, or ignore the part."
         return Fault("has a thread", scale * on_thread, cure)
     return None
+
+
+def _through_its_axis(face: int) -> Floats | None:
+    """Return where a turned face passes through its axis, beyond which it runs round the other way."""
+    if gmsh.model.getType(2, face) not in ("Torus", "Surface of Revolution"):
+        return None
+    (u, low), (_, high) = gmsh.model.getParametrizationBounds(2, face)
+    places = np.column_stack([np.full(24, u), np.linspace(low, high, 26)[1:-1]]).ravel()
+    around = np.reshape(gmsh.model.getDerivative(2, face, places), (-1, 2, 3))[:, 0]
+    radii = around @ around[lengths(around).argmax()]
+    if radii.min() >= -1e-3 * radii.max():
+        return None
+    return np.asarray(np.reshape(gmsh.model.getValue(2, face, places), (-1, 3))[np.abs(radii).argmin()])
 
 
 def _thread_turns(face: int, curves: list[int]) -> float:

@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import re
 import signal
 import sys
 import threading
@@ -14,7 +15,7 @@ from functools import cache, lru_cache
 import gmsh
 import numpy as np
 
-from geometries.arrays import Indices, dot
+from geometries.arrays import Indices, dot, lengths
 from geometries.errors import GeometryError, MeshError
 from geometries.meshing import cad
 from geometries.meshing.mesh import EDGES, StraightMesh
@@ -56,10 +57,13 @@ def build(scene: Scene) -> StraightMesh:
     set_sizes(scene, dimension)
     if dimension == 2:
         gmsh.option.setNumber("Mesh.Smoothing", 0)  # it takes two fifths of the time, and the field gains nothing
+    gmsh.logger.start()
     try:
         gmsh.model.mesh.generate(dimension)
     except Exception as error:  # Gmsh raises plain Exception
         raise MeshError(f"{error}{_where_it_failed(regions, walls, dimension)}") from None
+    finally:
+        gmsh.logger.stop()
     return _extract(regions, faces, volumes, dimension, coarse_curves=dimension == 3 and bool(scene.cells_per_turn))
 
 
@@ -69,6 +73,12 @@ def _where_it_failed(regions: dict[str, list[int]], walls: dict[int, str], dimen
     bare = [face for face in gmsh.model.getEntities(2) if not len(mesh.getElements(*face)[0])]
     if nodes := mesh.getLastNodeError().tolist():
         place, _, *entity = mesh.getNode(nodes[0])
+    elif crossing := re.search(
+        r"intersect at point.*?\(([-+\d.e]+),\s*([-+\d.e]+),\s*([-+\d.e]+)\)", " ".join(gmsh.logger.get())
+    ):
+        place = np.array(crossing.groups(), float)
+        tags, points, _ = mesh.getNodes(returnParametricCoord=False)
+        entity = mesh.getNode(tags[lengths(points.reshape(-1, 3) - place).argmin()])[2:]
     elif bare:
         entity, place = bare[0], np.reshape(gmsh.model.getBoundingBox(*bare[0]), (2, 3)).mean(axis=0)
     else:
@@ -94,6 +104,7 @@ def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int
     if scene.mirror:
         bodies[0] = bodies[0][0], halved(bodies[0][1], scene.mirror)
     masses = [occ.getMass(*body) for _, body in bodies]
+    centres = [occ.getCenterOfMass(*body) for _, body in bodies] if scene.mirror else []
     imprints = [
         (2, occ.addRectangle(*face.low, *np.subtract(face.high, face.low)[:2])) for face in scene.faces if face.imprint
     ]
@@ -106,6 +117,13 @@ def _model(scene: Scene, dimension: int) -> tuple[dict[str, list[int]], dict[int
         if abs(sum(mass_of(*piece) for piece in own) / mass - 1) > (0.05 if scene.source else 0.01):
             raise MeshError(f"A piece of the {part.name} was lost where it meets the other parts.")
         owner |= dict.fromkeys(own, part)
+    for (part, _), mass, centre, own in list(zip(bodies, masses, centres, pieces, strict=False))[1:]:
+        inside = sum(mass_of(*piece) for piece in own if piece in pieces[0]) / mass
+        is_cut = (
+            scene.mirror and own[0][0] == 3 and abs(scene.mirror.heights(np.array(centre))) < 0.01 * mass ** (1 / 3)
+        )
+        if is_cut and abs(inside - 0.5) > 0.05:
+            raise MeshError(f"The {part.name} could not be cut at the mirror plane.")
     regions = defaultdict(list)
     walls = {tag: part.name for (size, tag), part in owner.items() if size < dimension}
     for piece in pieces[0]:

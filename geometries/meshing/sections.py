@@ -44,7 +44,7 @@ def _cut(solid: Entity, placement: Axial) -> list[list[Floats]]:
         raise MeshError("A body of revolution could not be cut to its section.")
     occ.synchronize()
     loops = [
-        _chained([placement.folded(curve_samples(curve, 4 * SAMPLES - 3)) for curve in np.abs(curves)])
+        _chained([placement.folded(curve_samples(curve, 16 * SAMPLES - 15)) for curve in np.abs(curves)])
         for curves in occ.getCurveLoops(faces[0][1])[1]
     ]
     outline = np.vstack([curve for loop in loops for curve in loop])
@@ -77,8 +77,12 @@ def _curve(start: int, end: int, samples: Floats, slack: float) -> int:
     z = samples @ (1, 1j)
     along = np.append(0, np.cumsum(np.abs(np.diff(z))))
     # The cut is least true at a pole.
-    inner = z[np.unique(np.searchsorted(along, np.linspace(0, along[-1], SAMPLES)[1:-1]).clip(1, len(z) - 2))]
-    inner = inner[inner.imag >= 0.05 * min(z.imag.max(), along[-1])] if z.imag.min() < 10 * slack else inner
+    steps = np.diff(z)
+    turned = np.append([0, 0], np.cumsum(np.abs(np.angle(steps[1:] * steps[:-1].conj()))))
+    # A sharp tip needs as many points as a long, gentle stretch.
+    effort = along / along[-1] + turned / math.pi
+    inner = z[np.unique(np.searchsorted(effort, np.linspace(0, effort[-1], SAMPLES)[1:-1]).clip(1, len(z) - 2))]
+    inner = inner[inner.imag >= 0.02 * min(z.imag.max(), along[-1])] if z.imag.min() < 10 * slack else inner
     chord = z[-1] - z[0]
     if np.abs(((inner - z[0]) / chord).imag).max(initial=0) * abs(chord) < slack:
         return int(occ.addLine(start, end))

@@ -127,3 +127,26 @@ def test_a_mesh_is_bisected_where_gmsh_fails_on_its_spots(cad, monkeypatch):
     bisected = fieldsim.run(source)
     assert bisected.simulation.geometry.graph.specimen is not bisected.simulation.specimen
     assert bisected.corona.kv_peak == pytest.approx(remeshed.corona.kv_peak, rel=0.02)
+
+
+def test_the_tip_of_a_spline_stays_smooth_in_the_section(cad):
+    """A charge simulation gives 4.298 kV/cm at this spheroid's tip."""
+
+    def draw(occ):
+        occ.dilate([(3, occ.addSphere(0, 0, 0, 10))], 0, 0, 0, 1, 1, 8), occ.addSphere(0, 0, -100, 10)
+
+    found = fieldsim.run(case(cad("a.step", draw), {"solid 1": "live", "solid 2": "ground"}))
+    assert found.peaks["air"].kv_cm == pytest.approx(4.298, rel=0.01)
+
+
+def bow_tie(occ):
+    corners = [occ.addPoint(x, y, 0) for x, y in ((0, 0), (30, 20), (30, 0), (0, 25))]
+    outline = occ.addCurveLoop([occ.addLine(corners[i], corners[(i + 1) % 4]) for i in range(4)])
+    occ.extrude([(2, occ.addPlaneSurface([outline]))], 0, 0, 10)
+
+
+@pytest.mark.parametrize("draw", [bow_tie, lambda occ: occ.addTorus(0, 0, 0, 8, 10)])
+def test_a_solid_that_crosses_itself_is_named(cad, draw):
+    file = cad("a.step", lambda occ: (draw(occ), occ.addSphere(40, 10, 50, 10)))
+    with pytest.raises(InputError, match=r"'solid 1' has .* cross.* near \["):
+        fieldsim.load_case(case(file, {"solid 1": "live", "solid 2": "ground"}))
