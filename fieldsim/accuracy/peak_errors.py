@@ -67,7 +67,7 @@ class _Edges:
         # Coarse cells rank the places roughly. So where one may pass the level, those near its value are tried too.
         coarse = self._gains > self._mesh.aim
         best = hidden[coarse].max(initial=0)
-        rows = np.flatnonzero(coarse & (hidden > min(level, ROUGH_TIE * best)) & (best > ROUGH_TIE * level))
+        rows = np.flatnonzero(coarse & (hidden > min(level, ROUGH_TIE * best)) & (best > level))
         rows = rows[np.argsort(-hidden[rows])]
         tried = rows[far_apart(self._points[rows], self._sizes[rows], EDGE_CANDIDATES)].tolist()
         bounds = (self._mean(row) * (1 + self._gains[row]) for row in tried if hidden[row] > (1 + lead) * level)
