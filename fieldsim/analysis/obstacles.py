@@ -51,14 +51,15 @@ class Obstacles:
     def _candidates(self, starts: Floats, steps: Floats) -> tuple[Indices, Indices]:
         """Return the pairs of a segment and a facet whose bounding sphere it meets."""
         segments, spheres = np.arange(len(starts)), np.zeros(len(starts), int)
-        inverse = steps / dot(steps, steps).clip(min=1e-30)[:, None]
+        headings, spans = unit_vectors(steps), lengths(steps)
         for level, (centres, radii) in enumerate(self._levels):
             count = FAN_OUT if level else len(radii)
             children = (spheres[:, None] * count + np.arange(count)).clip(max=len(radii) - 1)
             offsets = centres.take(children, axis=0) - starts.take(segments, axis=0)[:, None]
-            along = (offsets @ inverse.take(segments, axis=0)[:, :, None]).clip(0, 1)
-            offsets -= along * steps.take(segments, axis=0)[:, None]
-            rows, columns = np.nonzero(dot(offsets, offsets) <= (radii[children] + SETBACK) ** 2)
+            along, length = np.einsum("sfx,sx->sf", offsets, headings.take(segments, axis=0)), spans[segments, None]
+            nearest = np.minimum(np.maximum(along, 0), length)
+            squares = dot(offsets, offsets) - nearest * (2 * along - nearest)
+            rows, columns = np.nonzero(squares <= (radii.take(children) + SETBACK) ** 2)
             segments, spheres = segments[rows], children[rows, columns]
         return segments, spheres
 

@@ -22,7 +22,7 @@ SHARP = np.radians(25)
 # The mean is taken about so many of the edge nodes with the highest field, and about so many that lie apart.
 EDGES_TRIED, EDGES_APART = 3, 5
 # It is taken from about so many points.
-BALL_SAMPLES = 1600
+BALL_SAMPLES = 900
 # A facet has half its weight at a corner if its field changes by this share over the last half of the way there.
 STEADY = 0.08
 # Fields within this factor are tied. So an edge's mean counts only where it exceeds the smooth peak by more.

@@ -20,6 +20,7 @@ PER_ESTIMATE, PER_KIND = 16, 8
 # A site further down the ranking is traced if its field is at least the highest over this factor.
 RUNNER_UP = 1.6
 # This many times as many are traced when lines are made anew, since the next field may rank others higher.
+# Once a series of fields has outrun its lines, the factor is cubed.
 SPARE = 1.4
 
 
@@ -139,7 +140,9 @@ class Tracer:
         probes, density = screening.probes, screening.density
         counted = np.unique(np.concatenate([likeliest(screening), *wanted]))
         if not (kept := self._kept(field, probes.numbers[counted], density)):
-            traced = np.unique(np.concatenate([counted, likeliest(screening, spare=SPARE), *spare]))
+            traced = np.unique(
+                np.concatenate([counted, likeliest(screening, spare=SPARE ** (3 if self._traced else 1)), *spare])
+            )
             lines = FieldLines(field, probes.sites, probes.numbers[traced])
             lines.trace(density)
             self._traced, kept = (lines, density), (lines, np.array(lines.fields))

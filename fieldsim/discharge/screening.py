@@ -127,7 +127,7 @@ class Screener:
             return np.flatnonzero((spare * normal_strengths >= least) | marked(len(strengths), *best))
 
         if self._probes is None or not marked(len(strengths), self._probes.numbers)[strongest(1.0)].all():
-            numbers = np.union1d(strongest(SPARE), self._probes.numbers) if self._probes else strongest(SPARE)
+            numbers = np.union1d(strongest(SPARE**3), self._probes.numbers) if self._probes else strongest(SPARE)
             self._probes, self._short_lines = Probes(sites, numbers), None
         return self._probes
 

@@ -82,7 +82,7 @@ class Locator:
             short = np.flatnonzero(trial_depth > np.maximum(deepest - margin, lowest))
             trial_xi[trial_depth <= -OUTSIDE] = 1 / self._shape.corners
             trial_xi[short] = self._curved_inverse(
-                near.ravel()[short], points[lost[short // near.shape[1]]], trial_xi[short]
+                near.ravel()[short], points[lost[short // near.shape[1]]], trial_xi[short], patient=count is None
             )
             trial_depth[short] = _depth(trial_xi[short])
             best = trial_depth.reshape(near.shape).argmax(axis=1) + np.arange(0, near.size, near.shape[1])
@@ -123,11 +123,11 @@ class Locator:
         xi: Floats = (np.einsum("axp,xp->ap", cofactors, points.T - corners[:, 0]) / determinant).T
         return xi
 
-    def _curved_inverse(self, cells: Indices, points: Floats, xi: Floats) -> Floats:
+    def _curved_inverse(self, cells: Indices, points: Floats, xi: Floats, patient: bool) -> Floats:
         """Newton's method from the straight cell's answer; far outside where it finds none."""
         shape, nodes = self._shape, self._mesh.points.take(self._mesh.cells.take(cells, axis=0), axis=0)
         todo = np.arange(len(cells))
-        for attempt in range(14):
+        for attempt in range(16 if patient else 6):
             miss = points - shape.positions(nodes, xi[todo])
             far = np.einsum("px,px->p", miss, miss) > 1e-18
             todo, nodes, points = todo[far], nodes[far], points[far]
@@ -135,10 +135,10 @@ class Locator:
                 break
             cofactors, determinant = adjugate((shape.gradients(xi[todo]) @ nodes).transpose(2, 1, 0))
             step = np.einsum("axp,px->pa", cofactors, miss[far]) / determinant.clip(min=1e-30)[:, None]
-            # In a bent sliver the method can stray, so one that is slow starts again, with short steps.
+            # In a bent sliver the method can stray, so with patience a slow one starts again, with short steps.
             longest = 0.5 if attempt < 6 else 0.2
             xi[todo] += step * longest / np.abs(step).max(axis=1, keepdims=True).clip(min=longest)
-            if attempt == 5:
+            if attempt == 5 and patient:
                 xi[todo[np.abs(step).max(axis=1) > 0.01]] = 1 / shape.corners
         xi[todo] = -1.0
         return xi

@@ -97,9 +97,9 @@ class Electrode:
         ]
         if isinstance(self.shape, Plate):
             return for_shape(*sizes) + self._plate_sizes(self.shape)
-        sizes += [
-            around((self.x(setback), 0.0, 0.0), EDGE_SIZE, reach=EDGE_SIZE) for setback in self._ends_of_contact()
-        ]
+        # The wedge under a fine tip is smaller still, and its weakest short line lies in it.
+        size = min(EDGE_SIZE, 0.13 * r)
+        sizes += [around((self.x(setback), 0.0, 0.0), size, reach=EDGE_SIZE) for setback in self._ends_of_contact()]
         return for_shape(*sizes, *self._round_sizes(self.shape, patch))
 
     def _ends_of_contact(self) -> list[float]:
