@@ -1,8 +1,8 @@
 """From a STEP file to the capacitance and the air's peak within 1 %, beside NGSolve: python -m benchmarks.adaptivity
 
 Neither side is told where the peak is, and both have two threads. fieldsim runs at its defaults and gives all its
-results. NGSolve gets the best of several settings, and is stopped at the first solve that is within 1 %, as the next
-one is too. The converged values are fieldsim's at `fine`. Needs the extra `bench`.
+results. NGSolve gets the best of several settings and of three ways to read the peak. It is stopped at the first solve
+that is within 1 %, as the next one is too. The converged values are fieldsim's at `fine`. Needs the extra `bench`.
 """
 
 import argparse
@@ -22,7 +22,9 @@ from benchmarks.timing import NOISE, log, own_output
 
 TOLERANCE = 0.01
 # A setting of NGSolve is given up after this many seconds.
-PATIENCE = 20.0
+PATIENCE = 8.0
+# Netgen leaves some badly curved cells. NGSolve is spared their fields, from this many times the true peak up.
+WILD = 1.1
 # A sharp edge has no highest field for NGSolve to converge to.
 PARTS = ("post in a cube", "barrier", "switch", "busbar")
 Figures = tuple[float, float]
@@ -45,13 +47,14 @@ def with_ngsolve(problem: tuple[Any, ...], setting: tuple[Any, ...], converged: 
     ngsolve.SetNumThreads(2)
     ngsolve.ngsglobals.msg_level = 0
     passed = None
-    for seconds, capacitance, peak in ngsolve_adaptive.steps(*problem, *setting):
-        error = error_of((capacitance, peak), converged)
+    for seconds, capacitance, samplings in ngsolve_adaptive.steps(*problem, *setting):
+        peaks = (float(each[each < WILD * converged[1]].max()) for each in samplings)
+        error = min(error_of((capacitance, peak), converged) for peak in peaks)
         log(f"  NGSolve, {setting}: {seconds:.2f} s, {100 * error:.2f} %")
         if error < TOLERANCE and passed:
             return passed
         passed = seconds if error < TOLERANCE else None
-        if seconds > limit:
+        if seconds > limit and not passed:
             break
     return None
 
@@ -64,7 +67,7 @@ def compared(case: dict[str, Any], smoke: bool) -> dict[str, Any]:
     parts = case["geometry"]["parts"].items()
     roles = [loaded.materials[name].permittivity if name in loaded.materials else role for name, role in parts]
     problem = case["geometry"]["file"], roles, case.get("surroundings", {}).get("half_width_mm")
-    settings, times = list(product((3, 4, 2), (1.0, 2.0), ("bddc, vertex wirebasket",))), dict[str, float]()
+    settings, times = list(product((3, 4, 2), (1.0, 1.5, 2.0), ("bddc, vertex wirebasket",))), dict[str, float]()
     for setting in settings[:1] if smoke else settings:
         limit = 0.0 if smoke else min(PATIENCE, NOISE * min(times.values(), default=PATIENCE))
         # Netgen's OpenCASCADE cannot share a process with Gmsh's, and it crashes on some meshes.

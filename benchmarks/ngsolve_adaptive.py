@@ -11,6 +11,7 @@ from netgen import occ
 from scipy.constants import epsilon_0
 
 from benchmarks import ngsolve_peer as peer
+from geometries.arrays import Floats
 
 # The open boundary's radius over the model's, as in fieldsim.
 FAR = 7.0
@@ -45,8 +46,8 @@ def _geometry(file: str, roles: list[str | float], enclosure: float | None) -> t
 
 def steps(
     file: str, roles: list[str | float], enclosure: float | None, order: int, safety: float, setting: str
-) -> Iterator[tuple[float, float, float]]:
-    """Give after each solve the seconds so far, the capacitance [pF], and the highest field on metal in air [kV/cm]."""
+) -> Iterator[tuple[float, float, list[Floats]]]:
+    """Give after each solve the seconds, the capacitance [pF], and three samplings of the field on metal [kV/cm]."""
     start = time.perf_counter()
     geometry, radius = _geometry(file, roles, enclosure)
     settings = netgen.meshing.MeshingParameters(
@@ -65,10 +66,9 @@ def steps(
             potential = peer.potential_of(form, setting, 1e-4)[0]
             energy = ng.InnerProduct(form.mat * potential.vec, potential.vec)
             in_air = ng.BoundaryFromVolumeCF(ng.Norm(ng.grad(potential)) * mesh.MaterialCF({"1.0": 1}, default=0))
-            # The centres of the facets give the steadiest values.
-            points = mesh.MapToAllElements(ng.IntegrationRule(ng.TRIG, 1), mesh.Boundaries("live|ground"))
-            peak = 10 * float(in_air(points).max())
-        yield time.perf_counter() - start, 1e9 * epsilon_0 * energy, peak
+            rules, metal = (ng.IntegrationRule(ng.TRIG, degree) for degree in (1, 2, 4)), mesh.Boundaries("live|ground")
+            fields = [10 * in_air(mesh.MapToAllElements(rule, metal)) for rule in rules]
+        yield time.perf_counter() - start, 1e9 * epsilon_0 * energy, fields
         with peer.threaded():
             flux, smooth = permittivity * ng.grad(potential), ng.GridFunction(ng.HDiv(mesh, order=order - 1))
             smooth.Set(flux)
