@@ -32,3 +32,16 @@ def marked(size: int, *indices: Indices) -> Mask:
     for each in indices:
         mask[each] = True
     return mask
+
+
+def one_of_each(numbers: Indices) -> tuple[Indices, Indices, Indices]:
+    """Return the distinct numbers of a table, and a row and column of each."""
+    places = np.full(numbers.max() + 1, -1, np.int32)
+    places[numbers.ravel()] = np.arange(numbers.size, dtype=np.int32)
+    distinct = np.flatnonzero(places >= 0)
+    return distinct, *np.divmod(places[distinct], numbers.shape[1])
+
+
+def lowest(values: Floats, count: int) -> Indices:
+    """Return the positions of up to `count` lowest values along the last axis, in any order."""
+    return values.argpartition(min(count, values.shape[-1]) - 1, axis=-1)[..., :count]

@@ -1,5 +1,7 @@
 """The error of a mesh: the largest of those of its capacitance, its inception voltages and its peaks."""
 
+from functools import cached_property
+
 import numpy as np
 
 from fieldsim.accuracy.findings import Finding, SolvedMesh, Spots
@@ -30,10 +32,13 @@ class ErrorEstimate:
         of_voltages = [_of_capacitance(mesh)]
         for voltages in finder.deciding(found):
             of_voltages += _of_inception(mesh, found, voltages)
-        findings = of_voltages + peak_findings(mesh, edge_lead)
+        self._findings = findings = of_voltages + peak_findings(mesh, edge_lead)
         self.error = unseen + max(each.error for each in findings)
         self.error_without_peaks = unseen + max(each.error for each in of_voltages)
-        self.spots = [spots for each in findings for spots in each.spots if len(spots.sizes)]
+
+    @cached_property
+    def spots(self) -> list[Spots]:
+        return [spots for each in self._findings for spots in each.spots if len(spots.sizes)]
 
     def path_spots(self) -> list[Spots]:
         """Return what the features need, of a mesh that was not made for its path."""

@@ -1,5 +1,6 @@
 """From the errors of cells and facets to the error of a result, and to the cell sizes that would lower it."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,7 +36,8 @@ class Finding(NamedTuple):
     """The error of one result, and what would lower it."""
 
     error: float
-    spots: list[Spots]
+    spots: Iterable[Spots]
+    """They can be read once, and are worked out only then."""
 
 
 class SolvedMesh:
@@ -67,21 +69,22 @@ class SolvedMesh:
 
         Each facet lies `behind` the best one by a share, and counts as far as its error could carry it past that.
         """
-        skin, error = self.geometry.specimen.skin, float((errors - behind).max(initial=0))
-        if error <= self.aim:
-            return Finding(error, [])
+        error = float((errors - behind).max(initial=0))
+        return Finding(error, self._spots_on_facets(facets, errors, behind) if error > self.aim else [])
+
+    def _spots_on_facets(self, facets: Indices, errors: Floats, behind: Floats) -> Iterator[Spots]:
+        skin = self.geometry.specimen.skin
         # A new mesh draws all facets anew, so those that are just good enough must be kept from growing.
         wanted = (behind < np.maximum(RIVAL_MARGIN * errors, 3 * self.aim)) & (errors > self.aim / 3)
         shape, nodes = element(skin.nodes.shape[1]), self.field.mesh.points[skin.nodes[facets[wanted]]]
         corners, shrinking = nodes[:, : shape.corners], self._shrinking(errors[wanted])
         sizes = lengths(corners - np.roll(corners, 1, axis=1)).mean(axis=1) / shrinking
         # The smaller its cells, the more spots it takes to cover a facet.
-        spots, steps = [], np.rint(shrinking - 0.7).astype(int)
+        steps = np.rint(shrinking - 0.7).astype(int)
         for count in np.unique(steps).tolist():
             shares = lattice(shape.corners, count) + 0.5
             places = shape.values((shares / shares.sum(axis=1, keepdims=True))[:, 1:]) @ nodes[steps == count]
-            spots.append(Spots(places.reshape(-1, nodes.shape[2]), sizes[steps == count].repeat(len(shares))))
-        return Finding(error, spots)
+            yield Spots(places.reshape(-1, nodes.shape[2]), sizes[steps == count].repeat(len(shares)))
 
     def _shrinking(self, errors: Floats) -> Floats:
         """The error falls with the size to the power of the order."""

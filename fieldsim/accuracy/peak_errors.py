@@ -72,7 +72,7 @@ class _Edges:
         tried = rows[far_apart(self._points[rows], self._sizes[rows], EDGE_CANDIDATES)].tolist()
         bounds = (self._mean(row) * (1 + self._gains[row]) for row in tried if hidden[row] > (1 + lead) * level)
         return Finding(
-            max(float(max(bounds, default=0.0) / level - 1 - lead), 0.0), [self._spots(row) for row in tried]
+            max(float(max(bounds, default=0.0) / level - 1 - lead), 0.0), map(self._spots, tried)
         )
 
     def of_peak(self, peak: Peak) -> Finding:
@@ -80,7 +80,7 @@ class _Edges:
         reach = lengths(self._points - self._mesh.geometry.specimen.symmetry.folded(np.array([peak.at_mm])))
         own, finest = int(reach.argmin()), int(np.where(reach < 10 * EDGE_RADIUS, self._sizes, np.inf).argmin())
         error = min(self._error_at(row) + abs(peak.kv_cm / 10 / self._mean(row) - 1) for row in {own, finest})
-        return Finding(error, [self._spots(own)] if error > self._mesh.aim else [])
+        return Finding(error, map(self._spots, [own] if error > self._mesh.aim else []))
 
     def _mean(self, row: int) -> float:
         return max(self._finder.mean_about(self._mesh.field, int(self._nodes[row])), 1e-300)

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from fieldsim.analysis.boundaries import BARE, EARTH, LIVE, NO_BODY, Boundaries
-from geometries.arrays import Floats, Indices, dot, lengths, marked, unit_vectors
+from geometries.arrays import Floats, Indices, dot, lengths, marked, one_of_each, unit_vectors
 from geometries.meshing.mesh import EDGES, FACETS, facet_keys
 from geometries.specimen import Role, Specimen
 
@@ -94,7 +94,7 @@ class MeshGraph:
         mesh, regions = self.specimen.mesh, self.specimen.mesh.region_numbers()
         count = mesh.dimension + 1
         keys = mesh.cells[:, count:].astype(np.int64) * len(mesh.regions) + regions[:, None]
-        cells, columns = np.divmod(np.unique(keys, return_index=True)[1], keys.shape[1])
+        cells, columns = one_of_each(keys)[1:]
         own = self._straight(mesh.cells[cells, EDGES[count].T[:, columns]], regions[cells])
         facets = mesh.cells[:, FACETS[count]].reshape(-1, FACETS[count].shape[1])
         pairs = _equal_pairs(facet_keys(facets, self._size))

@@ -38,12 +38,12 @@ class Sheet:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
+        return KDTree(self.corners.mean(axis=1), balanced_tree=False)
 
     def nearest(self, points: Floats, normals: Floats | None = None) -> Feet:
         """Return the nearest points. With `normals`, only the facets that face in about those directions count."""
         count = min(CANDIDATES if normals is None else 2 * CANDIDATES, len(self._nodes))
-        near = self._tree.query(points, range(1, count + 1))[1]
+        near = self._tree.query(points, range(1, count + 1), eps=0.3)[1]
         if normals is not None:
             agreement = dot(self.flat_normals[near], normals[:, None])
             near = np.where(agreement > 0.5, near, np.take_along_axis(near, agreement.argmax(axis=1)[:, None], axis=1))
@@ -51,10 +51,11 @@ class Sheet:
 
     def best_of(self, points: Floats, near: Indices) -> tuple[Indices, Floats]:
         """Return the nearest of each point's candidate simplices, taken as flat, and the nearest place ξ on it."""
-        offsets = points[:, None] - self._origins[near]
-        xi, gain = _in_simplex(self._metric[near], np.einsum("pkax,pkx->pka", self._sides[near], offsets))
+        offsets = points[:, None] - self._origins.take(near, axis=0)
+        pull = np.einsum("pkax,pkx->pka", self._sides.take(near, axis=0), offsets)
+        xi, gain = _in_simplex(self._metric.take(near, axis=0), pull)
         # Beside a sharp edge two facets are equally near, and the one that faces the point tells its side.
-        squared = dot(offsets, offsets) - gain - 1e-4 * dot(offsets, self.flat_normals[near]) ** 2
+        squared = dot(offsets, offsets) - gain - 1e-4 * dot(offsets, self.flat_normals.take(near, axis=0)) ** 2
         best = np.arange(len(points)), squared.argmin(axis=1)
         return near[best], xi[best]
 
@@ -94,12 +95,14 @@ def _in_simplex(metric: Floats, pull: Floats) -> tuple[Floats, Floats]:
         u = (p / a).clip(0, 1)
         return u[..., None], u * (2 * p - a * u)
     b, c, q = metric[..., 0, 1], metric[..., 1, 1], pull[..., 1]
-    determinant, zero = a * c - b * b, np.zeros_like(p)
-    across = ((q - p + a - b) / (a - 2 * b + c)).clip(0, 1)
+    determinant = a * c - b * b
     # The plane's own best point, and the best on each of the three edges.
-    u = np.stack([(c * p - b * q) / determinant, (p / a).clip(0, 1), zero, 1 - across])
-    v = np.stack([(a * q - b * p) / determinant, zero, (q / c).clip(0, 1), across])
+    u, v = xi = np.zeros((2, 4, *p.shape))
+    u[0], v[0] = (c * p - b * q) / determinant, (a * q - b * p) / determinant
+    u[1], v[2], v[3] = p / a, q / c, (q - p + a - b) / (a - 2 * b + c)
+    xi[:, 1:].clip(0, 1, out=xi[:, 1:])
+    u[3] = 1 - v[3]
     gain = u * (2 * p - a * u - 2 * b * v) + v * (2 * q - c * v)
     gain[0][(u[0] < 0) | (v[0] < 0) | (u[0] + v[0] > 1)] = -np.inf
-    best = gain.argmax(axis=0)
-    return np.stack([best.choose(u), best.choose(v)], axis=-1), best.choose(gain)
+    best = gain.argmax(axis=0) * p.size + np.arange(p.size).reshape(p.shape)
+    return np.stack([u.take(best), v.take(best)], axis=-1), gain.take(best)

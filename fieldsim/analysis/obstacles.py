@@ -3,18 +3,18 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from geometries.arrays import Floats, Indices, Mask, dot, lengths, unit_vectors
+from geometries.arrays import Floats, Indices, Mask, dot, unit_vectors
 from geometries.meshing.mesh import flat_normals
 
 # The facets are set back by this much [mm], so that a segment may touch a wall or run along it.
 SETBACK = 1e-3
-# So many bounding spheres share one sphere of the next level.
+# So many bounding boxes share one box of the next level.
 FAN_OUT = 8
 SEGMENTS_AT_ONCE = 2000
 
 
 class Obstacles:
-    """A hierarchy of bounding spheres over facets, given by their corners in the order that faces out of the medium."""
+    """A hierarchy of bounding boxes over facets, given by their corners in the order that faces out of the medium."""
 
     def __init__(self, points: Floats, facets: Indices) -> None:
         sums = np.zeros_like(points)
@@ -23,12 +23,17 @@ class Obstacles:
         self._facets = KDTree(corners.mean(axis=1), leafsize=2).indices
         self._corners = corners = corners[self._facets]
         self._normals = flat_normals(corners)
-        low, high = corners.min(axis=1), corners.max(axis=1)
-        self._levels = [((low + high) / 2, lengths(high - low) / 2)]
-        while len(low) > 2 * FAN_OUT:
-            groups = np.arange(0, len(low), FAN_OUT)
-            low, high = np.minimum.reduceat(low, groups), np.maximum.reduceat(high, groups)
-            self._levels.insert(0, ((low + high) / 2, lengths(high - low) / 2))
+        low, high = corners.min(axis=1) - SETBACK, corners.max(axis=1) + SETBACK
+        self._levels: list[Floats] = []
+        """From the top down, the boxes [low or high, axis, parent, child]."""
+        parents = len(low)
+        while parents > (1 if self._levels else 0):
+            count, parents = parents, -(-parents // FAN_OUT)
+            # No segment meets the boxes that only fill up the last parent.
+            boxes = np.full((2, points.shape[1], parents * FAN_OUT), np.nan)
+            boxes[:, :, :count] = low.T, high.T
+            self._levels.insert(0, boxes := boxes.reshape(2, -1, parents, FAN_OUT))
+            low, high = np.nanmin(boxes[0], axis=2).T, np.nanmax(boxes[1], axis=2).T
 
     def clear(self, starts: Floats, ends: Floats) -> Mask:
         """Return which segments cross no facet."""
@@ -49,19 +54,18 @@ class Obstacles:
         return hits
 
     def _candidates(self, starts: Floats, steps: Floats) -> tuple[Indices, Indices]:
-        """Return the pairs of a segment and a facet whose bounding sphere it meets."""
-        segments, spheres = np.arange(len(starts)), np.zeros(len(starts), int)
-        headings, spans = unit_vectors(steps), lengths(steps)
-        for level, (centres, radii) in enumerate(self._levels):
-            count = FAN_OUT if level else len(radii)
-            children = (spheres[:, None] * count + np.arange(count)).clip(max=len(radii) - 1)
-            offsets = centres.take(children, axis=0) - starts.take(segments, axis=0)[:, None]
-            along, length = np.einsum("sfx,sx->sf", offsets, headings.take(segments, axis=0)), spans[segments, None]
-            nearest = np.minimum(np.maximum(along, 0), length)
-            squares = dot(offsets, offsets) - nearest * (2 * along - nearest)
-            rows, columns = np.nonzero(squares <= (radii.take(children) + SETBACK) ** 2)
-            segments, spheres = segments[rows], children[rows, columns]
-        return segments, spheres
+        """Return the pairs of a segment and a facet whose bounding box it meets."""
+        segments = np.arange(len(starts) if self._levels else 0)
+        boxes, rates = np.zeros(len(segments), int), 1 / np.where(steps == 0, 1e-200, steps).T
+        for level in self._levels:
+            # The shares of its length at which each segment passes the planes of each box.
+            shares = level.take(boxes, axis=2)
+            shares -= starts.T.take(segments, axis=1)[:, :, None]
+            shares *= rates.take(segments, axis=1)[:, :, None]
+            enters, leaves = np.minimum(*shares).max(axis=0, initial=0), np.maximum(*shares).min(axis=0, initial=1)
+            rows, columns = np.nonzero(enters <= leaves)
+            segments, boxes = segments[rows], boxes[rows] * FAN_OUT + columns
+        return segments, boxes
 
     def _crossings(self, starts: Floats, ends: Floats, facets: Indices, outward_only: bool) -> Floats:
         """Return at which share of its length each segment crosses its facet, or infinity."""

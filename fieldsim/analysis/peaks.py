@@ -1,9 +1,11 @@
 """The highest field in each region. It lies on the region's boundary, since the field inside is harmonic."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from fieldsim.solver.assembly import metric
@@ -146,12 +148,22 @@ class PeakFinder:
         place = self._specimen.symmetry.placed(field.mesh.points[[node]])[0]
         return Peak(10 * float(value), tuple((place.round(3) + 0.0).tolist()), edge)
 
+    @cached_property
+    def _cells_at_corners(self) -> tuple[Floats, sparse.csr_array]:
+        """The corners of the region's cells, and for each of them the positions in `_rows` of its cells."""
+        mesh = self._specimen.mesh
+        corners = mesh.cells[self._rows, : mesh.dimension + 1]
+        starts = np.arange(0, corners.size + 1, corners.shape[1])
+        cells_at = sparse.csc_array((np.ones(corners.size, bool), corners.ravel(), starts)).tocsr()
+        used = np.flatnonzero(np.diff(cells_at.indptr))
+        return mesh.points[used], cells_at[used]
+
     def _ball_about(self, node: int) -> tuple[Locations, Floats]:
         """The weight falls to zero at the rim."""
         mesh = self._specimen.mesh
         shape, centre = element(mesh.cells.shape[1]), mesh.points[node]
-        near = lengths(mesh.points - centre) < EDGE_RADIUS
-        rows = self._rows[near[mesh.cells[self._rows, : shape.corners]].any(axis=1)]
+        corner_nodes, cells_at = self._cells_at_corners
+        rows = self._rows[np.unique(cells_at[lengths(corner_nodes - centre) < EDGE_RADIUS].indices)]
         # Of a large cell, only the part about its nearest corner is sampled.
         spans = lengths(mesh.points[mesh.cells[rows, : shape.corners]] - centre)
         apex, shares = (

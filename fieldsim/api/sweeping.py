@@ -92,11 +92,13 @@ def sweep(
     row of a file or a DataFrame. Finished points are kept in `out`, and the same call goes on from there.
     A point that fails becomes a row with its reason.
     """
-    MESHER.start()  # while the model and the solver load
-    workers, predictor = Workers(jobs, scheduler), training.loading.case_model(model, progress)
+    MESHER.start()  # while the points are checked
+    workers, predictor = Workers(jobs, scheduler), None if model is None else training.loading.case_model(model, progress)
     base, points = _points(case, vary, changes, options, progress)
     with located(place_of(case)):
         planned = plan(base, points.points(), points.place)
+    planned.begin()  # while the default model and the solver load
+    predictor = predictor or training.loading.case_model(None, progress)
     folder = None if out is None else Path(out)
     folder, table = sweeps.running.run_sweep(points, planned, predictor, folder, workers, progress)
     return Sweep(folder, base.name, points.keys, table)

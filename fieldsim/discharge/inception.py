@@ -9,7 +9,7 @@ from fieldsim.discharge.field_lines import FieldLines, streamer_voltages
 from fieldsim.discharge.screening import Screening
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.solver.field import Field
-from geometries.arrays import Floats, Indices, Mask
+from geometries.arrays import Floats, Indices, Mask, lowest
 
 # One line is often found from both of its ends. Within this share, the end with the higher field names it.
 TIE = 5e-3
@@ -60,14 +60,14 @@ class Inceptions:
 
     def first(self, voltages: Floats) -> Inception | None:
         """Return the discharge that has the lowest of these voltages, which run over the screened sites."""
-        if (lowest := voltages.min(initial=NEVER_KV)) >= NEVER_KV:
+        if (least := voltages.min(initial=NEVER_KV)) >= NEVER_KV:
             return None
         probes = self.screening.probes
-        tied = np.flatnonzero(voltages <= (1 + TIE) * lowest)
+        tied = np.flatnonzero(voltages <= (1 + TIE) * least)
         on_metal = probes.sites.on_metal[probes.numbers[tied]]
         site = tied[np.lexsort((self.screening.estimates[0, tied], ~on_metal))[0]]
         line = self.line_of(site, short=voltages[site] < self.streamer_kv[site])
-        return Inception(float(lowest), line, str(probes.sites.kinds[probes.numbers[site]]))
+        return Inception(float(least), line, str(probes.sites.kinds[probes.numbers[site]]))
 
     def line_of(self, site: int, short: bool = False) -> Floats:
         """Return the points of a site's critical field line, or of its weakest short line."""
@@ -82,7 +82,7 @@ def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.
     rows = np.arange(screening.estimates.shape[1]) if among is None else np.flatnonzero(among)
     estimates = np.maximum(screening.estimates[:, rows], screening.estimates[0, rows])
     estimates = np.vstack([estimates, screening.weakest_short_line_kv[rows]])
-    best = np.argsort(estimates, axis=1)[:, : round(spare * PER_ESTIMATE)]
+    best = lowest(estimates, round(spare * PER_ESTIMATE))
     return np.unique(rows[best[np.take_along_axis(estimates, best, axis=1) < NEVER_KV]])
 
 

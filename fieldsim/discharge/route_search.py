@@ -20,7 +20,7 @@ from fieldsim.discharge.sites import Sites
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import LIGHTNING_FIELD, NEGATIVE_FIELD, lightning_crossing
 from fieldsim.solver.field import Field
-from geometries.arrays import Floats, Indices, lengths
+from geometries.arrays import Floats, Indices, lengths, lowest
 
 # What 1 mm of a solid of ordinary strength [kV/mm] costs in mm of gas, from thick solids to thin foils.
 SOLID_PRICES, ORDINARY_STRENGTH = (3.0, 20.0, 120.0), 20.0
@@ -80,11 +80,11 @@ class Search:
         if not len(rows := np.flatnonzero(np.isfinite(costs[0]) & (inception_kv < NEVER_KV))):
             return rows
         inception, points = inception_kv[rows], probes.points[rows]
-        chosen = [inception.argsort()[:count]]
+        chosen = [lowest(inception, count)]
         for cost in costs[:, rows]:
             # Of two sites with equal routes, the one that starts first is the better choice.
             scores = np.maximum(INCEPTION_FACTORS[:, None] * inception, cost) * inception**1e-3
-            chosen.append(np.argsort(scores, axis=1)[:, :count].ravel())
+            chosen.append(lowest(scores, count).ravel())
             chosen += _rivals(
                 scores[len(scores) // 2], points, costs[:, rows].min(axis=0) / (density * LIGHTNING_FIELD)
             )

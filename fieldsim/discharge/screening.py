@@ -10,7 +10,7 @@ from fieldsim.discharge.sites import GLIDE_HEIGHT, Sites, deflected
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import CRITICAL_FIELD, SHORT_LINE, uniform_inception
 from fieldsim.solver.field import Field
-from geometries.arrays import Complexes, Floats, Indices, Mask, lengths, marked
+from geometries.arrays import Complexes, Floats, Indices, Mask, lengths, lowest, marked
 
 # A site is judged by the drop in potential over each of these distances [mm], since a broad, moderate peak can
 # start a streamer before a sharp, high one.
@@ -105,7 +105,7 @@ class Screener:
         """Short lines are looked for only where they could break down first, and below `known_kv`."""
         potentials, vectors = field.at(self._sites.centres.locations)
         vectors = vectors * self._sites.active[:, None]
-        strengths = np.linalg.norm(vectors, axis=1)
+        strengths = lengths(vectors.view(float))
         probes = self._probes_for(strengths, np.abs(np.einsum("px,px->p", vectors, self._sites.centres.normals)))
         at_wall = CRITICAL_FIELD * density / strengths[probes.numbers].clip(min=1e-30)
         drops = probes.drops(field, potentials[probes.numbers]).clip(min=1e-30)
@@ -119,11 +119,11 @@ class Screener:
     def _probes_for(self, strengths: Floats, normal_strengths: Floats) -> Probes:
         """A probe leaves its wall squarely, so it tells little of a solid whose field runs along the surface."""
         sites = self._sites
-        lowest = min(MEAN_FIELD_SHARE / sites.geometry.shortest.length, PEAK_FIELD_SHARE * strengths.max(initial=0))
-        least = lowest * np.where(sites.kinds == "droplet", DROPLET_FACTOR, 1.0)
+        level = min(MEAN_FIELD_SHARE / sites.geometry.shortest.length, PEAK_FIELD_SHARE * strengths.max(initial=0))
+        least = level * np.where(sites.kinds == "droplet", DROPLET_FACTOR, 1.0)
 
         def strongest(spare: float) -> Indices:
-            best = (own[np.argsort(-strengths[own])[: round(spare**3 * PER_KIND)]] for own in sites.by_kind.values())
+            best = (own[lowest(-strengths[own], round(spare**3 * PER_KIND))] for own in sites.by_kind.values())
             return np.flatnonzero((spare * normal_strengths >= least) | marked(len(strengths), *best))
 
         if self._probes is None or not marked(len(strengths), self._probes.numbers)[strongest(1.0)].all():

@@ -12,7 +12,7 @@ from geometries.arrays import Floats, Indices, Mask
 from geometries.elements import lattice
 
 # So many of the likeliest sites get lines from a lattice with that many steps along an edge.
-DENSE_SITES, DENSE_STEPS = 6, 5
+DENSE_SITES, DENSE_STEPS = 10, 4
 
 
 class _Lines:
@@ -49,13 +49,13 @@ class ShortLines:
         self._numbers, hits = numbers[self.rows], hits[facing]
         on_metal = (b.bodies[hits] > BARE) & (b.bodies[hits] < b.conductors)
         self._opposite = np.where(on_metal, -1, graph.specimen.skin.beyond[b.rows[hits]])
-        self._hits, self._sparse = hits, _Lines(sites, sites.spread_seeds(self._numbers), hits)
+        self._hits, self._sparse = hits, _Lines(sites, sites.centres.of(self._numbers), hits)
         self._dense: tuple[Indices, _Lines] | None = None
 
     def weakest(self, field: Field, density: float) -> tuple[Floats, Floats]:
         """Return each facing site's weakest line: the applied peak kV at which it breaks down, and its two ends.
 
-        In a wedge the weakest width can lie between a facet's few lines, so the likeliest sites get many.
+        In a wedge the weakest width can lie anywhere on a facet, so the likeliest sites get many lines.
         """
         voltages, ends = self._sparse.weakest(field, density)
         order = np.argsort(voltages)

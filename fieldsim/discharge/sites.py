@@ -30,6 +30,9 @@ class Seeds:
     normals: Floats
     """Into the gas."""
 
+    def of(self, rows: Indices) -> "Seeds":
+        return Seeds(Locations(self.locations.cells[rows], self.locations.xi[rows]), self.points[rows], self.normals[rows])
+
 
 class WallPoints(NamedTuple):
     """Where some sites lie on the boundaries of the mesh graph."""

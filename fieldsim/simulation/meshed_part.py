@@ -22,7 +22,9 @@ class MeshedPart:
         materials = admittivities(problem, self.geometry.specimen)
         if self._clean and self._clean.materials == materials:
             return self._clean
-        # The path is sampled meanwhile, if a second core is free.
+        if self._clean:
+            return self.solver.solve(materials)
+        # During the first solve the path is sampled, if a second core is free.
         return together(partial(self.solver.solve, materials), lambda: self.geometry.sampler)[0]
 
     def clean_field(self, problem: Problem) -> Field:

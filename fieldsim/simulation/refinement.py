@@ -71,10 +71,11 @@ def refined_until_accurate(
         estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, AIM * tolerance, lead)
         accurate = estimate.error_without_peaks <= tolerance and estimate.error <= (tolerance if is_rough else of_peaks)
         on_path = estimate.path_spots() if arrangement.adaptive and (is_rough or not accurate) else []
-        spots, accuracy = estimate.spots + on_path, MeshAccuracy(estimate.error, not accurate)
+        accuracy = MeshAccuracy(estimate.error, not accurate)
         clock.lap("estimate")
         stalled = len(errors) > 2 and estimate.error > STALLED_SHARE * min(errors[1:])
-        if (accurate and not on_path) or not spots or stalled or len(errors) == MAX_ROUNDS[first.dimension]:
+        is_done = (accurate and not on_path) or stalled or len(errors) == MAX_ROUNDS[first.dimension]
+        if is_done or not (spots := estimate.spots + on_path):
             return part, accuracy
         progress(f"refining a mesh whose estimated error is {100 * estimate.error:.3g} %")
         errors.append(estimate.error)

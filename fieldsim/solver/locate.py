@@ -15,13 +15,14 @@ from geometries.meshing.mesh import TaggedMesh
 INSIDE, NEARLY_INSIDE = 1e-7, 0.02
 # How many of the nearest cells to try, for the points that are still not placed. None is all that could hold them.
 CANDIDATES = (8, 48, None)
+# The last of those may be further away than the true one by this share, which halves the search.
+ROUGHLY = 1.0
 # Cells whose sizes are within this factor are searched together, and at most this many of them are tried.
 SIZE_CLASS, PER_CLASS = 1.5, 150
-# In each round, how much further out of a straight cell than of the best one a point may lie, for the
-# curved cell to be tried.
-MARGINS = (0.1, 0.6, np.inf)
-# A point that lies further out of a straight cell than this is not in the curved one, unless that is a sliver.
-OUTSIDE = 0.6
+# Newton's method has found a point when its step is below this. The error is then about the step's square.
+LAST_STEP = 1e-5
+# It starts from the cell's centre if a point lies further out of the straight cell than this.
+FAR_OUTSIDE = 0.6
 # Points at a time, so that the temporaries stay in the processor's cache.
 BLOCK = 800
 
@@ -45,9 +46,9 @@ class Locator:
     def __init__(self, mesh: TaggedMesh) -> None:
         self._mesh = mesh
         self._shape = element(mesh.cells.shape[1])
-        self._corners, self._axes = mesh.cells[:, : self._shape.corners].copy(), mesh.points.T.copy()
+        self._corners = mesh.cells[:, : self._shape.corners].copy()
         self._centres = mesh.points.take(self._corners.T, axis=0).mean(axis=0)
-        self._tree = KDTree(self._centres, balanced_tree=False, compact_nodes=False)
+        self._tree = KDTree(self._centres, balanced_tree=False)
 
     @cached_property
     def region_of(self) -> Indices:
@@ -67,36 +68,54 @@ class Locator:
     def _locate(self, points: Floats, candidates: tuple[int | None, ...]) -> tuple[Indices, Floats]:
         cells, xi = np.full(len(points), -1), np.zeros(points.shape)
         depth = np.full(len(points), -NEARLY_INSIDE)
-        for count, margin in zip(candidates, MARGINS, strict=False):
+        for count in candidates:
             if not len(lost := np.flatnonzero(depth < -INSIDE)):
                 break
             if count is None:
                 near = self._within_reach(points[lost])
             else:
-                near = self._tree.query(points[lost], range(1, min(count, len(self._corners)) + 1))[1]
-            trial_xi = self._straight_inverse(near.ravel(), np.repeat(points[lost], near.shape[1], axis=0))
-            # The straight cell stands in for the curved one well enough to make a short list.
+                near = self._tree.query(points[lost], range(1, min(count, len(self._corners)) + 1), eps=ROUGHLY)[1]
+            shares = self._straight_shares(near, points[lost])
+            rows, columns = np.nonzero((shares + self._bulges.take(near, axis=0).T).min(axis=0).T > -NEARLY_INSIDE)
+            rows, tried, trial_xi = lost[rows], near[rows, columns], shares[1:, columns, rows].T
+            if len(bent := np.flatnonzero(self._is_curved[tried])):
+                trial_xi[bent] = self._curved_inverse(tried[bent], points[rows[bent]], trial_xi[bent], count is None)
             trial_depth = _depth(trial_xi)
-            deepest = trial_depth.reshape(near.shape).max(axis=1).repeat(near.shape[1])
-            lowest = -OUTSIDE - (0 if count else self._bulges[near.ravel()])
-            short = np.flatnonzero(trial_depth > np.maximum(deepest - margin, lowest))
-            trial_xi[trial_depth <= -OUTSIDE] = 1 / self._shape.corners
-            trial_xi[short] = self._curved_inverse(
-                near.ravel()[short], points[lost[short // near.shape[1]]], trial_xi[short], patient=count is None
-            )
-            trial_depth[short] = _depth(trial_xi[short])
-            best = trial_depth.reshape(near.shape).argmax(axis=1) + np.arange(0, near.size, near.shape[1])
-            better = trial_depth[best] > depth[lost]
-            lost, best = lost[better], best[better]
-            cells[lost], xi[lost], depth[lost] = near.ravel()[best], trial_xi[best], trial_depth[best]
+            better = np.flatnonzero(trial_depth > depth[rows])
+            # Of a point's cells, the one that holds it deepest is written last.
+            best = better[np.argsort(trial_depth[better])]
+            cells[rows[best]], xi[rows[best]], depth[rows[best]] = tried[best], trial_xi[best], trial_depth[best]
         return cells, xi
 
     @cached_property
+    def _slopes(self) -> Floats:
+        """The gradients [cell, corner, axis] of the barycentric coordinates, if the cells were straight."""
+        corners = self._mesh.points.T.take(self._corners.T, axis=1)
+        cofactors, determinant = adjugate(corners[:, 1:] - corners[:, :1])
+        slopes = np.concatenate([-cofactors.sum(axis=0, keepdims=True), cofactors]) / determinant
+        return np.ascontiguousarray(slopes.transpose(2, 0, 1))
+
+    def _straight_shares(self, near: Indices, points: Floats) -> Floats:
+        """Return the barycentric coordinates [corner, candidate, point] in the straight cells [point, candidate]."""
+        offsets = points[:, None] - self._centres.take(near, axis=0)
+        shares = np.einsum("pkcx,pkx->ckp", self._slopes.take(near, axis=0), offsets)
+        return np.add(shares, 1 / self._shape.corners, order="C")
+
+    @cached_property
+    def _is_curved(self) -> Mask:
+        return self._shape.is_curved(self._mesh.points, self._mesh.cells)
+
+    @cached_property
     def _bulges(self) -> Floats:
-        """How far each curved cell may reach out of its straight cell: twice as far as its nodes do."""
-        cells, points = np.arange(len(self._corners)), self._mesh.points
-        depths = [_depth(self._straight_inverse(cells, points[nodes])) for nodes in self._mesh.cells.T]
-        return np.asarray(-2 * np.min(depths, axis=0))
+        """How far a cell can reach out of its straight cell [cell, corner], in barycentric coordinates.
+
+        The shape functions of the mid-nodes add up to at most 1.5.
+        """
+        nodes, shape = self._mesh.points.take(self._mesh.cells[self._is_curved], axis=0), self._shape
+        bends = nodes[:, shape.corners :] - (nodes[:, shape.edges[:, 0]] + nodes[:, shape.edges[:, 1]]) / 2
+        bulges = np.zeros(self._corners.shape)
+        bulges[self._is_curved] = -1.5 * (bends @ self._slopes[self._is_curved].transpose(0, 2, 1)).min(axis=1)
+        return bulges.clip(min=0)
 
     @cached_property
     def _classes(self) -> list[tuple[KDTree, Indices, float]]:
@@ -117,31 +136,26 @@ class Locator:
         cells = np.sort(np.hstack([np.zeros((len(points), 1), int), *found]), axis=1)
         return np.asarray(cells[:, cells.max(axis=0) >= 0].clip(min=0))
 
-    def _straight_inverse(self, cells: Indices, points: Floats) -> Floats:
-        corners = self._axes.take(self._corners.take(cells, axis=0).T, axis=1)
-        cofactors, determinant = adjugate(corners[:, 1:] - corners[:, :1])
-        xi: Floats = (np.einsum("axp,xp->ap", cofactors, points.T - corners[:, 0]) / determinant).T
-        return xi
-
-    def _curved_inverse(self, cells: Indices, points: Floats, xi: Floats, patient: bool) -> Floats:
+    def _curved_inverse(self, cells: Indices, points: Floats, guess: Floats, patient: bool) -> Floats:
         """Newton's method from the straight cell's answer; far outside where it finds none."""
-        shape, nodes = self._shape, self._mesh.points.take(self._mesh.cells.take(cells, axis=0), axis=0)
-        todo = np.arange(len(cells))
+        shape, nodes = self._shape, self._mesh.points.take(self._mesh.cells.take(cells, axis=0).T, axis=0)
+        # The map is quadratic: its Jacobian [axis, reference axis, point] changes linearly with ξ.
+        target, nodes = (points - nodes[0]).T, np.ascontiguousarray((nodes - nodes[0]).transpose(2, 0, 1))
+        at_origin, change = shape.linear @ nodes, shape.hessian[:, None] @ nodes
+        xi = np.where(_depth(guess) > -FAR_OUTSIDE, guess.T, 1 / shape.corners)
         for attempt in range(16 if patient else 6):
-            miss = points - shape.positions(nodes, xi[todo])
-            far = np.einsum("px,px->p", miss, miss) > 1e-18
-            todo, nodes, points = todo[far], nodes[far], points[far]
-            if not len(todo):
-                break
-            cofactors, determinant = adjugate((shape.gradients(xi[todo]) @ nodes).transpose(2, 1, 0))
-            step = np.einsum("axp,px->pa", cofactors, miss[far]) / determinant.clip(min=1e-30)[:, None]
+            jacobian = at_origin + np.einsum("bxap,bp->xap", change, xi)
+            miss = target - np.einsum("xap,ap->xp", at_origin + jacobian, xi / 2)
+            cofactors, determinant = adjugate(jacobian)
+            step = np.einsum("axp,xp->ap", cofactors, miss) / np.maximum(determinant, 1e-30)
             # In a bent sliver the method can stray, so with patience a slow one starts again, with short steps.
-            longest = 0.5 if attempt < 6 else 0.2
-            xi[todo] += step * longest / np.abs(step).max(axis=1, keepdims=True).clip(min=longest)
+            size, longest = np.abs(step).max(axis=0), 0.5 if attempt < 6 else 0.2
+            xi += step * (longest / np.maximum(size, longest))
+            if size.max() < LAST_STEP:
+                break
             if attempt == 5 and patient:
-                xi[todo[np.abs(step).max(axis=1) > 0.01]] = 1 / shape.corners
-        xi[todo] = -1.0
-        return xi
+                xi[:, size > 0.01] = 1 / shape.corners
+        return np.where(size < LAST_STEP, xi, -1.0).T
 
 
 def _depth(xi: Floats) -> Floats:

@@ -25,7 +25,8 @@ DAMPING = 0.62
 
 def factorised(matrix: sparse.sparray) -> Callable[[Vector], Vector]:
     """A direct solver for a symmetric matrix."""
-    solve: Callable[[Vector], Vector] = splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.0).solve
+    factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, relax=1, panel_size=4, options={"SymmetricMode": True})
+    solve: Callable[[Vector], Vector] = factors.solve
     return solve
 
 

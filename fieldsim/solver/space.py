@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from fieldsim.errors import SolveError
 from fieldsim.solver.basis import basis, counts_of, keys
-from geometries.arrays import Floats, Indices, Mask, marked
+from geometries.arrays import Floats, Indices, Mask, marked, one_of_each
 from geometries.elements import element
 
 
@@ -48,7 +48,7 @@ class Space:
         self.order, self._ranks = order, _front(cells, len(live))
         nodes, turns = self._turned(cells)
         slots = self._slots(nodes)
-        used, cell, column = _one_of_each(slots)
+        used, cell, column = one_of_each(slots)
         own_keys = self._keys_of(nodes)[cell, column]
         along = np.argsort(own_keys)
         self._keys, used, cell, column = own_keys[along], used[along], cell[along], column[along]
@@ -115,18 +115,10 @@ class Space:
         return np.asarray(slots)
 
 
-def _one_of_each(numbers: Indices) -> tuple[Indices, Indices, Indices]:
-    """The distinct numbers of a table, and a row and column of each."""
-    places = np.full(numbers.max() + 1, -1, np.int32)
-    places[numbers.ravel()] = np.arange(numbers.size, dtype=np.int32)
-    distinct = np.flatnonzero(places >= 0)
-    return distinct, *np.divmod(places[distinct], numbers.shape[1])
-
-
 def _front(cells: Indices, size: int) -> Indices:
     """For each corner among the mesh's nodes, when a breadth-first front reaches it."""
     shape = element(cells.shape[1])
-    _, cell, edge = _one_of_each(cells[:, shape.corners :])
+    _, cell, edge = one_of_each(cells[:, shape.corners :])
     ends = cells[cell, shape.edges.T[:, edge]]
     numbers = np.cumsum(marked(size, ends), dtype=np.int32) - 1
     graph = sparse.csr_array((np.ones(len(edge), np.int8), tuple(numbers[ends])), shape=(numbers[-1] + 1,) * 2)

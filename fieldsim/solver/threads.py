@@ -1,8 +1,9 @@
 """Work side by side, on as many threads as BLAS may use. So OMP_NUM_THREADS and threadpoolctl rule both."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 First = TypeVar("First")
 Second = TypeVar("Second")
+_second_core = ContextVar("second_core", default=False)
 
 
 @cache
@@ -18,14 +20,24 @@ def _pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_thread() -> AbstractContextManager[object]:
-    """So that sums round alike here and on any worker."""
-    return _pools().limit(limits=1)  # type: ignore[no-any-return]
+def _has_a_second_core() -> bool:
+    return _second_core.get() or all(pool.num_threads > 1 for pool in _pools().lib_controllers)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep BLAS to one thread, so that sums round alike here and on any worker. `together` still works within it."""
+    token = _second_core.set(_has_a_second_core())
+    try:
+        with _pools().limit(limits=1):
+            yield
+    finally:
+        _second_core.reset(token)
 
 
 def together(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
     """scipy's sparse kernels and numpy's loops let go of the interpreter's lock."""
-    if any(pool.num_threads == 1 for pool in _pools().lib_controllers):
+    if not _has_a_second_core():
         return first(), second()
     with one_thread(), ThreadPoolExecutor(1) as helper:
         later = helper.submit(second)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from fieldsim.rating.duty import Duty, conditions_of, duty_of
 from fieldsim.simulation.problem import Problem, problem_of
 from fieldsim.sweeps.tables import SEED
 from geometries.arrangement import Arrangement
+from geometries.errors import GeometryError, MeshError
 
 Changes = Mapping[str, Any]
 Place = Callable[[int, Changes], str]
@@ -71,6 +73,11 @@ class Plan:
     @property
     def distinct(self) -> int:
         return sum(map(len, self.geometries))
+
+    def begin(self) -> None:
+        """Set Gmsh to work on the first mesh."""
+        with suppress(GeometryError, MeshError):  # it is reported when that point's turn comes
+            next(iter(self.geometries[0].values())).arrangement.begin()
 
     def batches(self, done: Iterable[str] = ()) -> list[Batch]:
         done = set(done)
