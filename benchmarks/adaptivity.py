@@ -1,8 +1,9 @@
 """From a STEP file to the capacitance and the air's peak within 1 %, beside NGSolve: python -m benchmarks.adaptivity
 
-Neither side is told where the peak is, and both have two threads. fieldsim runs at its defaults and gives all its
-results. NGSolve gets the best of several settings and of three ways to read the peak. It is stopped at the first solve
-that is within 1 %, as the next one is too. The converged values are fieldsim's at `fine`. Needs the extra `bench`.
+Neither side is told where the peak is, and both have two threads. NGSolve gets the best of several settings and of
+three ways to read the peak. It is stopped at the first solve that is within 1 %, as the next one is too. fieldsim is
+timed at its default accuracy, and by that same rule at its cheapest accuracy. It always gives its voltages too. The
+converged values are fieldsim's at `fine`. Needs the extra `bench`.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from itertools import product
 from multiprocessing import get_context
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -61,8 +63,12 @@ def with_ngsolve(problem: tuple[Any, ...], setting: tuple[Any, ...], converged: 
 
 def compared(case: dict[str, Any], smoke: bool) -> dict[str, Any]:
     converged, loaded = figures_of(measured(HERE, case, "normal" if smoke else "fine")), fieldsim.load_case(case)
-    runs = [measured(HERE, case) for _ in range(1 if smoke else 3)]
-    ours = min(run["seconds"] for run in runs)
+    runs = {
+        accuracy: min((measured(HERE, case, accuracy) for _ in range(1 if smoke else 3)), key=itemgetter("seconds"))
+        for accuracy in ("coarse", "normal")
+    }
+    errors = {accuracy: error_of(figures_of(run), converged) for accuracy, run in runs.items()}
+    cheapest = "coarse" if max(errors.values()) < TOLERANCE else "normal"
     # The cases list their parts in the file's order.
     parts = case["geometry"]["parts"].items()
     roles = [loaded.materials[name].permittivity if name in loaded.materials else role for name, role in parts]
@@ -79,11 +85,12 @@ def compared(case: dict[str, Any], smoke: bool) -> dict[str, Any]:
                 log(f"  NGSolve, {setting}: crashed")
     best = min(times, key=times.__getitem__, default=None)
     return {
-        "fieldsim_s": round(ours, 2),
-        "fieldsim_error_percent": round(100 * error_of(figures_of(runs[0]), converged), 2),
+        "fieldsim_s": {accuracy: round(run["seconds"], 2) for accuracy, run in runs.items()},
+        "fieldsim_error_percent": {accuracy: round(100 * error, 2) for accuracy, error in errors.items()},
         "ngsolve_s": best and round(times[best], 2),
         "ngsolve_setting": best,
-        "speedup": best and round(times[best] / ours, 2),
+        "speedup_at_the_default": best and round(times[best] / runs["normal"]["seconds"], 2),
+        "speedup_at_the_cheapest": best and round(times[best] / runs[cheapest]["seconds"], 2),
     }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fieldsim.solver.field import Field
 from fieldsim.solver.pattern import Pattern, towards_corners
-from geometries.arrays import Floats, lengths
+from geometries.arrays import Floats, lengths, marked
 from geometries.elements import element
 from geometries.meshing.curving import measures
 from geometries.meshing.mesh import EDGES
@@ -40,18 +40,17 @@ def cell_errors(field: Field) -> CellErrors:
     order = field.basis.order
     xi, extension = towards_corners(shape.nodes[:count], order)
     blocks = np.array_split(np.arange(len(corners)), 1 + len(corners) // BLOCK)
-    strength = np.vstack([extension @ Pattern(mesh, rows, xi).vectors(field).real for rows in blocks])
+    strength = np.vstack([extension @ Pattern(mesh, rows, xi).real_vectors(field) for rows in blocks])
     volumes = measures(mesh.points, mesh.cells)
     points = mesh.points[corners]
     edges = np.array([lengths(points[:, a] - points[:, b]) for a, b in EDGES[count]])
-    node = np.unique(
-        corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None], return_inverse=True
-    )[1]
+    keys = corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None]
+    node = (np.cumsum(marked(keys.max() + 1, keys)) - 1)[keys]
     # Small, well-shaped cells know the field at a node best.
     qualities = volumes / edges.max(axis=0) ** mesh.dimension
     weights = np.repeat(qualities / edges.max(axis=0) ** 2, count)
     sums = np.column_stack([np.bincount(node.ravel(), weights * axis.ravel()) for axis in strength.transpose(2, 0, 1)])
-    smooth = (sums / np.bincount(node.ravel(), weights)[:, None])[node.reshape(corners.shape)]
+    smooth = (sums / np.bincount(node.ravel(), weights)[:, None])[node]
     errors = np.sqrt((lengths(strength - smooth) ** 2).mean(axis=1)) / CORNER_EXCESS
     # An error that all neighbours share hides from that. It goes with a power of the relative drop.
     magnitudes = lengths(smooth)

@@ -71,9 +71,7 @@ class _Edges:
         rows = rows[np.argsort(-hidden[rows])]
         tried = rows[far_apart(self._points[rows], self._sizes[rows], EDGE_CANDIDATES)].tolist()
         bounds = (self._mean(row) * (1 + self._gains[row]) for row in tried if hidden[row] > (1 + lead) * level)
-        return Finding(
-            max(float(max(bounds, default=0.0) / level - 1 - lead), 0.0), map(self._spots, tried)
-        )
+        return Finding(max(float(max(bounds, default=0.0) / level - 1 - lead), 0.0), map(self._spots, tried))
 
     def of_peak(self, peak: Peak) -> Finding:
         """The mean changes slowly along an edge, so a place nearby with finer cells can vouch for the peak."""

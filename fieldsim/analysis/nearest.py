@@ -38,12 +38,12 @@ class Sheet:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.corners.mean(axis=1), balanced_tree=False)
+        return KDTree(self.corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
 
     def nearest(self, points: Floats, normals: Floats | None = None) -> Feet:
         """Return the nearest points. With `normals`, only the facets that face in about those directions count."""
         count = min(CANDIDATES if normals is None else 2 * CANDIDATES, len(self._nodes))
-        near = self._tree.query(points, range(1, count + 1), eps=0.3)[1]
+        near = self._tree.query(points, range(1, count + 1))[1]
         if normals is not None:
             agreement = dot(self.flat_normals[near], normals[:, None])
             near = np.where(agreement > 0.5, near, np.take_along_axis(near, agreement.argmax(axis=1)[:, None], axis=1))

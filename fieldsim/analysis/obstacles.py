@@ -30,7 +30,7 @@ class Obstacles:
         while parents > (1 if self._levels else 0):
             count, parents = parents, -(-parents // FAN_OUT)
             # No segment meets the boxes that only fill up the last parent.
-            boxes = np.full((2, points.shape[1], parents * FAN_OUT), np.nan)
+            boxes: Floats = np.full((2, points.shape[1], parents * FAN_OUT), np.nan)
             boxes[:, :, :count] = low.T, high.T
             self._levels.insert(0, boxes := boxes.reshape(2, -1, parents, FAN_OUT))
             low, high = np.nanmin(boxes[0], axis=2).T, np.nanmax(boxes[1], axis=2).T

@@ -93,13 +93,17 @@ def sweep(
     A point that fails becomes a row with its reason.
     """
     MESHER.start()  # while the points are checked
-    workers, predictor = Workers(jobs, scheduler), None if model is None else training.loading.case_model(model, progress)
+    workers, predictor = (
+        Workers(jobs, scheduler),
+        None if model is None else training.loading.case_model(model, progress),
+    )
     base, points = _points(case, vary, changes, options, progress)
     with located(place_of(case)):
         planned = plan(base, points.points(), points.place)
-    planned.begin()  # while the default model and the solver load
-    predictor = predictor or training.loading.case_model(None, progress)
     folder = None if out is None else Path(out)
+    if not (folder and folder.exists()):
+        planned.begin()  # while the default model and the solver load
+    predictor = predictor or training.loading.case_model(None, progress)
     folder, table = sweeps.running.run_sweep(points, planned, predictor, folder, workers, progress)
     return Sweep(folder, base.name, points.keys, table)
 

@@ -30,7 +30,7 @@ class Backing:
 
     def __init__(self, sites: Sites, field: Field) -> None:
         self._graph, self._arcing = sites.geometry.graph, sites.geometry.shortest.length
-        own = _sites_under_facets(sites)
+        self._field, own = field, _sites_under_facets(sites)
         potentials, vectors = (each[own].real for each in field.at(sites.centres.locations))
         inward = -dot(vectors, sites.centres.normals[own])
         self._flux = np.abs(inward).clip(min=1e-30)
@@ -54,20 +54,23 @@ class Backing:
         metal = graph.specimen.facets(*((Role.LIVE,) if terminal == LIVE else EARTHED))
         hits = b.obstacles.first_hits(starts, Sheet(graph.specimen.mesh.points, metal).nearest(starts).points)
         backs = np.searchsorted(graph.surface, hits).clip(max=len(graph.surface) - 1)
-        widths = np.where(graph.surface[backs] == hits, self._gaps(backs), 0.0)
+        widths, drops = np.where(graph.surface[backs] == hits, self._gaps(backs), 0.0)
         thickness = self._thickness[terminal][facets]
-        in_the_gap = widths * (self._flux[backs] / self._flux[facets]).clip(*FLUX_RATIOS)
+        in_the_gap = (drops / self._flux[facets]).clip(*np.outer(FLUX_RATIOS, widths))
         return np.column_stack([thickness, np.maximum(thickness - in_the_gap, LEAST_SOLID_SHARE * thickness), widths])
 
     def _centres(self, facets: Indices) -> Floats:
         return np.asarray(self._graph.boundaries.sheet.corners[self._graph.surface[facets]].mean(axis=1))
 
     def _gaps(self, facets: Indices) -> Floats:
-        """Return the width of the gas in front of each facet, or 0 if no wall faces it."""
+        """Return the width of the gas in front of each facet and the drop across it, or zeros if no wall faces it."""
         b, own, centres = self._graph.boundaries, self._graph.surface[facets], self._centres(facets)
         hits = b.obstacles.first_hits(centres, centres - self._arcing * b.sheet.flat_normals[own], outward_only=True)
         on_the_solid = b.slide(own, centres).points
-        return np.where(hits >= 0, b.slide(hits.clip(min=0), on_the_solid).distances, 0.0)
+        opposite = b.slide(hits.clip(min=0), on_the_solid)
+        walls = self._field.system.locator.locate(np.vstack([on_the_solid, opposite.points]))
+        drops = np.ptp(self._field.potential_at(walls).real.reshape(2, -1), axis=0)
+        return np.where(hits >= 0, [opposite.distances, drops], 0.0)
 
 
 def _sites_under_facets(sites: Sites) -> Indices:

@@ -20,8 +20,6 @@ from geometries.specimen import Role
 
 # A step is the first, in mm, plus a share of the length so far, and at most a share of the arcing distance.
 FIRST_STEP, STEP_GROWTH, LONGEST_STEP = 0.02, 0.2, 0.08
-# Where the field is nearly uniform, a step may be as long as changes it by this share.
-STEADY_CHANGE = 0.04
 MAX_STEPS = 160
 # A line ends where its field falls below this, in kV/mm at standard density. It lies under the critical field, so
 # that the line still serves a slightly different field.
@@ -45,8 +43,7 @@ class FieldLines:
         potential, strength = field.at(seeds.locations)
         self._phase = self._outward_phase(strength)
         self._level = (potential * self._phase).real
-        self._vectors = (strength * self._phase[:, None]).real
-        self._heading = unit_vectors(self._vectors)
+        self._heading = unit_vectors((strength * self._phase[:, None]).real)
         self._first = np.minimum(sites.locator.sizes(seeds.locations.cells) / 2, min(FIRST_STEP, longest_step))
         self._next, self._travelled = self._first.copy(), np.zeros(len(self._first))
         self.active = np.arange(len(self._first))
@@ -113,10 +110,8 @@ class FieldLines:
         self.trail.append(point)
         self._level[moved] -= drop[free]
         self._travelled += step
-        vectors = (strength[free] * self._phase[moved, None]).real
-        steady = STEADY_CHANGE * length[free] * lengths(vectors) / (lengths(vectors - self._vectors[moved]) + 1e-300)
-        self._vectors[moved], self._heading[moved] = vectors, deflected(vectors, up[free])
-        allowed = np.maximum(self._first[moved] + STEP_GROWTH * self._travelled[moved], steady).clip(max=self._longest)
+        self._heading[moved] = deflected((strength[free] * self._phase[moved, None]).real, up[free])
+        allowed = np.minimum(self._first[moved] + STEP_GROWTH * self._travelled[moved], self._longest)
         self._next[moved], self._next[blocked] = np.minimum(2 * self._next[moved], allowed), self._next[blocked] / 4
         self.active = active[self._next[active] > 0.02 * self._first[active] + 0.002 * self._travelled[active]]
 

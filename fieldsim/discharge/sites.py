@@ -31,7 +31,9 @@ class Seeds:
     """Into the gas."""
 
     def of(self, rows: Indices) -> "Seeds":
-        return Seeds(Locations(self.locations.cells[rows], self.locations.xi[rows]), self.points[rows], self.normals[rows])
+        return Seeds(
+            Locations(self.locations.cells[rows], self.locations.xi[rows]), self.points[rows], self.normals[rows]
+        )
 
 
 class WallPoints(NamedTuple):

@@ -15,7 +15,7 @@ from geometries.meshing.mesh import TaggedMesh
 INSIDE, NEARLY_INSIDE = 1e-7, 0.02
 # How many of the nearest cells to try, for the points that are still not placed. None is all that could hold them.
 CANDIDATES = (8, 48, None)
-# The last of those may be further away than the true one by this share, which halves the search.
+# Before the last round, a cell may be this share further away than the one that it stands for. That halves the search.
 ROUGHLY = 1.0
 # Cells whose sizes are within this factor are searched together, and at most this many of them are tried.
 SIZE_CLASS, PER_CLASS = 1.5, 150
@@ -74,7 +74,8 @@ class Locator:
             if count is None:
                 near = self._within_reach(points[lost])
             else:
-                near = self._tree.query(points[lost], range(1, min(count, len(self._corners)) + 1), eps=ROUGHLY)[1]
+                ranks = range(1, min(count, len(self._corners)) + 1)
+                near = self._tree.query(points[lost], ranks, eps=ROUGHLY * (count != candidates[-1]))[1]
             shares = self._straight_shares(near, points[lost])
             rows, columns = np.nonzero((shares + self._bulges.take(near, axis=0).T).min(axis=0).T > -NEARLY_INSIDE)
             rows, tried, trial_xi = lost[rows], near[rows, columns], shares[1:, columns, rows].T
@@ -99,7 +100,7 @@ class Locator:
         """Return the barycentric coordinates [corner, candidate, point] in the straight cells [point, candidate]."""
         offsets = points[:, None] - self._centres.take(near, axis=0)
         shares = np.einsum("pkcx,pkx->ckp", self._slopes.take(near, axis=0), offsets)
-        return np.add(shares, 1 / self._shape.corners, order="C")
+        return np.ascontiguousarray(shares + 1 / self._shape.corners)
 
     @cached_property
     def _is_curved(self) -> Mask:

@@ -25,7 +25,9 @@ DAMPING = 0.62
 
 def factorised(matrix: sparse.sparray) -> Callable[[Vector], Vector]:
     """A direct solver for a symmetric matrix."""
-    factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, relax=1, panel_size=4, options={"SymmetricMode": True})
+    factors = splu(
+        matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, relax=1, panel_size=4, options={"SymmetricMode": True}
+    )
     solve: Callable[[Vector], Vector] = factors.solve
     return solve
 

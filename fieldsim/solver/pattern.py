@@ -21,21 +21,25 @@ class Pattern:
         cofactors, determinant = adjugate(element(cells.shape[1]).jacobians(self._mesh.points, cells, self._xi))
         return cofactors / determinant
 
-    def _parts(self, field: Field) -> Floats:
-        """[axis, point, real or imaginary part, cell]"""
-        nodal, slopes = field.on_cells(self._cells), -field.basis.gradients(self._xi).transpose(1, 0, 2)
-        flat = slopes.reshape(-1, nodal.shape[1]) @ np.vstack([nodal.real, nodal.imag]).T
-        return np.asarray(np.einsum("axpc,apic->xpic", self._inverse, flat.reshape(*slopes.shape[:2], 2, -1)))
+    def _of(self, nodal: Floats, field: Field) -> Floats:
+        """Return the field [axis, point, cell] of the real or imaginary part of its values on the cells."""
+        slopes = -field.basis.gradients(self._xi).transpose(1, 0, 2)
+        flat = slopes.reshape(-1, nodal.shape[1]) @ nodal.copy().T
+        return np.asarray(np.einsum("axpc,apc->xpc", self._inverse, flat.reshape(*slopes.shape[:2], -1)))
+
+    def real_vectors(self, field: Field) -> Floats:
+        """[cell, point, axis]"""
+        return self._of(field.on_cells(self._cells).real, field).T
 
     def vectors(self, field: Field) -> Complexes:
         """[cell, point, axis]"""
-        parts = self._parts(field)
-        return np.asarray((parts[:, :, 0] + 1j * parts[:, :, 1]).T)
+        return self.real_vectors(field) + 1j * self._of(field.on_cells(self._cells).imag, field).T
 
     def magnitudes(self, field: Field) -> Floats:
         """[cell, point]"""
-        parts = self._parts(field)
-        return np.asarray(np.sqrt(np.einsum("xpic,xpic->pc", parts, parts)).T)
+        nodal = field.on_cells(self._cells)
+        parts = (self._of(part, field) for part in (nodal.real, nodal.imag))
+        return np.asarray(np.sqrt(sum(np.einsum("xpc,xpc->pc", each, each) for each in parts)).T)
 
 
 def towards_corners(corners: Floats, order: int) -> tuple[Floats, Floats]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -185,17 +185,15 @@ class Slab(Arrangement):
         x, y, z = map(max, zip((self.size[0] / 2, self.size[1] / 2, height), *reaches, strict=True))
         return x, y, z
 
-    @property
-    def _half_model(self) -> bool:
-        return self.use_symmetry and self.droplets.symmetric
-
     def scenes(self) -> Iterator[Scene]:
-        for finer, swelling, sideways in TRIES:
+        """OpenCASCADE cannot cut some models in half, so the whole one is tried after the half."""
+        halves = (True, False) if self.use_symmetry and self.droplets.symmetric else (False,)
+        for half, (finer, swelling, sideways) in product(halves, TRIES):
             droplets = replace(self.droplets.thinned(), radius=self.droplets.radius * swelling, sideways=sideways)
-            yield replace(self, droplets=droplets)._scene().scaled(self.coarseness * finer)
+            yield replace(self, droplets=droplets)._scene(half).scaled(self.coarseness * finer)
 
-    def _scene(self) -> Scene:
-        x, y, thickness, half = self.size[0] / 2, self.size[1] / 2, self.size[2], self._half_model
+    def _scene(self, half: bool) -> Scene:
+        x, y, thickness = self.size[0] / 2, self.size[1] / 2, self.size[2]
         size, top = self.enclosure or FAR * math.hypot(*self._half_extent()), top_outline(self.ribs, x)
         domain: Solid
         if self.enclosure:
@@ -266,7 +264,7 @@ class Slab(Arrangement):
         return Specimen(
             mesh,
             ROLES | self.outer_role,
-            Mirror((0.0, 0.0, 0.0), (0.0, 1.0, 0.0)) if self._half_model else Symmetry(),
+            Mirror((0.0, 0.0, 0.0), (0.0, 1.0, 0.0)) if "symmetry" in mesh.faces else Symmetry(),
             path=np.insert(track, 1, 0.0, axis=1),
             path_height=self.path_height,
             centre=np.zeros(3),

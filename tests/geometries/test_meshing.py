@@ -109,9 +109,21 @@ def test_a_failure_is_tried_again_and_then_explained(monkeypatch):
 
     monkeypatch.setattr(Mesher, "begin", lambda *_: None)
     monkeypatch.setattr(Mesher, "ask", fail)
-    with pytest.raises(MeshError, match="in 4 tries: Gmsh stopped with status -11"):
+    with pytest.raises(MeshError, match="in 8 tries: Gmsh stopped with status -11"):
         SLAB.build()
-    assert len(set(scenes)) == len(TRIES)
+    assert len(set(scenes)) == 2 * len(TRIES)
+
+
+def test_a_slab_that_cannot_be_cut_in_half_is_meshed_whole(simulate):
+    plate = {"shape": "plate", "edge_radius_mm": 0.583, "width_mm": 59.1}
+    needle = {"shape": "needle", "tip_radius_mm": 0.0794, "tilt_deg": 49.4}
+    case = {
+        "electrodes": {"gap_mm": 6.35, "contact_depth_mm": 0.271, "live": plate, "ground": needle},
+        "slab": {"length_mm": 61.95, "thickness_mm": 30},
+        "droplets": {"count": 4, "layout": "line", "radius_mm": 1.45, "contact_angle_deg": 43.3},
+        "mesh": {"accuracy": "coarse"},
+    }
+    assert simulate(case=case).distances.arcing_mm == pytest.approx(6.35, rel=0.02)
 
 
 def test_one_mesher_serves_all_and_comes_back_after_an_abort():

@@ -238,13 +238,15 @@ def test_a_square_rim_gives_the_same_in_space_and_in_its_section(cad, monkeypatc
     discs = case(cad("a.step", draw), {"solid 1": "live", "solid 2": "ground"})
     section = fieldsim.run(discs, {"mesh.accuracy": "fine"}).simulation
     monkeypatch.setattr("geometries.imported.cad.common_axis", lambda *_: None)
-    space = fieldsim.run(discs).simulation
+    space = fieldsim.run(discs, {"mesh.accuracy": "normal"}).simulation
     assert space.specimen.mesh.dimension == 3 and space.peaks["air"].edge
     errors = [
         space.peaks["air"].kv_cm / section.peaks["air"].kv_cm,
         space.inception.kv_peak / section.inception.kv_peak,
     ]
-    assert 100 * np.abs(np.subtract(errors, 1)).max() < space.estimated_error_percent < 3
+    # At a sharp edge the section is no more exact than the solid, so both estimates count.
+    estimate = np.hypot(space.estimated_error_percent, section.estimated_error_percent)
+    assert 100 * np.abs(np.subtract(errors, 1)).max() < estimate < 3
 
 
 def test_a_thin_wire_in_a_tube(cad):
