@@ -22,6 +22,7 @@ from fieldsim.training.dataset import dataset_from_columns
 from fieldsim.training.fitting import Fit, Ranking
 from fieldsim.training.validation import cross_validation
 
+TARGET = "Flashover Voltage"
 GROUPS = {
     "Random 5-fold": None,
     "Unseen salt": "Salt Deposit Density",
@@ -31,14 +32,14 @@ GROUPS = {
 
 def made_up_table() -> Table:
     """A few rows with the workbook's headers."""
-    insulator, salt, humidity = np.array(list(product([1, 2, 3], [0.03, 0.1, 0.3], [65, 95]))).T
+    insulator, salt, humidity = np.array(list(product([1, 2, 3], [0.03, 0.1, 0.3], [65, 80, 95]))).T
     creepage = 600 + 20 * insulator
     columns = {
         "Polymeric Insulator Sample Number": insulator,
         "Creepage Distance": creepage,
         "Relative Humidity": humidity,
         "Salt Deposit Density": salt,
-        "Flashover Voltage": 8 * creepage * salt**-0.25 / humidity,
+        TARGET: 8 * creepage * salt**-0.25 / humidity,
     }
     return read_table(pd.DataFrame(columns))
 
@@ -48,7 +49,7 @@ def run(table: Table, learners: list[str], seed: int) -> None:
     seconds: dict[str, float] = {}
     for label, group in GROUPS.items():
         log.print(f"{label}...")
-        data = dataset_from_columns(table, ["Flashover Voltage"], group=group)
+        data = dataset_from_columns(table, [TARGET], group=group)
         (results,) = Ranking.of(data, learners, cross_validation(data, seed=seed)).targets.values()
         for result in results:
             mapes.setdefault(result.name, []).append(f"{result.scores['mape_percent']:.3f}")
@@ -57,7 +58,7 @@ def run(table: Table, learners: list[str], seed: int) -> None:
     print_table("Held-out MAPE in %, and the time of the 5 folds", ["Learner", *GROUPS, "Sec"], rows)
 
     start = time.perf_counter()
-    data = dataset_from_columns(table, ["Flashover Voltage"])
+    data = dataset_from_columns(table, [TARGET])
     training = Fit.of(data, validation=cross_validation(data, seed=seed))
     elapsed = time.perf_counter() - start
     (trained,) = training.targets.values()

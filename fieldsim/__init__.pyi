@@ -8,6 +8,7 @@ from .api.inspecting import inspect as inspect
 from .api.overview import Overview as Overview
 from .api.overview import side_by_side as side_by_side
 from .api.predicting import predict as predict
+from .api.predicting import suggest as suggest
 from .api.result import FieldValues as FieldValues
 from .api.result import Result as Result
 from .api.running import run as run

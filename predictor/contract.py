@@ -1,9 +1,9 @@
 """What validation, comparison and model files ask of an estimator."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from predictor.arrays import Floats
 from predictor.errors import DataError
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Hyperparameters = dict[str, Any]
+Frame: TypeAlias = "pd.DataFrame | Mapping[str, NDArray[Any]]"
+"""A table's columns by name. Plain arrays spare a single case the time that pandas takes to load."""
 
 
 class Estimator(Protocol):
@@ -19,18 +21,18 @@ class Estimator(Protocol):
 
     Built with `settings=None`, `fit` tunes and calibrates on the rows it is given, and on nothing else.
     Built with an earlier `settings_`, it only refits, quickly and to the same predictions.
-    An estimator that searched C and γ may show the search as `grid_`, in the form of `GridSearchSVR`.
+    An estimator that searched C and γ may show its `GridSearch` as `search_`.
     """
 
     settings_: Hyperparameters
     """The chosen hyperparameters and the interval's calibration, as plain JSON values."""
 
-    def fit(self, X: "pd.DataFrame", y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Frame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of one group stay on one side of every inner split."""
 
-    def predict(self, X: "pd.DataFrame") -> Floats: ...
+    def predict(self, X: Frame) -> Floats: ...
 
-    def predict_interval(self, X: "pd.DataFrame") -> tuple[Floats, Floats]:
+    def predict_interval(self, X: Frame) -> tuple[Floats, Floats]:
         """The low and the high end for each row."""
 
 

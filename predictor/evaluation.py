@@ -9,11 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from predictor.arrays import Floats, Rows, Split
-from predictor.contract import Estimator, Learner, Progress, silent
+from predictor.contract import Learner, Progress, silent
+from predictor.importance import Names, Sensitivity, correlated_sets, sensitivities, shuffled_errors
 from predictor.metrics import Scores, scores
-from predictor.splits import group_codes, subsample
-
-_IMPORTANCE_ROWS = 300
+from predictor.splits import group_codes
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,10 @@ class HeldOut:
     predicted: Floats
     low: Floats | None
     high: Floats | None
-    importance: dict[str, float]
-    """For each input, the rise in held-out RMSE when it takes the values of other rows."""
+    alone: dict[str, Sensitivity]
+    """Of each input."""
+    together: list[Sensitivity]
+    """Of each set of inputs that move together, the weightiest first. Most sets hold one input."""
     seconds: float
     """Spent on tuning, fitting and predicting, over all splits."""
 
@@ -40,6 +41,11 @@ class HeldOut:
             inside = (self.low <= self.measured) & (self.measured <= self.high)
             result["coverage_percent"] = float(100 * inside.mean())
         return result
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """For each input, the rise in held-out RMSE when it alone takes the values of other rows."""
+        return {name: each.rise for name, each in self.alone.items()}
 
     @property
     def split_scores(self) -> list[Scores]:
@@ -61,6 +67,8 @@ def evaluate(
     """`groups` is passed on to each fit, so it binds the inner splits as well."""
     target, codes = np.asarray(y, dtype=float), group_codes(groups)
     predicted, bounds, shuffled, seconds = [], [], [], 0.0
+    correlated = correlated_sets(X) if importance else []
+    sets: list[Names] = list(dict.fromkeys([*((name,) for name in X), *correlated]))
     for number, (training, held_out) in enumerate(splits):
         progress(f"split {number + 1} of {len(splits)}")
         start = time.perf_counter()
@@ -70,27 +78,13 @@ def evaluate(
         if intervals:
             bounds.append(estimator.predict_interval(X.iloc[held_out]))
         if importance:
-            shuffled.append(_shuffled_errors(estimator, X, target, held_out, seed=number))
+            shuffled.append(shuffled_errors(estimator, X, target, held_out, sets, seed=number))
 
     sizes = [held_out.size for _, held_out in splits]
     rows = np.concatenate([held_out for _, held_out in splits])
     low, high = np.hstack(bounds) if intervals else (None, None)
-    rises = {}
-    if importance:
-        intact, *rmse = np.sqrt(np.average(shuffled, axis=0, weights=sizes)).tolist()
-        rises = {name: value - intact for name, value in zip(X.columns, rmse, strict=True)}
+    found = sensitivities(sets, shuffled, codes) if importance else {}
+    alone = {names[0]: each for names, each in found.items() if len(names) == 1}
+    together = sorted((found[names] for names in correlated), key=lambda each: -each.rise)
     split = np.repeat(np.arange(len(splits)), sizes)
-    return HeldOut(rows, split, target[rows], np.concatenate(predicted), low, high, rises, seconds)
-
-
-def _shuffled_errors(estimator: Estimator, X: pd.DataFrame, y: Floats, held_out: Rows, seed: int) -> Floats:
-    """Mean squared error of held-out rows as they are, then with each column in turn shuffled.
-
-    Values are drawn from the whole table, since a held-out group may have only one of them.
-    """
-    rows = np.resize(held_out[subsample(held_out.size, _IMPORTANCE_ROWS, seed)], _IMPORTANCE_ROWS)
-    donors = X.iloc[np.random.default_rng(seed).integers(len(X), size=rows.size)].reset_index(drop=True)
-    intact = X.iloc[rows].reset_index(drop=True)
-    versions = [intact, *(intact.drop(columns=name).join(donors[name])[X.columns] for name in X.columns)]
-    predicted = estimator.predict(pd.concat(versions, ignore_index=True)).reshape(len(versions), -1)
-    return np.asarray(np.mean((predicted - y[rows]) ** 2, axis=1))
+    return HeldOut(rows, split, target[rows], np.concatenate(predicted), low, high, alone, together, seconds)

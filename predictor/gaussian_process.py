@@ -39,7 +39,9 @@ class GaussianProcess:
 
     def __init__(self, settings: Hyperparameters) -> None:
         lengths = np.array(settings["lengths"], dtype=float)
-        kernel = partial(_covariance, smooth=settings["smooth"], trend=settings["trend"], lengths=lengths)
+        self.covariance = kernel = partial(
+            _covariance, smooth=settings["smooth"], trend=settings["trend"], lengths=lengths
+        )
         self.mean = KernelLeastSquares(kernel, ridge=settings["noise"])
         self.noise_slopes = np.array(settings["noise_slopes"], dtype=float)
 
@@ -60,20 +62,32 @@ def tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
     """The most probable variances and lengths. Nothing is split, so the groups are not needed."""
     X, y = _condition_means(X, y)
     rows = subsample(y.size, _SEARCH_ROWS)
-    counts = [1, 1, 1, X.shape[1], X.shape[1]]
-    mean, deviation = np.repeat(_PRIOR_MEANS, counts), np.repeat(_PRIOR_DEVIATIONS, counts)
+    mean, deviation = _for_each(_PRIOR_MEANS, X.shape[1]), _for_each(_PRIOR_DEVIATIONS, X.shape[1])
 
     def cost(logs: Floats) -> tuple[float, Floats]:
         value, gradient = negative_log_likelihood(logs, X[rows], y[rows])
         z = (logs - mean) / deviation
-        return value + z @ z / 2, gradient + z / deviation
+        return value + float(z @ z) / 2, gradient + z / deviation
 
     bounds = np.column_stack([mean - _PRIOR_REACH * deviation, mean + _PRIOR_REACH * deviation])
     # numpy and scipy each bring a BLAS, whose idle threads would hold up the other's.
     with _thread_pools().limit(limits=1):
         best = minimize(cost, mean, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60, "ftol": 1e-6})
-    smooth, trend, noise, *lengths = np.exp(best.x[: -X.shape[1]]).tolist()
-    slopes = best.x[-X.shape[1] :].tolist()
+    return _settings(best.x, X.shape[1])
+
+
+def untuned(inputs: int) -> Hyperparameters:
+    """The most probable settings before any row is seen. All inputs matter alike in them."""
+    return _settings(_for_each(_PRIOR_MEANS, inputs), inputs)
+
+
+def _for_each(prior: tuple[float, ...], inputs: int) -> Floats:
+    return np.repeat(prior, [1, 1, 1, inputs, inputs])
+
+
+def _settings(logs: Floats, inputs: int) -> Hyperparameters:
+    smooth, trend, noise, *lengths = np.exp(logs[:-inputs]).tolist()
+    slopes = logs[-inputs:].tolist()
     return {"smooth": smooth, "trend": trend, "noise": noise, "lengths": lengths, "noise_slopes": slopes}
 
 

@@ -1,13 +1,19 @@
 """The input columns of a model, and the range of each that it was trained on."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from unicodedata import normalize
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
+from predictor.contract import Frame
 from predictor.errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -20,10 +26,11 @@ class Input:
     categories: tuple[str, ...] = ()
 
     @classmethod
-    def seen_in(cls, column: pd.Series) -> Self:
-        if pd.api.types.is_numeric_dtype(column):
-            return cls(column.name, float(column.min()), float(column.max()))
-        return cls(column.name, categories=tuple(sorted(set(category_keys(column)))))
+    def seen_in(cls, name: str, column: ArrayLike) -> Self:
+        values = np.asarray(column)
+        if values.dtype.kind in "biuf":
+            return cls(name, float(values.min()), float(values.max()))
+        return cls(name, categories=tuple(sorted(set(map(_category_key, values)))))
 
     @property
     def varies(self) -> bool:
@@ -42,13 +49,17 @@ class Input:
         return f"{self.low:g}" if self.low == self.high else f"{self.low:g} to {self.high:g}"
 
 
-def inputs_of(X: pd.DataFrame) -> list[Input]:
-    return [Input.seen_in(X[name]) for name in X.columns]
+def inputs_of(X: Frame) -> list[Input]:
+    return [Input.seen_in(name, X[name]) for name in X]
 
 
 def category_keys(column: pd.Series) -> pd.Series:
     """Categories as they are compared: letter case, repeated spaces and Unicode forms do not count."""
-    return column.map(lambda cell: " ".join(normalize("NFKC", str(cell)).casefold().split()))
+    return column.map(_category_key)
+
+
+def _category_key(cell: object) -> str:
+    return " ".join(normalize("NFKC", str(cell)).casefold().split())
 
 
 def select(X: pd.DataFrame, inputs: list[Input]) -> pd.DataFrame:
@@ -57,7 +68,7 @@ def select(X: pd.DataFrame, inputs: list[Input]) -> pd.DataFrame:
         raise DataError(f"The model needs inputs that are not given: {', '.join(missing)}.")
     for each in inputs:
         column = X[each.name]
-        numbers = pd.api.types.is_numeric_dtype(column) and np.isfinite(column).all()
+        numbers = column.dtype.kind in "biuf" and np.isfinite(column).all()
         if column.isna().any() or not (each.categories or numbers):
             kind = "category" if each.categories else "finite number"
             raise DataError(f"The input {each.name!r} needs a {kind} in every row.")

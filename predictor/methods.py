@@ -15,10 +15,12 @@ import sklearn
 from predictor import gaussian_process, least_squares
 from predictor.arrays import Floats, Rows
 from predictor.contract import Hyperparameters
+from predictor.grid_search import GridSearch
+from predictor.search_options import SearchOptions
 from predictor.splits import k_fold
 from predictor.svr import GridSearchSVR
 
-_SVR_EPSILON = 0.05
+GS_SVR = "gs-svr"
 _ANN_BATCH = 200
 _ANN_MAX_STEPS = 5000
 
@@ -35,18 +37,17 @@ def _nothing_to_tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
 class Method:
     fit: Callable[[Hyperparameters, Floats, Floats], Fitted]
     tune: Callable[[Floats, Floats, Rows], Hyperparameters] = _nothing_to_tune
-    """A `grid` among the settings is a record of the search, and is not stored."""
 
 
-def _tune_svr(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
-    grid = GridSearchSVR(epsilon=_SVR_EPSILON, search_rows=400).search(X, y, groups)
-    log2_c, log2_gamma, _ = grid[grid[:, 2].argmin()].tolist()
-    return {"log2_c": log2_c, "log2_gamma": log2_gamma, "epsilon": _SVR_EPSILON, "grid": grid}
+def tuned_svr(X: Floats, y: Floats, groups: Rows, options: SearchOptions) -> tuple[Hyperparameters, GridSearch]:
+    """Return the settings, and the search that chose them. It standardises the target by itself."""
+    svr = GridSearchSVR.with_options(options)
+    search = svr.search(X, y, groups)
+    return {"log2_c": search.best[0], "log2_gamma": search.best[1], "epsilon": svr.epsilon}, search
 
 
 def _fit_svr(settings: Hyperparameters, X: Floats, y: Floats) -> Fitted:
-    c, gamma = settings["log2_c"], settings["log2_gamma"]
-    return GridSearchSVR((c, c), (gamma, gamma), settings["epsilon"]).fit(X, y)
+    return GridSearchSVR.at(settings["log2_c"], settings["log2_gamma"], settings["epsilon"]).fit(X, y)
 
 
 def _tune_polynomial_svm(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
@@ -117,7 +118,7 @@ def _fit_median(settings: Hyperparameters, X: Floats, y: Floats) -> Any:
 
 METHODS = {
     "gaussian-process": Method(_fit_gaussian_process, gaussian_process.tune),
-    "gs-svr": Method(_fit_svr, _tune_svr),
+    GS_SVR: Method(_fit_svr),
     "polynomial-svm": Method(_fit_least_squares_svm, _tune_polynomial_svm),
     "gaussian-svm": Method(_fit_least_squares_svm, _tune_gaussian_svm),
     "ann": Method(_fit_ann),

@@ -1,16 +1,21 @@
 """A trained model: an estimator for each target, with the rows and the scores that it rests on."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+import numpy as np
 
 from predictor.arrays import Floats, Rows
-from predictor.contract import Estimator
+from predictor.contract import Estimator, Frame
 from predictor.errors import DataError
 from predictor.inputs import Input, inputs_of, select
 from predictor.metrics import Scores
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,10 @@ class Prediction:
     """For each row, the inputs that lie outside the training range."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     learner: str
-    rows: pd.DataFrame
+    columns: Frame
     """The inputs of the training rows."""
     groups: Rows
     targets: dict[str, Target]
@@ -42,8 +47,15 @@ class Model:
     """Any JSON that the caller wants kept with the model."""
 
     @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The same as a DataFrame."""
+        import pandas as pd  # a single case does without it
+
+        return pd.DataFrame(self.columns)
+
+    @cached_property
     def inputs(self) -> list[Input]:
-        return inputs_of(self.rows)
+        return inputs_of(self.columns)
 
     def predict(self, X: pd.DataFrame, target: str | None = None) -> Prediction:
         """Columns are taken by name. `target` may be left out when the model has only one."""
@@ -52,7 +64,7 @@ class Model:
         if target not in self.targets:
             raise DataError(f"Choose one of the model's targets: {', '.join(self.targets)}.")
         X, estimator = select(X, self.inputs), self.targets[target].estimator
-        flags = pd.DataFrame({each.name: each.outside(X[each.name]).to_numpy() for each in self.inputs})
-        names = flags.columns.to_numpy()
-        outside = [names[row].tolist() for row in flags.to_numpy()]
+        flags = np.column_stack([each.outside(X[each.name]) for each in self.inputs])
+        names = X.columns.to_numpy()
+        outside = [names[row].tolist() for row in flags]
         return Prediction(estimator.predict(X), *estimator.predict_interval(X), outside)

@@ -7,11 +7,10 @@ model that was validated.
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from predictor.arrays import Floats
-from predictor.contract import Estimator, Hyperparameters, Learner, Learners
+from predictor.contract import Estimator, Frame, Hyperparameters, Learner, Learners
 from predictor.errors import DataError
 from predictor.inputs import Input
 from predictor.metrics import Scores
@@ -56,7 +55,7 @@ def to_document(model: Model) -> dict[str, Any]:
             held_out=target.held_out,
             settings=target.estimator.settings_,
             measured=target.measured.tolist(),
-            check=_answers(target.estimator, model.rows.iloc[checked]).tolist(),
+            check=_answers(target.estimator, model.columns, checked.tolist()).tolist(),
         )
         for name, target in model.targets.items()
     }
@@ -79,7 +78,7 @@ def from_document(document: object, learners: Learners) -> Model:
     stored = parse(document)
     if stored.learner not in learners:
         raise DataError(f"It needs the learner {stored.learner!r}, which is not available here.")
-    rows = pd.DataFrame(stored.rows)
+    rows = {name: np.array(cells) for name, cells in stored.rows.items()}
     targets = {name: _refit(learners[stored.learner], stored, rows, name) for name in stored.targets}
     model = Model(stored.learner, rows, np.array(stored.groups), targets, stored.validation, stored.context)
     if model.inputs != stored.inputs:
@@ -106,12 +105,12 @@ def parse(document: object) -> _StoredModel:
     return stored
 
 
-def _refit(learner: Learner, stored: _StoredModel, rows: pd.DataFrame, name: str) -> Target:
+def _refit(learner: Learner, stored: _StoredModel, rows: Frame, name: str) -> Target:
     target = stored.targets[name]
     measured = np.array(target.measured)
     try:
         estimator = learner(target.settings).fit(rows, measured, stored.groups)
-        difference = np.abs(_answers(estimator, rows.iloc[stored.checked_rows]) - target.check)
+        difference = np.abs(_answers(estimator, rows, stored.checked_rows) - target.check)
     except (LookupError, TypeError, ValueError) as error:
         raise DataError(f"It is damaged: {name!r} cannot be refitted ({error!r}). Train it again.") from error
     # A positive target may span decades, and its small values matter as much as its large ones.
@@ -124,5 +123,6 @@ def _refit(learner: Learner, stored: _StoredModel, rows: pd.DataFrame, name: str
     return Target(measured, estimator, target.held_out)
 
 
-def _answers(estimator: Estimator, rows: pd.DataFrame) -> Floats:
+def _answers(estimator: Estimator, table: Frame, positions: list[int]) -> Floats:
+    rows = {name: np.asarray(table[name])[positions] for name in table}
     return np.column_stack([estimator.predict(rows), *estimator.predict_interval(rows)])

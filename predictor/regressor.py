@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from predictor.arrays import Floats, Rows
-from predictor.contract import Hyperparameters, Learner
+from predictor.contract import Frame, Hyperparameters, Learner
 from predictor.encoding import Encoding
 from predictor.errors import DataError
 from predictor.intervals import half_width
-from predictor.methods import DEFAULT, METHODS
+from predictor.methods import DEFAULT, GS_SVR, METHODS, tuned_svr
 from predictor.scaling import Scale
+from predictor.search_options import OPEN_SEARCH, SearchOptions
 from predictor.splits import inner_groups, k_fold
 
 # Residuals of this many groups fix the coverage to about 1.5 points; more folds would only cost time.
@@ -31,27 +32,34 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     `calibrate=False` saves that work where only point predictions are wanted.
     """
 
-    def __init__(self, settings: Hyperparameters | None = None, method: str = DEFAULT, calibrate: bool = True) -> None:
+    def __init__(
+        self,
+        settings: Hyperparameters | None = None,
+        method: str = DEFAULT,
+        calibrate: bool = True,
+        search: SearchOptions = OPEN_SEARCH,
+    ) -> None:
         self.settings = settings
         self.method = method
         self.calibrate = calibrate
+        self.search = search
 
-    def fit(self, X: pd.DataFrame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Frame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of one group stay together in inner folds. Without groups, rows with equal inputs do."""
-        target = np.asarray(y, dtype=float)
+        X, target = pd.DataFrame(X), np.asarray(y, dtype=float)
         if target.shape != (len(X),) or not np.isfinite(target).all():
             raise DataError("The target needs one finite number for each row.")
         self.logarithmic_ = bool(np.all(target > 0))
         return self._fit(X, np.log(target) if self.logarithmic_ else target, groups)
 
-    def predict(self, X: pd.DataFrame) -> Floats:
-        return self._in_target_unit(self._learned(X))
+    def predict(self, X: Frame) -> Floats:
+        return self._in_target_unit(self._learned(pd.DataFrame(X)))
 
-    def predict_interval(self, X: pd.DataFrame) -> tuple[Floats, Floats]:
+    def predict_interval(self, X: Frame) -> tuple[Floats, Floats]:
         """Outside the training range no residual says how wrong the model is. There the interval
         grows as if the target could cross its whole range again for each width of the inputs' range.
         """
-        centre = self._learned(X)
+        centre = self._learned(X := pd.DataFrame(X))
         if "half_width" not in self.settings_:
             raise DataError("This estimator was fitted with calibrate=False, so it has no interval.")
         half = self.settings_["half_width"] * self._scatter(X)
@@ -64,9 +72,10 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         inputs, target = self.encoding_.apply(X), self.scale_.apply(y)
         if self.settings is None:
             codes = inner_groups(inputs, groups)
-            self.settings_ = method.tune(inputs, target, codes)
-            if "grid" in self.settings_:
-                self.grid_ = self.settings_.pop("grid") * [1, 1, self.scale_.unit]
+            if self.method == GS_SVR:
+                self.settings_, self.search_ = tuned_svr(inputs, y, codes, self.search)
+            else:
+                self.settings_ = method.tune(inputs, target, codes)
             if self.calibrate:
                 self.settings_["half_width"] = half_width(self._held_out_residuals(X, y, codes))
         else:
@@ -77,7 +86,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _held_out_residuals(self, X: pd.DataFrame, y: Floats, groups: Rows) -> Floats:
         residuals, seen = [], 0
         for training, held_out in k_fold(groups, seed=1):
-            inner = TableRegressor(method=self.method, calibrate=False)
+            inner = TableRegressor(method=self.method, calibrate=False, search=self.search)
             inner._fit(X.iloc[training], y[training], groups[training])
             rows = X.iloc[held_out]
             residuals.append((y[held_out] - inner._learned(rows)) / inner._scatter(rows))
@@ -100,6 +109,6 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return np.exp(learned.clip(-_MAX_LOG, _MAX_LOG)) if self.logarithmic_ else learned
 
 
-def table_learners(calibrate: bool = True) -> dict[str, Learner]:
+def table_learners(calibrate: bool = True, search: SearchOptions = OPEN_SEARCH) -> dict[str, Learner]:
     """A learner for each method, by name. Add others with `|`."""
-    return {name: partial(TableRegressor, method=name, calibrate=calibrate) for name in METHODS}
+    return {name: partial(TableRegressor, method=name, calibrate=calibrate, search=search) for name in METHODS}

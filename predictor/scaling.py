@@ -10,6 +10,8 @@ from predictor.arrays import Floats
 # Rounding removes the last-bit differences between one table in V and in kV, which an iterative
 # solver or a tie between two tree splits would otherwise turn into different models.
 _DECIMALS = 8
+# To a support vector regression, a column whose range is within this share of its magnitude is constant.
+NEGLIGIBLE_RANGE = 1e-3
 
 
 @dataclass(frozen=True)

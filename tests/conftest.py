@@ -6,7 +6,6 @@ import fieldsim
 from fieldsim.simulation import Evaluator
 from fieldsim.simulation.problem import problem_of
 from fieldsim.voltage import events_of
-from fieldsim.voltage.models import default_model
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -32,7 +31,7 @@ def events(simulate):
 
     def found(changes, case="clean"):
         solved = simulate({"mesh.accuracy": "coarse"} | changes, case)
-        return events_of(default_model(), solved.quantities, changes.get("source.voltage_kv"), solved.accuracy.error)
+        return events_of(None, solved.quantities, changes.get("source.voltage_kv"), solved.accuracy.error)
 
     return found
 

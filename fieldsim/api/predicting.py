@@ -1,4 +1,4 @@
-"""Applying a trained model to new rows."""
+"""Applying a trained model to new rows, and choosing which of them to test next."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ import pandas as pd
 
 from fieldsim import training
 from fieldsim.files.names import one_or_several
-from fieldsim.files.tables import TableSource, read_table
+from fieldsim.files.tables import Table, TableSource, read_table
 from fieldsim.progress import Progress, silent
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.prediction import predict_table
@@ -32,18 +32,53 @@ def predict(
     A DataFrame keeps its index and its types. `ignore` names labels that look like case keys. `out` is a CSV
     file to write, which replaces unchanged predictions and nothing else.
     """
+    return _answered(model, table, read_table(table, sheet), None, ignore, out, Workers(jobs, scheduler), progress)
+
+
+def suggest(
+    model: Model | Path | str,
+    table: TableSource,
+    count: int,
+    *,
+    sheet: str | None = None,
+    ignore: Sequence[str] | None = None,
+    out: Path | str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """The `count` rows of a table of possible tests whose measurement would improve the model most, the best first.
+
+    They come with their predictions. The other arguments are those of `predict`.
+    """
     rows = read_table(table, sheet)
+    training.suggestion.check_count(rows, count)
+    return _answered(model, table, rows, count, ignore, out, Workers(jobs, scheduler), progress)
+
+
+def _answered(
+    source: Model | Path | str,
+    table: TableSource,
+    rows: Table,
+    count: int | None,
+    ignore: Sequence[str] | None,
+    out: Path | str | None,
+    workers: Workers,
+    progress: Progress,
+) -> pd.DataFrame:
+    """Return every row with its prediction, or the `count` most useful ones."""
     labels = [rows.find(name) for name in one_or_several(ignore)]
     if out is not None:
         check_predictions_path(Path(out), rows)
-    model = training.loading.open_model(model, progress)
+    model = training.loading.open_model(source, progress)
     if origin := CaseOrigin.of(model.context):
-        workers = Workers(jobs, scheduler)
-        result = training.simulated.predict_cases(model, origin, rows, workers, progress, labels)
+        cases = training.case_predictions.TableOfCases.of(model, origin, rows, labels)
+        result = cases.suggested(count, workers, progress) if count else cases.predicted(workers, progress)
     else:
-        result = predict_table(model, rows)
+        result = training.suggestion.suggest_rows(model, rows, count) if count else predict_table(model, rows)
     if out is not None:
         write_predictions(Path(out), result, rows)
     if isinstance(table, pd.DataFrame):
-        return table.assign(**{name: result[name].to_numpy() for name in result if name not in rows.columns})
+        added = {name: result[name].to_numpy() for name in result if name not in rows.columns}
+        return table.iloc[result.index].assign(**added)
     return result

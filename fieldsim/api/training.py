@@ -18,11 +18,19 @@ from fieldsim.training import validation
 from fieldsim.training.dataset import Dataset, dataset_from_columns
 from fieldsim.training.fitting import Fit, Ranking
 from fieldsim.voltage.calibrated_model import CALIBRATED
-from fieldsim.voltage.models import case_learners, shipped_measurements
+from fieldsim.voltage.data_errors import as_input_error
+from fieldsim.voltage.learners import case_learners
+from fieldsim.voltage.paper import PAPER_LEARNER
+from fieldsim.voltage.quantities import columns_of
+from fieldsim.voltage.shipped import shipped_measurements
 from fieldsim.voltage.storage import check_model_path, save_model
 from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.contract import Learners
-from predictor.methods import DEFAULT, METHODS
+from predictor.methods import DEFAULT, GS_SVR, METHODS
+from predictor.regressor import table_learners
+from predictor.search_options import OPEN_SEARCH, Range, SearchOptions
+
+SEARCHING = (GS_SVR, CALIBRATED, PAPER_LEARNER)
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,17 +60,22 @@ class Comparison(Ranking, Reporting):
 
 
 class TableOptions(TypedDict, total=False):
-    """How `train` and `compare` read their table. Each is the command's option of the same name."""
+    """How `train` and `compare` read their table and search for C and γ. Each is named as the command's option."""
 
     base: CaseSource | None
     event: Literal["corona", "arc", "flashover"] | None
     peak: bool
     pool: bool
+    keep_outliers: bool
     sheet: str | None
     group: str | None
     inputs: Sequence[str] | None
     ignore: Sequence[str] | None
     categories: Sequence[str] | None
+    log2_c: Range | None
+    log2_gamma: Range | None
+    epsilon: float | None
+    search_folds: int | None
     jobs: int | None
     scheduler: str | None
 
@@ -85,11 +98,12 @@ def train(
     simulated = options.get("base") is not None
     learner = learner or (CALIBRATED if simulated else DEFAULT)
     _check_learners([learner], simulated)
+    search = _search_options(options, [learner])
     if out is not None:
         check_model_path(Path(out))
     data = _dataset(table, target, options, progress)
     plan = validation.cross_validation(data, folds, seed)
-    result = Training.of(data, learner, plan, learners=_case_learners(data), progress=progress)
+    result = Training.of(data, learner, plan, learners=_learners(data, search), progress=progress)
     if out is not None:
         result.save(out)
     return result
@@ -114,18 +128,37 @@ def compare(
         raise InputError("`folds=` and the bootstrap are two ways to validate. Choose one.")
     learners = one_or_several(learners)
     _check_learners(learners, simulated)
+    search = _search_options(options, learners or SEARCHING)
     data = _dataset(table, target, options, progress)
     if resampled:
         plan = validation.bootstrap(data, resamples, generator or "td-ercs", seed)
     else:
         plan = validation.cross_validation(data, folds, seed)
-    extra = _case_learners(data, calibrate=False)
-    return Comparison.of(data, learners, plan, learners=extra, progress=progress)
+    return Comparison.of(data, learners, plan, learners=_learners(data, search, calibrate=False), progress=progress)
 
 
-def _case_learners(data: Dataset, calibrate: bool = True) -> Learners | None:
-    origin = CaseOrigin.of(data.context)
-    return case_learners(calibrate, origin.event, shipped_measurements(data.inputs)) if origin else None
+def _search_options(options: TableOptions, learners: Sequence[str]) -> SearchOptions:
+    folds = options.get("search_folds")
+    with as_input_error("The grid search"):
+        search = SearchOptions(
+            options.get("log2_c"),
+            options.get("log2_gamma"),
+            options.get("epsilon"),
+            OPEN_SEARCH.folds if folds is None else folds,
+        )
+    if (folds or search != OPEN_SEARCH) and not set(learners) & set(SEARCHING):
+        raise InputError(
+            f"`log2_c=`, `log2_gamma=`, `epsilon=` and `search_folds=` set a grid search, which {learners[0]!r} "
+            f"does not make. Choose one of the learners {', '.join(SEARCHING)}."
+        )
+    return search
+
+
+def _learners(data: Dataset, search: SearchOptions, calibrate: bool = True) -> Learners:
+    learners = table_learners(calibrate, search)
+    if origin := CaseOrigin.of(data.context):
+        learners |= case_learners(calibrate, origin.event, shipped_measurements(columns_of(data.inputs)), search)
+    return learners
 
 
 def _dataset(table: TableSource, target: str | Sequence[str], options: TableOptions, progress: Progress) -> Dataset:
@@ -133,7 +166,7 @@ def _dataset(table: TableSource, target: str | Sequence[str], options: TableOpti
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     rows, targets = read_table(table, options.get("sheet")), one_or_several(target)
     base, group = options.get("base"), options.get("group")
-    peak, pool = options.get("peak", False), options.get("pool", False)
+    peak, pool, keep = (bool(options.get(name)) for name in ("peak", "pool", "keep_outliers"))
     inputs, ignore, categories = map(
         one_or_several, (options.get("inputs"), options.get("ignore"), options.get("categories"))
     )
@@ -145,7 +178,14 @@ def _dataset(table: TableSource, target: str | Sequence[str], options: TableOpti
         if peak:
             raise InputError("`peak=True` needs `base=`. Without it, predictions are in the target's own unit.")
         return dataset_from_columns(
-            rows, targets, inputs=inputs, ignore=ignore, categories=categories, group=group, pool=pool
+            rows,
+            targets,
+            inputs=inputs,
+            ignore=ignore,
+            categories=categories,
+            group=group,
+            pool=pool,
+            keep_outliers=keep,
         )
     if inputs or categories:
         raise InputError("With `base=` the inputs are computed from the key columns. Drop `inputs=` and `categories=`.")
@@ -161,6 +201,7 @@ def _dataset(table: TableSource, target: str | Sequence[str], options: TableOpti
         peak=peak,
         pool=pool,
         event=event or "arc",
+        keep_outliers=keep,
     )
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from fieldsim.cli import design, inspect, learn, run, studies, sweep
+from fieldsim.cli import design, inspect, learn, predict, run, studies, sweep
 from fieldsim.cli.console import print_error
 from fieldsim.versions import code_version
 
@@ -20,7 +20,8 @@ for command in (
     inspect.inspect,
     sweep.sweep,
     learn.train,
-    learn.predict,
+    predict.predict,
+    predict.suggest,
     learn.compare,
     studies.validate,
     studies.bench,

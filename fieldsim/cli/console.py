@@ -91,7 +91,9 @@ def progress_bar(subject: str = "") -> Iterator[Progress]:
 
 def with_flags(message: str) -> str:
     """Messages name a function's argument as `sheet=` or `peak=True`. A command's user knows it as a flag."""
-    return re.sub(r"`([a-z_]+)=(?:True)?`", lambda match: f"--{FLAGS.get(match[1], match[1])}", message)
+    return re.sub(
+        r"`([a-z_0-9]+)=(?:True)?`", lambda match: f"--{FLAGS.get(match[1], match[1])}".replace("_", "-"), message
+    )
 
 
 def print_error(error: BaseException) -> int:

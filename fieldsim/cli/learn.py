@@ -1,7 +1,6 @@
-"""The commands that learn from a table: `train`, `compare` and `predict`."""
+"""The commands that learn from a table: `train` and `compare`."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -10,10 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import fieldsim
-from fieldsim import files, training
-from fieldsim import report as reports
 from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
-from fieldsim.cli.options import AsJson, Figures, Jobs, Labels, NoReport, ReportFile, Scheduler, Sheet
+from fieldsim.cli.options import AsJson, Figures, Jobs, NoReport, ReportFile, Scheduler, Sheet, TablePath
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
 from fieldsim.report.wording import LEGEND, METRIC_LABELS, spread_rows
@@ -26,6 +23,7 @@ _LEARNERS = (
     "gaussian-process, gs-svr, polynomial-svm, gaussian-svm, ann, tree, boosting, random-forest, baseline; "
     "with --base also anchored-gs-svr, paper-gs-svr and physics"
 )
+MOST_RANKED = 12
 # Short enough for the comparison to fit 80 columns.
 _FORMATS = (".3g", ".3f", ".2f", ".4f", ".4f", ".3f")
 
@@ -39,7 +37,21 @@ def _columns(flag: str, text: str) -> object:
     return typer.Option(flag, metavar="COLUMN", help=f"{text} Repeat it for several.")
 
 
-TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A text table, such as CSV, or an xlsx file.")]
+def _range(text: str) -> tuple[float, float]:
+    low, colon, high = text.partition(":")
+    try:
+        return float(low), float(high if colon else low)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is neither a range such as -5:17, nor one number.") from None
+
+
+def _searched(name: str) -> object:
+    text = f"GS-SVR: keep the search to this range of log₂ {name}. Default: it widens as far as that helps."
+    return typer.Option(metavar="LOW:HIGH", parser=_range, help=text)
+
+
+Log2C = Annotated[Any, _searched("C")]
+Log2Gamma = Annotated[Any, _searched("γ")]
 Targets = Annotated[list[str], _columns("--target", "The column to predict.")]
 Inputs = Annotated[list[str] | None, _columns("--input", "Use only the inputs named.")]
 Ignore = Annotated[list[str] | None, _columns("--ignore", "Not an input.")]
@@ -53,8 +65,17 @@ Event = Annotated[
 ]
 Peak = Annotated[bool, typer.Option("--peak", help="With --base: the target holds peak voltages, not rms.")]
 Pool = Annotated[bool, typer.Option("--pool", help="The targets are repeated shots of one quantity.")]
+KeepOutliers = Annotated[
+    bool, typer.Option("--keep-outliers", help="Use values that look like an overload, a missing value or a slip.")
+]
 Group = Annotated[str | None, typer.Option(metavar="COLUMN", help="Hold out whole groups of this column.")]
 Folds = Annotated[int | None, typer.Option(min=2, max=100, help="Default: 5, or one for each group.")]
+Epsilon = Annotated[
+    float | None, typer.Option(help="GS-SVR: errors within this many standard deviations of the target cost nothing.")
+]
+SearchFolds = Annotated[
+    int | None, typer.Option(min=2, max=100, help="GS-SVR: the folds of its grid search. Default: 5.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="Draws the validation splits.")]
 
 
@@ -64,6 +85,7 @@ def _table_options(
     event: Event = None,
     peak: Peak = False,
     pool: Pool = False,
+    keep_outliers: KeepOutliers = False,
     sheet: Sheet = None,
     group: Group = None,
     inputs: Inputs = None,
@@ -71,6 +93,10 @@ def _table_options(
     categories: Categories = None,
     folds: Folds = None,
     seed: Seed = 0,
+    log2_c: Log2C = None,
+    log2_gamma: Log2Gamma = None,
+    epsilon: Epsilon = None,
+    search_folds: SearchFolds = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -152,32 +178,8 @@ def compare(
     write_report(result, report, not no_report, figures)
 
 
-def predict(
-    model: Annotated[Path, typer.Argument(help="A file written by train.")],
-    table: TablePath,
-    sheet: Sheet = None,
-    ignore: Labels = None,
-    csv_path: Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Write the CSV here.")] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-) -> None:
-    """Print a table as CSV with a model's predictions and their 90 % intervals added."""
-    with progress_bar() as progress:
-        frame = fieldsim.predict(
-            model, table, sheet=sheet, ignore=ignore, out=csv_path, jobs=jobs, scheduler=scheduler, progress=progress
-        )
-    column = training.prediction.OUTSIDE
-    if outside := int((frame[column] != "").sum()):
-        log.print(f"Outside the training range: {outside} of {len(frame)} rows. See {column}.", soft_wrap=True)
-    if csv_path is None:
-        # As bytes, so that a redirect on Windows gets UTF-8 too.
-        sys.stdout.buffer.write(files.safe_csv.csv_text(frame).encode())
-    else:
-        log.print(f"Wrote {csv_path}", soft_wrap=True)
-
-
 def _show_data(data: "Dataset", validation: str) -> None:
-    lines = [f"{data.source}: {len(data.inputs):,} rows", f"Inputs: {', '.join(data.used)}"]
+    lines = [f"{data.source}: {len(data.inputs):,} rows", f"Inputs: {', '.join(data.users_inputs)}"]
     lines += [f"Not used: {name}: {why}" for name, why in data.left_out.items()]
     out.print(*lines, f"Validation: {validation}", "", sep="\n", soft_wrap=True)
 
@@ -200,13 +202,17 @@ def _show_training(trained: "Training") -> None:
         rows = [[label, scores[metric], baseline[metric]] for metric, label in METRIC_LABELS.items()]
         rows.append(["Inside the 90 % interval, %", scores["coverage_percent"], None])
         print_table(f"{name}, held out", ["Score", trained.model.learner, "baseline"], rows)
-        if (columns := reports.column_ranking.key_columns(trained.data)) is not None:
-            shares = reports.column_ranking.column_shares(columns, result.held_out).head(12)
-            title = "Importance: % of the variance of log voltage that a column explains alone"
-            print_table(title, ["Column", *shares], shares.itertuples())
+        if result.search:
+            c, gamma = result.search.best
+            out.print(f"The grid search chose log₂ C = {c:g} and log₂ γ = {gamma:g}.\n", soft_wrap=True)
+        if result.shares is not None:
+            header = ["Column", "Alone", "90 % from", "to", "Beyond the others", "90 % from", "to"]
+            title = "Importance: % of the variance of log voltage that a column explains"
+            print_table(title, header, result.shares.head(MOST_RANKED).itertuples())
         else:
-            rises = [(column, result.held_out.importance[column]) for column in trained.data.used]
-            print_table("Importance", ["Input", "Rise in RMSE when shuffled"], sorted(rises, key=lambda r: -r[1])[:12])
+            rises = [(" + ".join(each.inputs), each.rise, each.low, each.high) for each in result.held_out.together]
+            title = "Importance: the rise in RMSE when an input is shuffled. Correlated inputs are shuffled together."
+            print_table(title, ["Inputs", "Rise", "90 % from", "to"], rises[:MOST_RANKED])
     _show_notes(trained.notes)
 
 

@@ -15,8 +15,10 @@ Vary = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUES", help="V1,V2,... or linear:FROM:TO:COUNT or log:FROM:TO:COUNT.")
 ]
 ModelFile = Annotated[
-    Path | None, typer.Option("--model", metavar="FILE", help="From train --base. Default: the shipped model.")
+    Path | None,
+    typer.Option("--model", metavar="MODEL", help="A file from train --base, or paper: the epoxy paper's GS-SVR."),
 ]
+TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A text table, such as CSV, or an xlsx file.")]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
 Labels = Annotated[
     list[str] | None,

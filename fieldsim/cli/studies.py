@@ -24,7 +24,7 @@ def validate(
     figures: Figures = False,
     as_json: AsJson = False,
 ) -> None:
-    """Test fieldsim against published measurements, design values or exact solutions. Each takes a minute or two."""
+    """Test fieldsim against published measurements, design values or exact solutions."""
     report = report or Path("results") / f"validate-{safe_name(subject)}.html"
     check_report(report, "study", not no_report)
     with progress_bar() as progress:
@@ -48,7 +48,7 @@ def _show(study: "Study", as_json: bool) -> None:
     if as_json:
         print_json(study.to_dict())
         return
-    for exhibit in study.exhibits.values():
+    for exhibit in (each for each in study.exhibits.values() if each.listed):
         header = [heading(name) for name in exhibit.rows]
         print_table(exhibit.title, header, exhibit.rows.itertuples(index=False))
         if exhibit.note:

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from statistics import multimode
 
@@ -18,8 +18,11 @@ from fieldsim.files.text import decoded
 BLANKS = " "
 _SAMPLE_LINES = 200
 _COMMENT = re.compile(r"\s*(#+|%+|//)\s*(columns?:\s*)?", re.IGNORECASE)
-# A unit in brackets belongs to the name before it.
-_WORD = re.compile(r'"([^"]*)"|([^ \t\r\n]+(?: [(\[][^()\[\]]*[)\]])*)')
+_RULE = re.compile(r"(?=.*[-=_]{3})[-=_+|:,;\s]+")
+# A unit in brackets belongs to the name before it, and so do parameters as COMSOL writes them: @ 1: gap=10 mm, r=2.
+_UNIT = r" [(\[][^()\[\]]*[)\]]"
+_PARAMETER = r"[^\s=]+=[^\s,]+(?: [^\W\d]{1,3}(?=[,\s]|$)(?! [(@]))?"
+_WORD = re.compile(rf'"([^"]*)"|([^ \t\r\n]+(?:{_UNIT})*(?: @ (?:\d+: )?{_PARAMETER}(?:, {_PARAMETER})*)?)')
 
 
 def read_delimited(path: Path) -> Grid:
@@ -30,7 +33,7 @@ def read_delimited(path: Path) -> Grid:
         raise not_text from error
     if "\0" in text:
         raise not_text
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = _without_decoration(io.StringIO(text, newline=None).readlines())
     sample = list(islice((line for line in lines if not _COMMENT.match(line)), _SAMPLE_LINES))
     sample = sample or lines[:_SAMPLE_LINES]
     try:
@@ -45,6 +48,15 @@ def read_delimited(path: Path) -> Grid:
     if rows and "\n" in str(rows[last][-1]) and text.count('"') % 2:
         raise InputError(f"{path}, row {last}: a quotation mark is opened and never closed.")
     return Grid(str(path), rows, delimiter)
+
+
+def _without_decoration(lines: list[str]) -> list[str]:
+    """Empty the ruled lines, and put # before an opening block of comments. A lone % may belong to a column's name."""
+    lines = ["\n" if _RULE.fullmatch(line) else line for line in lines]
+    opening = list(takewhile(lambda line: _COMMENT.match(line) or not line.strip(), lines))
+    if sum(line.lstrip().startswith(("%", "//")) for line in opening) > 1:
+        lines[: len(opening)] = (re.sub(r"^\s*(%+|//)", "#", line) for line in opening)
+    return lines
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -93,7 +105,7 @@ def _aligned(path: Path, lines: list[str], sample: list[list[str]]) -> Iterator[
                 "which is which: fill each gap with NaN, quote text that has blanks, and put # before a remark."
             )
         else:
-            yield ["" if cell.casefold() == "nan" else cell for cell in cells if at >= start]
+            yield cells if at >= start else []
 
 
 def _cells(line: str, width: int) -> list[str]:

@@ -41,7 +41,11 @@ def filled(source: str, records: Iterable[Iterable[Cell]]) -> Rows:
 
 
 def tidy(cell: Cell) -> Cell:
-    return (cell.strip().strip("\u200b\ufeff") or None) if isinstance(cell, str) else cell
+    """Return a cell without the spaces round it. `NaN` is an empty one."""
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip().strip("\u200b\ufeff")
+    return None if text in ("", "NaN", "nan", "NAN") else text
 
 
 def check_limits(source: str, rows: int, columns: int) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
 from fieldsim.errors import InputError
@@ -11,11 +12,13 @@ from fieldsim.files.numbers import readings
 
 ROW_LABEL = "(row label)"
 _MAX_TITLE_ROWS = 50
+_MAX_METADATA_ROWS = 7
 _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 def names_and_body(grid: Grid) -> tuple[dict[int, str], Rows]:
     """The name of each column by its position, and the rows under the header."""
+    grid = _without_metadata(grid)
     header_row = _header_row(grid)
     header = _uncommented(grid.rows[header_row])
     body = {n: cells for n, cells in grid.rows.items() if n > header_row and not _is_remark(cells, header)}
@@ -25,6 +28,21 @@ def names_and_body(grid: Grid) -> tuple[dict[int, str], Rows]:
     _refuse_unclear_cells(grid, names, body)
     refuse_other_rows(grid.source, header, body)
     return names, body
+
+
+def _without_metadata(grid: Grid) -> Grid:
+    """Leave out a small table that stands above a longer one, apart from it or in another width."""
+    top = [(number, cells) for number, cells in islice(grid.rows.items(), _MAX_TITLE_ROWS) if not _commented(cells)]
+    for at in range(1, len(top) - 1):
+        (before, above), (number, names), (_, below) = top[at - 1 : at + 2]
+        data = [cells for _, cells in top[:at] if not _all_text(cells)]
+        if len(data) > _MAX_METADATA_ROWS or len(data) >= len(grid.rows) - at - 1:
+            break
+        is_header = _all_text(names) and len(set(names)) == len(names) >= max(len(below), 2) and not are_units(names)
+        is_new = all(cells != names for _, cells in top[:at]) and (number > before + 1 or len(names) != len(above))
+        if data and is_header and is_new and not _all_text(below):
+            return replace(grid, rows={row: cells for row, cells in grid.rows.items() if row >= number})
+    return grid
 
 
 def _commented(cells: list[Cell]) -> bool:
@@ -73,7 +91,7 @@ def _header_row(grid: Grid) -> int:
 def _could_be_names(cells: list[Cell], width: int) -> bool:
     """A comment that is no ruler, and no note such as "rig: 2"."""
     names = [str(cell) for cell in _uncommented(cells)]
-    wordy = all(re.search(r"[^\W\d_]", name) and not re.search(r"[:=]( |$)", name) for name in names)
+    wordy = all(re.search(r"[^\W\d_]", name) and not re.match(r"[^@]*[:=]( |$)", name) for name in names)
     return _commented(cells) and len(cells) >= width and wordy
 
 

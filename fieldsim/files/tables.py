@@ -3,6 +3,7 @@
 import difflib
 import math
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -23,6 +24,8 @@ from fieldsim.files.numbers import decimal_marks, readings
 from fieldsim.files.workbook import read_workbook
 
 MAX_MEGABYTES = 20
+# What programs and people write among numbers for a missing one.
+_MISSING = re.compile(r"nan|n\.?a\.?|#?n/a|#nv|null|none|missing|\?|[-–—]+", re.IGNORECASE)
 
 TableSource: TypeAlias = Path | str | pd.DataFrame
 
@@ -78,8 +81,10 @@ class Table:
         return pd.Series([meanings[cell] for cell in cells], index=cells.index, name=column, dtype=object)
 
     def numbers(self, column: str, gaps: bool = False) -> pd.Series:
-        """The column as floats. Text is an error, and so is an empty cell unless there may be `gaps`."""
+        """The column as floats. Text is an error, and so is a missing value unless there may be `gaps`."""
         values = self.values(column)
+        if gaps:
+            values = values.mask([isinstance(value, str) and bool(_MISSING.fullmatch(value)) for value in values])
         for row, value in values.items():
             if value is None and not gaps:
                 raise InputError(f"{self.where(row, column)} is empty. Fill it in or delete the row.")

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from fieldsim.physics import solid, streamer, wet_layer
@@ -29,6 +29,8 @@ class Waveform(ABC):
     """Per g/m³, on a streamer's crossing (IEC 60060-1)."""
 
     frequency_hz: float
+    ramp_kv_s: float | None = field(default=None, kw_only=True)
+    """How fast an AC voltage is raised. It is None for one that is held, and for an impulse."""
 
     @property
     @abstractmethod
@@ -103,9 +105,6 @@ class Waveform(ABC):
 @dataclass(frozen=True)
 class Alternating(Waveform):
     unit, crest_factor, humidity_slope = "rms", math.sqrt(2), 0.012
-
-    ramp_kv_s: float | None = None
-    """None for a voltage that is held."""
 
     @property
     def name(self) -> str:

@@ -1,7 +1,6 @@
 from . import canvas as canvas
 from . import case_page as case_page
 from . import cases_page as cases_page
-from . import column_ranking as column_ranking
 from . import design_page as design_page
 from . import document as document
 from . import exports as exports

@@ -128,7 +128,9 @@ def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
     """0.2, 0.5, 1 in place of powers of ten."""
     decades = np.log10(high / low)
     steps = (1, 2, 5) if decades < 2.6 else (1,)
-    axis.set_major_locator(ticker.LogLocator(subs=steps) if decades > 0.7 else ticker.MaxNLocator(6))
+    axis.set_major_locator(
+        ticker.LogLocator(subs=steps) if decades > 0.7 else ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+    )
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:g}".replace("e-0", "e-")))
     axis.set_minor_locator(ticker.NullLocator())
 
@@ -145,17 +147,6 @@ def log_if_wide(axes: Axes, which: str, values: ArrayLike, ratio: float = 15) ->
         for name in which:
             axes.set(**{f"{name}scale": "log"})
             plain_log_ticks(getattr(axes, f"{name}axis"), np.nanmin(numbers), np.nanmax(numbers))
-
-
-def ranking(names: Sequence[object], values: ArrayLike, label: str) -> Figure:
-    """Bars, the first on top."""
-    figure, axes = new_axes(0.8 + 0.24 * len(names))
-    bars = axes.barh(range(len(names)), values, 0.68, color=BLUE)
-    axes.bar_label(bars, fmt="{:.3g}", padding=3, fontsize=7.5)
-    name_rows(axes, names)
-    axes.set_xlabel(label)
-    axes.margins(x=0.12)
-    return figure
 
 
 def name_rows(axes: Axes, names: Sequence[object]) -> None:

@@ -22,11 +22,16 @@ from fieldsim.simulation.criteria import CRITERIA
 from fieldsim.simulation.mesh_check import FLIP_PERCENT, MeshCheck
 from fieldsim.simulation.record import Simulation
 from fieldsim.versions import versions
-from fieldsim.voltage.prediction import Voltage
+from fieldsim.voltage.prediction import UNLIKE_THE_ROWS, Voltage, arcs_beside_the_paper
+from fieldsim.voltage.shipped import DEFAULT, PAPER
 from geometries.symmetry import Axial, Mirror
 
 INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is no withstand voltage."
 OUTCOME_RULE = "A check passes if that end is enough, fails if the estimate is not, and is marginal in between."
+SHIPPED_MODELS = {
+    DEFAULT: "The default model: discharge physics with fitted constants",
+    PAPER: "The paper's model: GS-SVR on the 21 features",
+}
 SYMMETRIES: dict[type, str] = {Axial: "about the axis", Mirror: "a mirror plane"}
 CHECKED = {f"{name}_kv": words for name, words in CRITERIA.items()} | {
     "kv": "Arc inception voltage",
@@ -95,7 +100,22 @@ def _lead(a: Assessment) -> list[Block]:
             **bases,
         }
     )
-    return [*blocks, facts]
+    return [*blocks, *_beside_the_paper(s), facts]
+
+
+def _beside_the_paper(s: Simulation) -> list[Block]:
+    if not (arcs := arcs_beside_the_paper(s.quantities, s.accuracy.error)):
+        return []
+    rows = [
+        (words, kv, f"{low} to {high}", arcs[name].basis)
+        for name, words in SHIPPED_MODELS.items()
+        for kv, low, high in [map(kilovolts, arcs[name].quoted)]
+    ]
+    note = (
+        "This case is near the epoxy paper's specimen, so both shipped models apply. Both are fitted to that paper's "
+        "28 measurements. The default has the smaller error on measurements that it has not seen."
+    ) + UNLIKE_THE_ROWS * (UNLIKE_THE_ROWS in arcs[PAPER].note)
+    return [table(["Arc inception by", arcs[DEFAULT].unit, "90 % interval", "Basis"], rows, note)]
 
 
 def _scene(framing: Framing) -> View3D:

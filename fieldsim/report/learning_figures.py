@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
 from fieldsim.report import canvas
 from fieldsim.report.canvas import BLUE, GREY, INK, RED
 from predictor.arrays import Floats
 from predictor.comparison import LearnerResult
+from predictor.grid_search import Point
 from predictor.methods import BASELINE
 
 
@@ -83,31 +83,29 @@ def parities(predictions: Mapping[str, tuple[ArrayLike, ArrayLike]], unit: str) 
     return figure
 
 
-def search_surface(grid: Floats, unit: str) -> Figure:
-    """Each place has the colour of the nearest point tried, since the search is too sparse to interpolate."""
-    places, errors = grid[:, :2], grid[:, 2]
-    start, end = places.min(axis=0) - 0.5, places.max(axis=0) + 0.5
-    pixels = np.stack(np.meshgrid(*np.linspace(start, end, 400).T), axis=-1)
-    low = max(errors.min(), 1e-12)
-    high = float(np.clip(errors[np.isfinite(errors)].max(initial=low), 1.01 * low, 10 * low))
-    figure, axes = canvas.new_axes(4.2)
-    image = axes.imshow(
-        errors[KDTree(places).query(pixels)[1]],
-        f"{canvas.COLOUR_MAP}_r",
-        LogNorm(low, high),
-        aspect="auto",
-        origin="lower",
-        interpolation="nearest",
-        extent=(start[0], end[0], start[1], end[1]),
-    )
+def search_surface(surface: pd.DataFrame, marks: Mapping[str, Point], unit: str, tried: Floats | None = None) -> Figure:
+    """`surface` has the inner RMSE in a row for each log₂γ and a column for each log₂C. `marks` names points on it."""
+    errors = np.ma.masked_invalid(surface.to_numpy(float))
+    low = max(float(errors.min() or 0.0), 1e-12)
+    high = float(np.clip(errors.max() or low, 1.01 * low, 5 * low))
+    figure, axes = canvas.new_axes(4.4)
+    edges = (_cell_edges(np.asarray(each, float)) for each in (surface.columns, surface.index))
+    image = axes.pcolormesh(*edges, errors, cmap=f"{canvas.COLOUR_MAP}_r", norm=LogNorm(low, high), rasterized=True)
     axes.set(facecolor="#e4e8ec", xlabel="log₂ C", ylabel="log₂ γ")
-    axes.plot(*places.T, "o", ms=2.8, color="w", mec=INK, mew=0.5, label="tried")
-    c, gamma = places[errors.argmin()]
-    axes.plot(c, gamma, "*", ms=13, color=RED, mec="w", mew=0.7, label=f"chosen: C = {2**c:.4g}, γ = {2**gamma:.3g}")
+    if tried is not None:
+        axes.plot(*tried.T, "o", ms=2.6, color="w", mec=INK, mew=0.4, label="tried")
+    for (name, (c, gamma)), form, size in zip(marks.items(), "*D", (13, 7), strict=False):
+        label = f"{name}: C = {2**c:.4g}, γ = {2**gamma:.3g}"
+        axes.plot(c, gamma, form, ms=size, color=RED, mec="w", mew=0.7, label=label, clip_on=False)
     bar = figure.colorbar(image, label=f"Inner RMSE, {canvas.literal(unit, 34)}", extend="max", aspect=28, pad=0.02)
     canvas.plain_log_ticks(bar.ax.yaxis, low, high)
     canvas.legend_below(figure)
     return figure
+
+
+def _cell_edges(centres: Floats) -> Floats:
+    half = np.diff(centres).mean() / 2 if len(centres) > 1 else 0.5
+    return np.concatenate([[centres[0] - half], (centres[1:] + centres[:-1]) / 2, [centres[-1] + half]])
 
 
 def side_by_side(results: Sequence[LearnerResult], labels: Mapping[str, str]) -> Figure:
@@ -137,18 +135,5 @@ def histograms(results: Sequence[LearnerResult], metric: str, label: str) -> Fig
             axes.axvline(spread.high, color=RED, linewidth=1, linestyle="--")
         axes.set(title=canvas.literal(result.name), xlabel=canvas.literal(label, 30), ylabel="Resamples")
         axes.locator_params("y", integer=True, nbins=5)
-    canvas.legend_below(figure)
-    return figure
-
-
-def shares(percent: pd.DataFrame) -> Figure:
-    """For each row a pair of bars."""
-    figure, axes = canvas.new_axes(1.05 + 0.36 * len(percent))
-    for (name, values), shift, colour in zip(percent.items(), (-0.19, 0.19), (canvas.BLUE, canvas.SKY), strict=True):
-        bars = axes.barh(np.arange(len(percent)) + shift, values, 0.38, color=colour, label=name)
-        axes.bar_label(bars, fmt="{:.3g}", padding=3, fontsize=7)
-    canvas.name_rows(axes, list(percent.index))
-    axes.set_xlabel("Variance of log voltage that the column explains alone (%)")
-    axes.margins(x=0.08)
     canvas.legend_below(figure)
     return figure

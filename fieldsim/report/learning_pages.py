@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from matplotlib.figure import Figure
 
 from fieldsim.files.paths import distinct_names
-from fieldsim.report import canvas, column_ranking, learning_figures
-from fieldsim.report.key_words import in_words
+from fieldsim.report import canvas, learning_figures, sensitivity_figures
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Text, Tile, shown, table
 from fieldsim.report.wording import LEGEND, METRIC_LABELS, spread_rows
 from fieldsim.training.dataset import Dataset
@@ -15,10 +14,8 @@ from fieldsim.versions import versions
 from fieldsim.voltage.calibrated_model import CALIBRATED
 from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.comparison import LearnerResult
-from predictor.evaluation import HeldOut
+from predictor.methods import GS_SVR
 from predictor.metrics import Scores
-
-MAX_RANKED_INPUTS = 25
 
 
 def _prefixes(targets: Iterable[str]) -> dict[str, str]:
@@ -49,9 +46,7 @@ def _lead(result: Fit | Ranking) -> list[Block]:
 
 
 def _sources(data: Dataset) -> Section:
-    facts = {"Inputs": ", ".join(data.used)}
-    if (columns := column_ranking.key_columns(data)) is not None:
-        facts = {"Columns": ", ".join(columns), "Computed from them": facts["Inputs"]}
+    facts = {"Inputs": ", ".join(data.users_inputs)}
     facts |= {f"Not used: {name}": why for name, why in data.left_out.items()}
     return Section("What was learned from", [Facts(facts), Facts(versions(), "Versions")])
 
@@ -71,14 +66,15 @@ def training_page(training: Fit) -> Page:
     return Page("training", "Training report", title, tiles, _lead(training), [*sections, _sources(training.data)])
 
 
-def _importance(data: Dataset, held: HeldOut, unit: str) -> tuple[Figure, str]:
-    if (columns := column_ranking.key_columns(data)) is not None:
-        shares = column_ranking.column_shares(columns, held).head(MAX_RANKED_INPUTS)
-        return learning_figures.shares(shares.rename(index=in_words)), column_ranking.MEANING
-    ranked = sorted(data.used, key=lambda name: -held.importance[name])[:MAX_RANKED_INPUTS]
+def _importance(result: TargetResult, unit: str) -> tuple[Figure, str]:
+    if result.shares is not None:
+        return sensitivity_figures.shares(result.shares)
+    ranked = result.held_out.together[: sensitivity_figures.MOST_RANKED]
+    names, rises = [" + ".join(each.inputs) for each in ranked], [(each.rise, each.low, each.high) for each in ranked]
     return (
-        canvas.ranking(ranked, [held.importance[name] for name in ranked], f"Rise in RMSE, {canvas.literal(unit, 34)}"),
-        "How much the held-out error grows when one input is shuffled. Inputs that vary together share the credit.",
+        sensitivity_figures.ranking(names, {"shuffled": rises}, f"Rise in held-out RMSE, {canvas.literal(unit, 34)}"),
+        "How much the held-out error grows when an input is shuffled. Inputs that move together are shuffled as one. "
+        "The error bars come from a bootstrap over the rows.",
     )
 
 
@@ -93,15 +89,16 @@ def _trained(training: Fit, result: TargetResult, prefix: str, unit: str) -> lis
             "Each row as predicted by a model that never saw it. Bars are 90 % intervals.",
         ),
         table(["Held-out score", learner, "Median alone"], scores, LEGEND),
-        Chart(f"{prefix}importance", *_importance(training.data, held, unit)),
+        Chart(f"{prefix}importance", *_importance(result, unit)),
     ]
-    if result.grid is not None and len(result.grid):
-        figure = learning_figures.search_surface(
-            result.grid, "ln(measured / physics)" if learner == CALIBRATED else unit
-        )
+    if search := result.search:
+        searched = "ln(measured / physics)" if learner == CALIBRATED else unit
+        if learner == GS_SVR and (held.measured > 0).all():
+            searched = f"ln({unit})"
+        figure = learning_figures.search_surface(search.surface(), {"chosen": search.best}, searched, search.tried)
         caption = (
-            "The search for C and γ on all rows, from coarse to fine. Each place has the colour of the nearest "
-            "point tried, and is grey where the fit did not converge."
+            "The cross-validated error over all values of C and γ that the search on all rows covered. It is grey "
+            "where the fit does not converge."
         )
         blocks.append(Chart(f"{prefix}c-gamma", figure, caption))
     return blocks

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 from matplotlib.figure import Figure
 
-from fieldsim.report import canvas, learning_figures
-from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Tile, shown
+from fieldsim.report import canvas, epoxy_figures, field_figures, learning_figures
+from fieldsim.report.framing import Framing
+from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, shown
 from fieldsim.report.wording import heading
 from fieldsim.validation.findings import Findings
 from fieldsim.versions import versions
@@ -21,10 +22,6 @@ def _default_model(rows: pd.DataFrame) -> Figure:
 def _all_models(rows: pd.DataFrame) -> Figure:
     models = rows.drop(columns=["sample", "measured_kv", "low", "high"], errors="ignore")
     return learning_figures.parities({name: (rows["measured_kv"], models[name]) for name in models}, "voltage (kV rms)")
-
-
-def _importance(rows: pd.DataFrame) -> Figure:
-    return canvas.ranking(rows["feature"].tolist(), rows["share_percent"].round(1), "Share of the rise in RMSE (%)")
 
 
 def _dots(rows: pd.DataFrame, label: str) -> Figure:
@@ -80,7 +77,14 @@ CHARTS: dict[str, list[tuple[str, Callable[[pd.DataFrame], Figure], str]]] = {
         ("predictions", _default_model, "The default model, with its 90 % intervals."),
         ("models", _all_models, "The models side by side."),
     ],
-    "importance": [("importance", _importance, "The features, ranked.")],
+    "profiles": [("profiles", epoxy_figures.profiles, "At 1 kV applied.")],
+    "error_surface": [("c-gamma", epoxy_figures.error_surface, "It is grey where the fit does not converge.")],
+    "split_predictions": [
+        ("splits", lambda rows: epoxy_figures.on_splits(rows.iloc[:, :4]), "Figure 8: the paper's method."),
+        ("splits-models", epoxy_figures.on_splits, "Figure 9: with the paper's two other learners and our default."),
+    ],
+    "importance": [("importance", epoxy_figures.importance, "Each feature shuffled alone.")],
+    "importance_of_sets": [("importance-sets", epoxy_figures.importance, "Each set shuffled as one.")],
     "leave_one_factor_out": [
         ("factors", lambda rows: _dots(rows, "MAPE (%)"), "Each model on a factor that it has never seen varied.")
     ],
@@ -96,7 +100,7 @@ CHARTS: dict[str, list[tuple[str, Callable[[pd.DataFrame], Figure], str]]] = {
     "ladder": [("stages", _stages, "The time of each stage.")],
 }
 # These answer the study's question, so they come before the detail.
-FIRST = ("leave_one_experiment_out", "predictions", "leave_one_factor_out", "summary")
+FIRST = ("paper_split_means", "leave_one_experiment_out", "predictions", "leave_one_factor_out", "summary")
 
 
 @canvas.house_style()
@@ -109,11 +113,21 @@ def study_page(study: Findings) -> Page:
     for name in dict.fromkeys([*(name for name in FIRST if name in study.tables), *study.tables]):
         exhibit = study.tables[name]
         blocks: list[Block] = [Chart(stem, draw(exhibit.rows), text) for stem, draw, text in CHARTS.get(name, [])]
-        sections.append(Section(exhibit.title, [*blocks, Table.of(exhibit.rows.rename(columns=heading), exhibit.note)]))
+        rows = Table.of(exhibit.rows.rename(columns=heading), exhibit.note) if exhibit.listed else Text(exhibit.note)
+        sections += _fields(study) if name == "profiles" else []
+        sections.append(Section(exhibit.title, [*blocks, rows]))
     sections.append(Section("The software", [Facts(versions(), "Versions")]))
     return Page(
         "study", "Benchmark" if study.name == "bench" else "Validation report", study.title, tiles, [], sections
     )
+
+
+def _fields(study: Findings) -> list[Section]:
+    caption = "A plane through the gap. Thin white lines are equipotentials, 5 % of the voltage apart."
+    return [
+        Section(title, [Chart("field", field_figures.side_view(Framing(simulation)), caption)])
+        for title, simulation in study.fields.items()
+    ]
 
 
 def _capital(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A sweep's varied keys as the axes of a plot, and how much each of them matters."""
+"""A sweep's varied keys as the axes of a plot."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -89,17 +89,3 @@ class Key:
             return self.codes
         slices = int(np.clip(np.sqrt(len(self.codes)), 2, 20))
         return self.codes * slices // len(self.levels)
-
-
-def explained_share(key: Key, values: Floats) -> float:
-    """The share of the values' variance that the key explains alone: Sobol's first-order index, from given data."""
-    solved = np.isfinite(values)
-    rows, groups = pd.Series(values[solved]), key.groups()[solved]
-    count = len(np.unique(groups))
-    if len(rows) <= count or rows.std() < 1e-9:
-        return 0.0
-    left = float((rows - rows.groupby(groups).transform("mean")).var() / rows.var())
-    if np.ptp(np.bincount(key.codes)) or 2 * len(key.levels) > len(key.codes):
-        # Unlike a full product, a sample lets even an idle key explain a little by chance (Kelley's correction).
-        left *= (len(rows) - 1) / (len(rows) - count)
-    return max(1 - left, 0.0)

@@ -8,15 +8,16 @@ import pandas as pd
 
 from fieldsim.physics.events import EVENTS
 from fieldsim.rating.checks import CHECKS, NO_TYPE_TEST
-from fieldsim.report import canvas, sweep_figures
+from fieldsim.report import canvas, sensitivity_figures, sweep_figures
 from fieldsim.report.case_page import INTERVAL, settings_facts
 from fieldsim.report.key_words import in_words
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, kilovolts, shown
-from fieldsim.report.sweep_axes import Key, explained_share
+from fieldsim.report.sweep_axes import Key
 from fieldsim.report.sweep_columns import PERCENTILE, headers, with_true_zeros
 from fieldsim.report.sweep_figures import Level, Quantity
 from fieldsim.sweeps.store import MANIFEST, read_manifest
 from fieldsim.sweeps.tables import OK, SEED, SweepTables
+from predictor.variance_shares import variance_shares
 
 PREFIXES = {"corona_": "corona", "": "arc", "flashover_": "flashover"}
 MOST_PANELS = 9
@@ -148,20 +149,11 @@ def _pair(keys: list[Key], quantity: Quantity, stem: str) -> list[Chart]:
 
 
 def _ranking(keys: list[Key], quantity: Quantity) -> list[Chart]:
-    values = quantity.points["value"]
-    logs = np.log(values.where(values > 0).to_numpy())
-    shares = {key: 100 * explained_share(key, logs) for key in keys}
-    ranked = sorted(keys, key=lambda key: -shares[key])
-    figure = canvas.ranking(
-        [in_words(key.name) for key in ranked], [round(shares[key], 1) for key in ranked], "Share of the variance (%)"
-    )
-    meaning = (
-        "How much of the variance of the voltage's logarithm each key explains alone, over the values swept. "
-        "What is short of 100 % comes from keys acting together. Few points give a rough ranking, and keys "
-        "that vary together share their effect."
-    )
-    caption = "Every point against each key, with the median over the other keys in orange."
+    values, by_name = quantity.points["value"], {key.name: key for key in keys}
+    columns = pd.DataFrame({key.name: key.positions if key.numeric else key.codes.astype(str) for key in keys})
+    shares = variance_shares(columns, np.log(values.where(values > 0)))
+    ranked = [by_name[name] for name in shares.index[:MOST_PANELS]]
     return [
-        Chart("sensitivity", figure, meaning),
-        Chart("effects", sweep_figures.effects(ranked[:MOST_PANELS], quantity), caption),
+        Chart("sensitivity", *sensitivity_figures.shares(shares)),
+        Chart("effects", sweep_figures.effects(ranked, quantity), "Every point against each key."),
     ]

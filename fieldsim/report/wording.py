@@ -15,7 +15,7 @@ METRIC_LABELS = {
     "r2": "R2",
 }
 LEGEND = "MSPE is the epoxy paper's. R is the silicone paper's, in which errors of opposite sign cancel."
-_WORDS = {"percent": "%", "kv": "kV", "mb": "MB", "deg": "°"} | {
+_WORDS = {"percent": "%", "kv": "kV", "mb": "MB", "deg": "°", "gs": "GS", "svr": "SVR"} | {
     name: name.upper() for name in ("mape", "rmse", "mspe")
 }
 

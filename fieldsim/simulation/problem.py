@@ -61,7 +61,7 @@ def problem_of(case: Case) -> Problem:
 def _waveform(source: Source) -> Waveform:
     """Each waveform ignores the keys of the others, so that one case can be swept over all of them."""
     if source.waveform == "ac":
-        return Alternating(source.frequency_hz, source.ramp_kv_s)
+        return Alternating(source.frequency_hz, ramp_kv_s=source.ramp_kv_s)
     return (LightningImpulse if source.waveform == "impulse" else SwitchingImpulse)(polarity=source.polarity)
 
 

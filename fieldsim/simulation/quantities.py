@@ -79,6 +79,7 @@ def _shared(problem: Problem, geometry: GeometryAnalysis, onsets: RouteOnsets, p
         creepage_mm=float(f"{geometry.creepage.length:.4g}") if geometry.creepage else 0.0,
         permittivity=problem.materials[part].permittivity if part in problem.materials else 1.0,
         frequency_hz=problem.waveform.frequency_hz,
+        ramp_kv_s=problem.waveform.ramp_kv_s or 0.0,
         crest_factor=problem.waveform.crest_factor,
         path_height_mm=problem.arrangement.path_height,
         shape=problem.arrangement.shape + (" near a wall" if geometry.arcs_to_wall else ""),

@@ -7,11 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from fieldsim.case.keys import flattened
 from fieldsim.errors import InputError
 from fieldsim.files.tables import Table
 from fieldsim.training.columns import read_categories, read_inputs
 from fieldsim.training.measured import pooling_remarks, read_targets, target_columns
+from fieldsim.training.outliers import refuse_outliers
 from fieldsim.training.roles import choose_inputs
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Rows
 from predictor.inputs import category_keys, inputs_of
 from predictor.model_file import MAX_ROWS
@@ -60,10 +63,25 @@ class Dataset:
         return [each.name for each in inputs_of(self.inputs) if each.varies]
 
     @cached_property
+    def case_keys(self) -> pd.DataFrame | None:
+        """The case keys that vary, with a row for each of the dataset's. None if it is no table of cases."""
+        if not (origin := CaseOrigin.of(self.context)):
+            return None
+        base, keys = flattened(origin.base), dict.fromkeys(key for row in origin.changes for key in row)
+        cells = ([row.get(key, base.get(key)) for key in keys] for row in origin.changes)
+        table = pd.DataFrame([[str(v) if isinstance(v, list | tuple | dict) else v for v in row] for row in cells])
+        table = table.set_axis(list(keys), axis=1)
+        # Pooled shots repeat their row's number.
+        return table.loc[:, table.nunique(dropna=False) > 1].iloc[pd.factorize(self.inputs.index)[0]]
+
+    @property
+    def users_inputs(self) -> list[str]:
+        """The columns of the user's table that the model rests on, and not what was computed from them."""
+        return self.used if self.case_keys is None else list(self.case_keys)
+
+    @cached_property
     def conditions(self) -> Rows:
-        """A number for each row, equal where the inputs are."""
-        keys = self.inputs.apply(lambda column: column if column.dtype == float else category_keys(column))
-        return group_codes(keys.to_numpy(object))
+        return conditions_in(self.inputs)
 
     @property
     def notes(self) -> list[str]:
@@ -73,6 +91,12 @@ class Dataset:
             for name, column in self.inputs.select_dtypes(exclude=["number", "bool"]).items()
             for row, cell in column[~category_keys(column).duplicated(keep=False)].items()
         ]
+
+
+def conditions_in(inputs: pd.DataFrame) -> Rows:
+    """Return a number for each row, equal where the inputs are."""
+    keys = inputs.apply(lambda column: column if column.dtype == float else category_keys(column))
+    return group_codes(keys.to_numpy(object))
 
 
 def check_targets(source: str, targets: pd.DataFrame) -> None:
@@ -107,6 +131,7 @@ def dataset_from_columns(
     categories: Sequence[str] = (),
     group: str | None = None,
     pool: bool = False,
+    keep_outliers: bool = False,
 ) -> Dataset:
     """The table's columns are the inputs: those named in `inputs`, or else all that look like conditions."""
     columns = target_columns(table, targets)
@@ -127,6 +152,8 @@ def dataset_from_columns(
         means = measured.groupby(level=0, sort=False).mean()
         X, reasons = choose_inputs(table, rest, means, textual, None if groups is None else groups.name)
         left_out |= reasons
+    if not keep_outliers:
+        refuse_outliers(table, X, [columns] if pool else [[name] for name in columns])
     left_out |= {each.name: f"constant ({each.range_text})" for each in inputs_of(X) if not each.varies}
     labels, shots = table.cells.drop(columns=[*X.columns, *columns]), measured.index
     groups = None if groups is None else groups.loc[shots]

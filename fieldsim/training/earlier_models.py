@@ -10,7 +10,7 @@ from fieldsim.analysis.features import FEATURES
 from fieldsim.errors import InputError
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.voltage.calibrated_model import CALIBRATED
-from fieldsim.voltage.models import PHYSICS, case_learners
+from fieldsim.voltage.learners import PHYSICS, case_learners
 from fieldsim.voltage.quantities import ROUTES
 from fieldsim.voltage.storage import refitted
 from predictor.arrays import Floats
@@ -35,7 +35,7 @@ RENAMED = {
 def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Floats:
     """Return the predictions in kV, as each row's waveform quotes them. They are checked against the stored ones."""
     if stored["learner"] not in (CALIBRATED, PHYSICS):
-        model = refitted(path, stored, case_learners())
+        model = refitted(path, stored)
         return np.maximum(model.predict(model.rows).predicted, 0.1)
     (target,), rows = stored["targets"].values(), pd.DataFrame(stored["rows"])
     measured, settings = np.array(target["measured"]), target["settings"]
@@ -43,7 +43,7 @@ def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Flo
         if version == 1:
             predicted = _version_1(rows, measured, settings)
         else:
-            rows, estimator = _with_routes(rows), case_learners()[stored["learner"]](settings)
+            rows, estimator = _with_routes(rows) if version == 2 else rows, case_learners()[stored["learner"]](settings)
             predicted = estimator.fit(rows, measured, stored["groups"]).predict(rows)
         intact = np.allclose(predicted[stored["checked_rows"]], np.transpose(target["check"])[0], rtol=5e-3)
     except (LookupError, TypeError, ValueError):
@@ -98,6 +98,5 @@ def _version_1(q: pd.DataFrame, measured: Floats, settings: dict[str, Any]) -> F
             q[["humidity_g_m3", "air_density", "dry_share"]],
         ]
     )
-    c, gamma = settings["log2_c"], settings["log2_gamma"]
-    svr = GridSearchSVR((c, c), (gamma, gamma))
+    svr = GridSearchSVR.at(settings["log2_c"], settings["log2_gamma"])
     return np.asarray(estimate * np.exp(svr.fit(inputs, np.log(measured / estimate)).predict(inputs)))

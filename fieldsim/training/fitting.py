@@ -4,16 +4,23 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+import numpy as np
+import pandas as pd
+
 from fieldsim.training.dataset import Dataset
 from fieldsim.training.validation import Validation, cross_validation
 from fieldsim.voltage.data_errors import as_input_error
 from predictor import comparison
-from predictor.arrays import Floats
 from predictor.contract import Learners, Progress, look_up, silent
 from predictor.evaluation import HeldOut, evaluate
+from predictor.grid_search import GridSearch
 from predictor.methods import BASELINE, DEFAULT
 from predictor.model import Model, Target
 from predictor.regressor import table_learners
+from predictor.variance_shares import ALONE, variance_shares
+
+# A model's settings hold these too, but they describe its rows.
+ROW_SETTINGS = ("seen", "weights")
 
 
 @dataclass(frozen=True)
@@ -21,8 +28,17 @@ class TargetResult:
     held_out: HeldOut
     baseline: HeldOut
     """The training rows' median, on the same splits."""
-    grid: Floats | None
-    """log₂C, log₂γ and inner RMSE at each point of the final search, if the learner has one."""
+    search: GridSearch | None
+    """The search for C and γ on all rows, if the learner makes one."""
+    shares: pd.DataFrame | None
+    """For simulated rows, the shares of the variance of log voltage that the table's own columns explain."""
+
+    def importance_summary(self) -> dict[str, Any]:
+        """Return the importance of each of the user's inputs, and a fuller account with intervals."""
+        if self.shares is None:
+            return {"importance": self.held_out.importance, "sensitivity": list(map(asdict, self.held_out.together))}
+        rows = self.shares.add_suffix("_percent").rename_axis("input").reset_index()
+        return {"importance": self.shares[ALONE].to_dict(), "sensitivity": rows.to_dict("records")}
 
     @property
     def beats_baseline(self) -> bool:
@@ -52,17 +68,18 @@ class Fit:
         """Score the learner on held-out rows, then fit it to all rows. `learners` adds to the built-in ones."""
         validation = validation or cross_validation(data)
         X, groups, splits = data.inputs, validation.groups, validation.splits
-        results, fitted = {}, {}
+        results, fitted, keys = {}, {}, data.case_keys
         with as_input_error(data.source):
             build = look_up(learner, {**table_learners(), **(learners or {})})
             median = table_learners(calibrate=False)[BASELINE]
             for name in data.targets:
                 y, report = data.targets[name].to_numpy(float), _about(name, progress)
-                held_out = evaluate(build, X, y, groups, splits, importance=True, progress=report)
+                held_out = evaluate(build, X, y, groups, splits, importance=keys is None, progress=report)
                 report("all rows")
                 estimator = build(None).fit(X, y, groups)
                 baseline = evaluate(median, X, y, groups, splits, intervals=False)
-                results[name] = TargetResult(held_out, baseline, getattr(estimator, "grid_", None))
+                shares = None if keys is None else variance_shares(keys, np.log(y))
+                results[name] = TargetResult(held_out, baseline, getattr(estimator, "search_", None), shares)
                 fitted[name] = Target(y, estimator, held_out.scores)
         model = Model(learner, X, groups, fitted, validation.description, data.context)
         return cls(data, validation, model, results)
@@ -71,6 +88,11 @@ class Fit:
     def notes(self) -> list[str]:
         weak = [name for name, result in self.targets.items() if not result.beats_baseline]
         warnings = [f"The model predicts {name!r} little or no better than its median does." for name in weak]
+        warnings += [
+            f"The best point for {name!r} lies on the edge of the range given for {axis}. A wider range may do better."
+            for name, result in self.targets.items()
+            for axis in (result.search.at_a_given_edge if result.search else ())
+        ]
         return [*self.data.notes, *self.validation.notes, *warnings]
 
     def summary(self) -> dict[str, Any]:
@@ -79,8 +101,10 @@ class Fit:
             name: {
                 "held_out": result.held_out.scores,
                 "baseline": result.baseline.scores,
-                "importance": result.held_out.importance,
-                "settings": {k: v for k, v in self.model.targets[name].estimator.settings_.items() if k != "seen"},
+                **result.importance_summary(),
+                "settings": {
+                    k: v for k, v in self.model.targets[name].estimator.settings_.items() if k not in ROW_SETTINGS
+                },
             }
             for name, result in self.targets.items()
         }
@@ -152,7 +176,7 @@ def _summary(data: Dataset, validation: Validation) -> dict[str, Any]:
     return {
         "format": 1,
         "rows": len(data.inputs),
-        "inputs": data.used,
+        "inputs": data.users_inputs,
         "left_out": data.left_out,
         "validation": validation.description,
     }

@@ -31,10 +31,10 @@ def read_targets(table: Table, columns: list[str], pool: bool) -> pd.DataFrame:
         raise InputError("`pool=True` joins several columns of repeated shots. Name each of them in `target=`.")
     if len({unit_of(name) for name in columns if without_unit(name) != name or unit_of(name) in ("v", "kv")}) > 1:
         raise InputError(f"{table.source}: {listed(columns)} differ in their unit, so they cannot be pooled.")
-    if (empty := table.cells[columns].isna().all(axis=1)).any():
+    each = [table.numbers(column, gaps=True) for column in columns]
+    if (empty := pd.concat(each, axis=1).isna().all(axis=1)).any():
         raise InputError(f"{table.source}, row {empty.idxmax()} has no shot. Fill one in or delete the row.")
-    shots = pd.concat([table.numbers(column, gaps=True).dropna() for column in columns])
-    return shots.loc[table.cells.index].to_frame(_shared_name(columns))
+    return pd.concat(each).dropna().loc[table.cells.index].to_frame(_shared_name(columns))
 
 
 def pooling_remarks(columns: list[str], measured: pd.DataFrame) -> tuple[str, ...]:

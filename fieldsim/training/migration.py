@@ -5,6 +5,7 @@ It keeps its learner and settings if those still give its predictions. Otherwise
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ from fieldsim.sweeps.workers import Workers
 from fieldsim.training.earlier_models import RENAMED, earlier_predictions
 from fieldsim.training.simulated import simulate_rows
 from fieldsim.voltage.calibrated_model import CALIBRATED, CalibratedSVR
-from fieldsim.voltage.models import case_learners, default_model
+from fieldsim.voltage.learners import case_learners
 from fieldsim.voltage.quantities import QUANTITIES_VERSION
+from fieldsim.voltage.shipped import default_estimator
 from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Floats, Rows
 from predictor.contract import Estimator
@@ -31,15 +33,14 @@ TOLERANCE = 0.015
 # The correction takes the smoothest of these log₂γ that does so.
 KERNELS = (-6, -4, -2, 0, 2, 4)
 # Version 1 knew no protocol, so its rows speak for a ramp and for a held voltage alike.
-PROTOCOLS: dict[int, list[dict[str, Any]]] = {1: [{"source.ramp_kv_s": 1.0}, {"source.ramp_kv_s": None}], 2: [{}]}
+BOTH_PROTOCOLS: list[dict[str, Any]] = [{"source.ramp_kv_s": 1.0}, {"source.ramp_kv_s": None}]
 
 
 def migrated(path: Path, stored: dict[str, Any], origin: CaseOrigin, progress: Progress) -> Model:
     ((name, target),), version = stored["targets"].items(), origin.quantities_version
     old = earlier_predictions(path, stored, version)
-    if len(old) != len(origin.changes):
-        raise InputError(f"{path} is damaged: its cases do not match its rows. Train it again.")
-    changes = [change | protocol for protocol in PROTOCOLS[version] for change in origin.changes]
+    protocols = BOTH_PROTOCOLS if version == 1 else [{}]
+    changes = [change | protocol for protocol in protocols for change in _change_of_each_row(path, stored, origin)]
 
     def told(step: str, done: int = 0, total: int | None = None) -> None:
         progress(f"simulating the rows of {path.name} again, which training it anew would spare", done, total)
@@ -47,7 +48,7 @@ def migrated(path: Path, stored: dict[str, Any], origin: CaseOrigin, progress: P
     places = [f"{path}, row {number % len(old) + 1}" for number in range(len(changes))]
     rows = simulate_rows(build_case(origin.base), changes, places, Workers(1), told)
     old, measured, groups = (np.resize(each, len(rows)) for each in (old, target["measured"], stored["groups"]))
-    learner, estimator = stored["learner"], _as_it_was(stored, rows, measured, groups) if version > 1 else None
+    learner, estimator = stored["learner"], _as_it_was(stored, version, rows, measured, groups) if version > 1 else None
     if not (estimator and _gives(estimator, rows, old)):
         learner, estimator = CALIBRATED, _imitation(target, origin, rows, old, groups)
     context = replace(origin, quantities_version=QUANTITIES_VERSION).as_context()
@@ -56,26 +57,43 @@ def migrated(path: Path, stored: dict[str, Any], origin: CaseOrigin, progress: P
     )
 
 
+def _change_of_each_row(path: Path, stored: dict[str, Any], origin: CaseOrigin) -> list[dict[str, Any]]:
+    """Pooled shots share one change. They stand together among the rows, and have the same quantities."""
+    rows, changes = list(zip(*stored["rows"].values(), strict=True)), origin.changes
+    if len(rows) == len(changes):
+        return changes
+    counts, distinct = [len(list(run)) for _, run in groupby(rows)], [change for change, _ in groupby(changes)]
+    if len(counts) != len(distinct):
+        counts, distinct = [len(rows) // len(changes)] * len(changes), changes
+    if sum(counts) != len(rows):
+        raise InputError(f"{path} is damaged: its cases do not match its rows. Train it again.")
+    return [change for change, count in zip(distinct, counts, strict=True) for _ in range(count)]
+
+
 def _gives(estimator: Estimator, rows: pd.DataFrame, predictions: Floats) -> bool:
     return bool(np.abs(estimator.predict(rows) / predictions - 1).max() < TOLERANCE)
 
 
-def _as_it_was(stored: dict[str, Any], rows: pd.DataFrame, measured: Floats, groups: Rows) -> Estimator | None:
+def _as_it_was(
+    stored: dict[str, Any], version: int, rows: pd.DataFrame, measured: Floats, groups: Rows
+) -> Estimator | None:
     """Return the stored learner with its settings, on the new rows. A table's learner gets only the columns it had."""
     (target,), learner = stored["targets"].values(), stored["learner"]
     if learner in case_learners():
         return case_learners()[learner](target["settings"]).fit(rows, measured, groups)
     # Its settings no longer fit if another set of those columns varies.
     with suppress(LookupError, ValueError):
-        columns = [RENAMED.get(name, name) for name in stored["rows"]]
+        columns = [RENAMED.get(name, name) if version == 2 else name for name in stored["rows"]]
         return table_learners()[learner](target["settings"]).fit(rows[columns], measured, groups)
     return None
 
 
 def _imitation(target: dict[str, Any], origin: CaseOrigin, rows: pd.DataFrame, old: Floats, groups: Rows) -> Estimator:
     """Return today's default learner, with a correction that is fitted to the earlier predictions."""
-    (shipped,), settings = default_model().targets.values(), target["settings"]
-    calibration = settings if origin.quantities_version > 1 and "constants" in settings else shipped.estimator.settings_
+    settings = target["settings"]
+    calibration = (
+        settings if origin.quantities_version > 1 and "constants" in settings else default_estimator().settings_
+    )
     low, high = np.log(np.maximum(np.transpose(target["check"])[1:], 1e-3))
     usual = dict.fromkeys(("dry", "wet"), float(np.median(high - low) / 2))
     widths = settings.get("own_half_widths") or settings.get("half_widths") or usual

@@ -6,29 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fieldsim.case.key_columns import key_columns, row_changes, say_not_applied
-from fieldsim.case.keys import flattened
+from fieldsim.case.key_columns import key_columns, row_changes
 from fieldsim.case.model import Case
-from fieldsim.case.parse import build_case, changed, located
 from fieldsim.errors import InputError, SolveError
-from fieldsim.files.names import matching
 from fieldsim.files.tables import Table
 from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress
-from fieldsim.simulation.refinement import MeshAccuracy
 from fieldsim.sweeps import engine
 from fieldsim.sweeps.planning import plan
 from fieldsim.sweeps.tables import OK, Record
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.dataset import Dataset, check_targets, read_groups
 from fieldsim.training.measured import pooling_remarks, read_targets, target_columns
-from fieldsim.training.prediction import with_predictions
+from fieldsim.training.outliers import refuse_outliers
 from fieldsim.voltage.fitted_constants import Constants, estimate
-from fieldsim.voltage.prediction import predict_events
 from fieldsim.voltage.quantities import QUANTITIES_VERSION, columns_of
 from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Floats
-from predictor.model import Model, Prediction
 
 # A target is in kV if it is within this factor of what physics gives, from its event up to flashover.
 PLAUSIBLE = 20.0
@@ -38,10 +32,10 @@ def simulate_rows(
     base: Case, changes: list[dict[str, Any]], places: list[str], workers: Workers, progress: Progress
 ) -> pd.DataFrame:
     """The quantities of each row. `places` name the rows in messages."""
-    return pd.DataFrame([record["quantities"] for record in _solved_rows(base, changes, places, workers, progress)])
+    return pd.DataFrame([record["quantities"] for record in solved_rows(base, changes, places, workers, progress)])
 
 
-def _solved_rows(
+def solved_rows(
     base: Case, changes: list[dict[str, Any]], places: list[str], workers: Workers, progress: Progress
 ) -> list[Record]:
     points = plan(base.model_copy(update={"rating": None}), changes, lambda number, _: places[number])
@@ -72,6 +66,7 @@ def dataset_from_cases(
     peak: bool = False,
     pool: bool = False,
     event: str = "arc",
+    keep_outliers: bool = False,
 ) -> Dataset:
     """Columns named by case keys change `base`. The target becomes kV: rms under AC, and peak under impulse."""
     shot_columns = target_columns(table, targets)
@@ -86,11 +81,9 @@ def dataset_from_cases(
         raise InputError(f"{table.where(measured[target].idxmin(), target)}: a voltage must be above 0.")
     columns = key_columns(table, [*shot_columns, *map(table.find, ignore)])
     changes = row_changes(table, columns)
-    for row, change in zip(table.cells.index, changes, strict=True):
-        if change.get("slab.material", base.slab.material) == "none":
-            raise InputError(
-                f"{table.source}, row {row}: a free air gap gets physics alone, so it cannot train a model."
-            )
+    if not keep_outliers:
+        refuse_outliers(table, _as_columns(table, columns, changes), [shot_columns])
+    refuse_air_gaps(table, base, changes)
     under_ac = any(change.get("source.waveform", base.source.waveform) == "ac" for change in changes)
     if "peak" in target.casefold() and under_ac and not peak:
         raise InputError(f"{table.source}: {target!r} is named as a peak voltage. Add `peak=True`, or rename it.")
@@ -109,11 +102,22 @@ def dataset_from_cases(
     labels = table.cells[others].drop(columns=shot_columns).loc[shots]
     left_out = dict.fromkeys(labels, "a label, not a case key")
     groups = None if groups is None else groups.loc[shots]
-    quoted = measured.div(_target_per_quoted(origin, inputs), axis=0)
+    quoted = measured.div(target_per_quoted(origin, inputs), axis=0)
     return Dataset(table.source, inputs, quoted, groups, labels, left_out, origin.as_context(), tuple(remarks))
 
 
-def _target_per_quoted(origin: CaseOrigin, inputs: pd.DataFrame) -> Floats:
+def refuse_air_gaps(table: Table, base: Case, changes: list[dict[str, Any]]) -> None:
+    for place, change in zip(places_of(table), changes, strict=True):
+        if change.get("slab.material", base.slab.material) == "none":
+            raise InputError(f"{place}: a free air gap gets physics alone, so it cannot train a model.")
+
+
+def _as_columns(table: Table, columns: dict[str, str], changes: list[dict[str, Any]]) -> pd.DataFrame:
+    """Return the rows' changes under the table's own row numbers and names."""
+    return pd.DataFrame(changes, table.cells.index).rename(columns=columns)
+
+
+def target_per_quoted(origin: CaseOrigin, inputs: pd.DataFrame) -> Floats:
     return np.asarray(origin.target_per_kv * inputs["crest_factor"].to_numpy() ** origin.peak)
 
 
@@ -127,38 +131,3 @@ def _in_volts(table: Table, target: str, measured: pd.Series, inputs: pd.DataFra
         f"{table.source}: {target!r} is typically {most:.3g} times the physics estimate in kV, so it is not "
         f"the {EVENTS[event].lower()} voltage of these cases in kV or V. Check the column and `base=`."
     )
-
-
-def predict_cases(
-    model: Model, origin: CaseOrigin, table: Table, workers: Workers, progress: Progress, ignore: Sequence[str]
-) -> pd.DataFrame:
-    """Simulate each row from the model's own base case. Predictions are in the unit of its target column."""
-    with located("The model's base case"):
-        base, trained = build_case(origin.base), origin.changes
-    known = [column for name in [*origin.labels, *model.targets] for column in matching(name, table.columns)]
-    columns = key_columns(table, [*known, *ignore])
-    say_not_applied(table, [name for name in table.columns if name not in [*columns.values(), *known, *ignore]])
-    if missing := [key for key in trained[0] if key not in columns and len({str(row.get(key)) for row in trained}) > 1]:
-        raise InputError(f"{table.source} has no column {', '.join(missing)}, which the model was trained on. Add it.")
-    changes = row_changes(table, columns)
-    records, found = _solved_rows(base, changes, places_of(table), workers, progress), []
-    inputs = pd.DataFrame([record["quantities"] for record in records])
-    errors = np.array([MeshAccuracy(*record["mesh"]).error for record in records])
-    answers = predict_events(model, columns_of(inputs), [None] * len(changes), errors)
-    for place, answer in zip(places_of(table), answers, strict=True):
-        if isinstance(answer, InputError):
-            raise InputError(f"{place}: {answer}")
-        if origin.event not in answer.possible():
-            raise InputError(f"{place}: no gas lies in the field of this case, so it has no corona inception.")
-        found.append(answer.possible()[origin.event])
-    ends = _target_per_quoted(origin, inputs)[:, None] * np.array([voltage.quoted for voltage in found])
-    seen = pd.DataFrame(flattened(changed(base, change).resolved()) for change in trained)
-    outside = [[key for key, value in change.items() if not _within(value, seen.get(key))] for change in changes]
-    (target,) = model.targets
-    prediction = Prediction(ends[:, 0], ends[:, 1], ends[:, 2], outside)
-    return with_predictions(table, {target: prediction}, prediction_basis=[v.basis for v in found])
-
-
-def _within(value: object, seen: pd.Series | None) -> bool:
-    known = [] if seen is None else seen.dropna().tolist()
-    return bool(min(known) <= value <= max(known)) if known and isinstance(value, int | float) else value in known

@@ -14,7 +14,7 @@ from fieldsim.training.simulated import places_of, simulate_rows
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.validation.measurements import shipped_table
 from fieldsim.voltage.quantities import columns_of
-from fieldsim.voltage.shipped import shipped_estimator
+from fieldsim.voltage.shipped import default_estimator
 from predictor.splits import leave_one_group_out
 from predictor.svr import GridSearchSVR
 
@@ -35,7 +35,7 @@ def _predicted(
         simulate_rows(base, changes, places_of(table), workers, progress),
         table.numbers("breakdown_kV_peak"),
     )
-    found = shipped_estimator().forecasts(columns_of(quantities))["flashover"]
+    found = default_estimator().forecasts(columns_of(quantities))["flashover"]
     peak, low, high = found.kv, found.low, found.high
     columns = {
         "gap_mm": table.numbers("gap_mm"),

@@ -1,10 +1,12 @@
 """What a validation or a benchmark found: headline figures, and the tables behind them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+
+from fieldsim.simulation.record import Simulation
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,6 +14,8 @@ class StudyTable:
     title: str
     rows: pd.DataFrame
     note: str = ""
+    listed: bool = True
+    """False for the many points of a figure, which only the JSON lists."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,8 @@ class Findings:
     title: str
     headline: dict[str, float]
     tables: dict[str, StudyTable]
+    fields: dict[str, Simulation] = field(default_factory=dict)
+    """The simulations whose field is drawn, by their titles."""
 
     def to_dict(self) -> dict[str, Any]:
         tables = {

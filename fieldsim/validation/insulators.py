@@ -17,7 +17,7 @@ from fieldsim.validation.comparison import DESIGN, MEASURED, RECALLED, Compariso
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.validation.products import CLEARANCES, ROD_TO_PLANE, type_tested_products
 from fieldsim.voltage.quantities import columns_of
-from fieldsim.voltage.shipped import shipped_estimator
+from fieldsim.voltage.shipped import default_estimator
 
 Changes = dict[str, Any]
 
@@ -48,7 +48,7 @@ class _Flashovers:
 
     def __call__(self, *changes: Changes) -> pd.DataFrame:
         q = simulate_rows(build_case({}), list(changes), list(map(str, changes)), self._workers, self._progress)
-        found = shipped_estimator().forecasts(columns_of(q))["flashover"]
+        found = default_estimator().forecasts(columns_of(q))["flashover"]
         return pd.DataFrame({"kv": found.kv, "low": found.low, "high": found.high, "creepage": q["creepage_mm"]})
 
 

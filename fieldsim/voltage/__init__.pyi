@@ -1,3 +1,2 @@
-from . import learned_model as learned_model
 from .prediction import Events as Events
 from .prediction import events_of as events_of

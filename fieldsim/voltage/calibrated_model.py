@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +13,9 @@ from fieldsim.voltage.calibration import Calibration, Forecast, in_order
 from fieldsim.voltage.correction import Correction
 from fieldsim.voltage.quantities import Columns, columns_of, rows_of
 from predictor.arrays import Floats, Rows
-from predictor.contract import Hyperparameters
+from predictor.contract import Frame, Hyperparameters
+from predictor.search_options import OPEN_SEARCH, SearchOptions
 from predictor.splits import group_codes, inner_groups
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 CALIBRATED = "anchored-gs-svr"
 # Two rows this near to each other, in the units of `coordinates`, are one condition.
@@ -32,9 +30,9 @@ class Measurements:
     measured: Floats
     groups: Rows
 
-    def apart_from(self, table: pd.DataFrame) -> Measurements:
+    def apart_from(self, table: Columns) -> Measurements:
         """Without the conditions that the table has too. Those must not stand in a fold that holds them out."""
-        distance = ApplicabilityDomain.of(columns_of(table)).distance(ApplicabilityDomain.of(self.quantities))
+        distance = ApplicabilityDomain.of(table).distance(ApplicabilityDomain.of(self.quantities))
         kept = distance > SAME_CONDITION
         return Measurements(rows_of(self.quantities, kept), self.measured[kept], self.groups[kept])
 
@@ -53,11 +51,13 @@ class CalibratedSVR:
         earlier: Measurements | None = None,
         correct: bool = True,
         calibrate: bool = True,
+        search: SearchOptions = OPEN_SEARCH,
     ) -> None:
         self._known, self._earlier, self._correct, self._calibrate = settings or {}, earlier, correct, calibrate
+        self._options = search
         self.event: str = self._known.get("event", event)
 
-    def fit(self, X: pd.DataFrame | Columns, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: Frame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         q, measured = columns_of(X), np.asarray(y, dtype=float)
         codes = inner_groups(group_codes(np.array([*q.values()], object).T), groups)
         calibrating = Calibration.learns_from(q) & (self.event == "arc")
@@ -67,13 +67,12 @@ class CalibratedSVR:
             self.calibration_ = self._calibration(rows_of(q, calibrating), measured[calibrating], codes[calibrating])
         estimated = self.calibration_.forecasts(q)[self.event].kv / q["crest_factor"]
         known = self._known if self._correct else self._known | {"corrected": False}
-        correction = Correction(q, estimated, measured, codes, known)
+        correction = Correction(q, estimated, measured, codes, known, self._options)
         # On rows that the constants were fitted to, the correction is used only if it lowers the held-out error.
         self.correction_ = correction if correction.settings["corrected"] or not calibrating.all() else None
         if self.correction_ and self._calibrate and "own_half_widths" not in self._known:
             correction.calibrate()
-        if correction.grid is not None:
-            self.grid_ = correction.grid
+        self.search_ = correction.search
         self.settings_ = {**correction.settings, "event": self.event, **self.calibration_.to_json()}
         return self
 
@@ -90,11 +89,11 @@ class CalibratedSVR:
             return found
         return in_order(found | {self.event: self.correction_.applied(q, found[self.event])}, self.event)
 
-    def predict(self, X: pd.DataFrame) -> Floats:
+    def predict(self, X: Frame) -> Floats:
         q = columns_of(X)
         return np.asarray(self.forecasts(q)[self.event].kv / q["crest_factor"])
 
-    def predict_interval(self, X: pd.DataFrame) -> tuple[Floats, Floats]:
+    def predict_interval(self, X: Frame) -> tuple[Floats, Floats]:
         q = columns_of(X)
         found = self.forecasts(q)[self.event]
         return found.low / q["crest_factor"], found.high / q["crest_factor"]

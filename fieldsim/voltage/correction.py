@@ -10,9 +10,11 @@ from fieldsim.voltage.applicability import WET_FROM, ApplicabilityDomain, closen
 from fieldsim.voltage.calibration import CALIBRATION_FOLDS, Forecast, half_widths
 from fieldsim.voltage.quantities import Columns
 from predictor.arrays import Floats, Rows
+from predictor.search_options import SearchOptions
 from predictor.splits import k_fold
 
-SEARCH = {"log2_c": (-5, 12), "log2_gamma": (-10, 2)}
+# The search for log₂C and log₂γ starts on these ranges.
+START = ((-5, 12), (-10, 2))
 EPSILON = 0.02
 # The correction is used only if it cuts the held-out error to this share. Less is within the luck of a search,
 # and would only bend the physics' trends.
@@ -24,20 +26,28 @@ NOISE = 0.1
 class Correction:
     """The logarithm of the measured over the estimated voltage, near the rows that it is fitted to."""
 
-    def __init__(self, q: Columns, estimated: Floats, measured: Floats, groups: Rows, known: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        q: Columns,
+        estimated: Floats,
+        measured: Floats,
+        groups: Rows,
+        known: dict[str, Any],
+        options: SearchOptions,
+    ) -> None:
         """`known` holds what an earlier `settings` chose. What it lacks is chosen on these rows."""
         self._seen, self._residuals, self._groups = ApplicabilityDomain.of(q), np.log(measured / estimated), groups
         self._kinds, self._wet = sorted(set(self._seen.kinds)), wet_share(q) > 0.5
         inputs = self._all_inputs(q, estimated)
         self._varying = np.ptp(inputs, axis=0) > NOISE
         self._varying[0] = True
-        self._inputs, self.settings, self.grid = inputs[:, self._varying], dict(known), None
+        self._inputs, self.settings, self.search = inputs[:, self._varying], dict(known), None
         if "corrected" not in known:
-            search = predictor.svr.GridSearchSVR(SEARCH["log2_c"], SEARCH["log2_gamma"], EPSILON)
-            search.fit(self._inputs, self._residuals, groups)
-            gains = search.grid_[:, 2].min() < MIN_GAIN * np.sqrt(np.mean(self._residuals**2))
-            self.settings |= {"corrected": bool(gains), "log2_c": search.log2_c_, "log2_gamma": search.log2_gamma_}
-            self.grid = search.grid_
+            svr = predictor.svr.GridSearchSVR.with_options(options, EPSILON, START)
+            self.search = search = svr.search(self._inputs, self._residuals, groups)
+            gains = search.least_error < MIN_GAIN * np.sqrt(np.mean(self._residuals**2))
+            c, gamma = search.best
+            self.settings |= {"corrected": bool(gains), "log2_c": c, "log2_gamma": gamma, "epsilon": svr.epsilon}
         self._svr = self._fitted(np.arange(len(groups))) if self.settings["corrected"] else None
 
     def _all_inputs(self, q: Columns, estimated: Floats) -> Floats:
@@ -57,10 +67,8 @@ class Correction:
         )
 
     def _fitted(self, rows: Rows) -> Any:
-        c, gamma = (self.settings[name] for name in SEARCH)
-        return predictor.svr.GridSearchSVR((c, c), (gamma, gamma), EPSILON).fit(
-            self._inputs[rows], self._residuals[rows]
-        )
+        chosen = self.settings["log2_c"], self.settings["log2_gamma"], self.settings.get("epsilon", EPSILON)
+        return predictor.svr.GridSearchSVR.at(*chosen).fit(self._inputs[rows], self._residuals[rows])
 
     def calibrate(self) -> None:
         """The intervals, from rows that it was fitted without."""

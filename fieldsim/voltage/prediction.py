@@ -1,24 +1,25 @@
 """A model's three events for cases, in the terms of a result."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fieldsim import voltage
 from fieldsim.errors import InputError
 from fieldsim.physics.constants import Values
 from fieldsim.physics.events import EVENTS, NEVER_KV
+from fieldsim.voltage import coverage, learned_model
+from fieldsim.voltage.applicability import wet_share
 from fieldsim.voltage.calibrated_model import CalibratedSVR
 from fieldsim.voltage.calibration import Forecast
-from fieldsim.voltage.quantities import Columns, Quantities
-from fieldsim.voltage.shipped import shipped_estimator
+from fieldsim.voltage.learned_model import NOT_MODELLED
+from fieldsim.voltage.quantities import Columns, Quantities, columns_of
+from fieldsim.voltage.shipped import DEFAULT, PAPER, default_estimator, shipped_model
+from fieldsim.voltage.training_cases import CaseOrigin
+from predictor.model import Model
 
-if TYPE_CHECKING:
-    from predictor.model import Model
-
+UNLIKE_THE_ROWS = " No row has features like this case's, so the GS-SVR gives mostly its constant term."
 UNMEASURED = "so it rests on physics that has not been compared with measurements of its kind."
 # The range in which the criteria of free air gaps have been compared with measurements.
 COMPARED_AIR_GAPS = {"arcing_mm": (3.0, 600.0), "air_density": (0.85, 1.15), "frequency_hz": (15.0, 100.0)}
@@ -37,7 +38,7 @@ class Voltage:
     """None under impulse."""
     mechanism: str
     basis: str
-    """Near the training rows "model", otherwise "physics"."""
+    """It is "model" near training rows of the same surface state, mechanism and protocol, and otherwise "physics"."""
     model_weight: float
     """How far it rests on those rows, from 0 to 1."""
     margin: float | None
@@ -80,6 +81,16 @@ def events_of(
     return found
 
 
+def arcs_beside_the_paper(quantities: Quantities, mesh_error: float) -> dict[str, Voltage]:
+    """Return arc inception by each shipped model's name, or nothing where the paper's model does not speak."""
+    if quantities.case.shape != "slab":
+        return {}
+    try:
+        return {name: events_of(shipped_model(name), quantities, None, mesh_error).arc for name in (PAPER, DEFAULT)}
+    except InputError:
+        return {}
+
+
 def predict_events(
     model: Model | None, q: Columns, applied_kv: list[float | None], mesh_errors: Values = 0.0
 ) -> list[Events | InputError]:
@@ -87,22 +98,62 @@ def predict_events(
 
     The estimated error of each row's mesh, as a share, widens its intervals.
     """
-    (estimator,) = [target.estimator for target in model.targets.values()] if model else [shipped_estimator()]
-    if isinstance(estimator, CalibratedSVR):
-        forecasts, refused = estimator.forecasts(q), np.zeros(len(applied_kv), bool)
-    else:
-        assert model
-        forecasts, refused = voltage.learned_model.forecasts(model, q)
+    model = model or shipped_model(DEFAULT)
+    physics = physics_of(model)
+    forecasts = physical = physics.forecasts(q)
+    lacking = {name: coverage.unmeasured(_tests_of(model), q, each.mechanism) for name, each in physical.items()}
+    refused = np.zeros(len(applied_kv), bool)
+    if not _has_physics(model):
+        forecasts, refused = learned_model.forecasts(model, q)
+        # Only on a wet surface does the protocol change the voltage much.
+        own = lacking[event_of(model)]
+        refused |= (q["shape"] != "air gap") & (own != "") & ((own != coverage.PROTOCOL) | (wet_share(q) > 0.5))
     forecasts = {name: _widened(each, mesh_errors) for name, each in forecasts.items()}
     return [
-        InputError(
-            f"This case is far from the {len(model.rows)} rows of the model, and its learner {model.learner} has no "
-            "physics to fall back on. Train with the default learner, or add rows like this case."
-        )
-        if model and refused[row]
-        else _events(model, forecasts, q, row, applied)
+        _refusal(model, str(lacking[event_of(model)][row]))
+        if refused[row]
+        else _events(model, forecasts, lacking, q, row, applied)
         for row, applied in enumerate(applied_kv)
     ]
+
+
+def _refusal(model: Model, lacking: str) -> InputError:
+    reason = f" None of those rows shares its {lacking}." if lacking else ""
+    return InputError(
+        f"This case is far from the {len(model.groups)} rows of the model, and its learner {model.learner} has no "
+        f"physics to fall back on.{reason} Use the default model or learner, or train on rows like this case."
+    )
+
+
+def _has_physics(model: Model) -> bool:
+    return all(isinstance(target.estimator, CalibratedSVR) for target in model.targets.values())
+
+
+def physics_of(model: Model) -> CalibratedSVR:
+    """Return the estimator that names the mechanisms: the model's own, or else the default one."""
+    (estimator,) = (target.estimator for target in model.targets.values())
+    return estimator if isinstance(estimator, CalibratedSVR) else default_estimator()
+
+
+def event_of(model: Model) -> str:
+    """Return the event that the model's rows measured."""
+    origin = CaseOrigin.of(model.context)
+    assert origin
+    return origin.event
+
+
+def measured_by(model: Model) -> list[Model]:
+    """Return the models on whose rows this one rests. Its physics is calibrated on the shipped rows too."""
+    return list(dict.fromkeys([model, shipped_model(DEFAULT)])) if _has_physics(model) else [model]
+
+
+@lru_cache(maxsize=4)
+def _tests_of(model: Model) -> set[coverage.Test]:
+    tests = set()
+    for each in measured_by(model):
+        rows = columns_of(each.columns)
+        tests |= coverage.tests_in(rows, physics_of(model).forecasts(rows)[event_of(each)].mechanism)
+    return tests
 
 
 def _widened(found: Forecast, error: Values) -> Forecast:
@@ -112,17 +163,30 @@ def _widened(found: Forecast, error: Values) -> Forecast:
     return found._replace(low=np.minimum(found.low, kv * np.exp(-below)), high=kv * np.exp(above))
 
 
-def _events(model: Model | None, forecasts: dict[str, Forecast], q: Columns, row: int, applied: float | None) -> Events:
-    corona, arc, flashover = (_voltage(model, name, forecasts[name], q, row, applied) for name in EVENTS)
+def _events(
+    model: Model,
+    forecasts: dict[str, Forecast],
+    lacking: dict[str, NDArray[np.str_]],
+    q: Columns,
+    row: int,
+    applied: float | None,
+) -> Events:
+    corona, arc, flashover = (
+        _voltage(model, name, forecasts[name], str(lacking[name][row]), q, row, applied) for name in EVENTS
+    )
     in_gas = min(q["partial_discharge_kv_1"][row], q["dry_band_formation_kv_1"][row]) < NEVER_KV
     return Events(corona if in_gas else None, arc, flashover)
 
 
-def _voltage(model: Model | None, event: str, found: Forecast, q: Columns, row: int, applied: float | None) -> Voltage:
+def _voltage(
+    model: Model, event: str, found: Forecast, lacking: str, q: Columns, row: int, applied: float | None
+) -> Voltage:
+    """`lacking` is what no measurement shares with the case, if anything."""
     kv, low, high, weight = (float(each[row]) for each in (found.kv, found.low, found.high, found.weight))
     crest, mechanism = float(q["crest_factor"][row]), str(found.mechanism[row])
     rms, low_rms, high_rms = (each / crest if q["waveform"][row] == "ac" else None for each in (kv, low, high))
-    note = _note(model, event, mechanism, weight, q, row)
+    note = _note(model, event, mechanism, weight, lacking, q, row)
+    weight *= not lacking or mechanism == NOT_MODELLED
     if q["frost"][row]:
         note += " The surface is below 0 °C. Its frost or ice is taken as melted, as it is in a thaw."
     basis = "model" if weight >= 0.5 else "physics"
@@ -130,9 +194,13 @@ def _voltage(model: Model | None, event: str, found: Forecast, q: Columns, row: 
     return Voltage(kv, low, high, rms, low_rms, high_rms, mechanism, basis, weight, margin, note)
 
 
-def _note(model: Model | None, event: str, mechanism: str, weight: float, q: Columns, row: int) -> str:
-    if model and mechanism == "not modelled":
-        return f"{model.learner}, fitted to {len(model.rows)} measurements, with no physics to fall back on."
+def _note(model: Model, event: str, mechanism: str, weight: float, lacking: str, q: Columns, row: int) -> str:
+    if mechanism == NOT_MODELLED:
+        note = f"{model.learner}, fitted to {len(model.groups)} measurements, with no physics to fall back on."
+        note += " They were made under another test protocol." * (lacking == coverage.PROTOCOL)
+        return note + UNLIKE_THE_ROWS * (weight <= learned_model.LEAST_WEIGHT)
+    if weight >= 0.5 and lacking:
+        return f"No measurement that the model was fitted to shares this case's {lacking}, {UNMEASURED}"
     if weight >= 0.5:
         return "This case is close to the measurements that the model was fitted to."
     compared = all(low <= q[name][row] <= high for name, (low, high) in COMPARED_AIR_GAPS.items())

@@ -16,7 +16,7 @@ from fieldsim.physics.constants import Values
 from fieldsim.physics.events import Onsets
 
 # Goes up when a quantity is added or changes its meaning. A model of an earlier version is then simulated again.
-QUANTITIES_VERSION = 3
+QUANTITIES_VERSION = 4
 ROUTES = (1, 2, 3)
 
 Columns = Mapping[str, NDArray[Any]]
@@ -78,6 +78,8 @@ class CaseQuantities:
     permittivity: float
     """Of the solid whose surface is described."""
     frequency_hz: float
+    ramp_kv_s: float
+    """0 for a held voltage and for an impulse."""
     crest_factor: float
     path_height_mm: float
     shape: str

@@ -1,17 +1,32 @@
-"""The shipped model, as far as a case needs it. `models.default_model` is the whole, and loads pandas."""
+"""The two models that ship with fieldsim. Both are trained on the epoxy paper's 28 measurements."""
 
-import json
 from functools import cache
 
 from fieldsim.files.shipped import SHIPPED
-from fieldsim.voltage.calibrated_model import CalibratedSVR
-from fieldsim.voltage.quantities import columns_of
+from fieldsim.voltage.calibrated_model import CalibratedSVR, Measurements
+from fieldsim.voltage.quantities import Columns, columns_of
+from fieldsim.voltage.storage import read_model, refitted
+from predictor.model import Model
 
-DEFAULT_MODEL = SHIPPED / "default-model.json"
+DEFAULT, PAPER = "default", "paper"
+SHIPPED_MODELS = {name: SHIPPED / f"{name}-model.json" for name in (DEFAULT, PAPER)}
 
 
 @cache
-def shipped_estimator() -> CalibratedSVR:
-    stored = json.loads(DEFAULT_MODEL.read_text(encoding="utf-8"))
-    (target,) = stored["targets"].values()
-    return CalibratedSVR(target["settings"]).fit(columns_of(stored["rows"]), target["measured"], stored["groups"])
+def shipped_model(name: str) -> Model:
+    return refitted(SHIPPED_MODELS[name], read_model(SHIPPED_MODELS[name]))
+
+
+def default_estimator() -> CalibratedSVR:
+    (target,) = shipped_model(DEFAULT).targets.values()
+    assert isinstance(target.estimator, CalibratedSVR)
+    return target.estimator
+
+
+def shipped_measurements(table: Columns) -> Measurements | None:
+    """What a model of that table starts from. There are none while the default model is being made anew."""
+    if not SHIPPED_MODELS[DEFAULT].exists():
+        return None
+    model = shipped_model(DEFAULT)
+    (target,) = model.targets.values()
+    return Measurements(columns_of(model.columns), target.measured, model.groups).apart_from(table)

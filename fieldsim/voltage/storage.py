@@ -9,7 +9,7 @@ from fieldsim.errors import InputError
 from fieldsim.files.atomic import json_text, write_json
 from fieldsim.files.outputs import checksum, holds_something
 from fieldsim.voltage.data_errors import as_input_error
-from predictor.contract import Learners
+from fieldsim.voltage.learners import case_learners
 from predictor.model import Model
 from predictor.model_file import from_document, parse, to_document
 
@@ -49,8 +49,6 @@ def _checksum(document: dict[str, Any]) -> str:
 
 def read_model(path: Path) -> dict[str, Any]:
     """The file's checked fields, without fitting anything."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such model file.")
     try:
         document: dict[str, Any] = json.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
@@ -63,12 +61,10 @@ def read_model(path: Path) -> dict[str, Any]:
     return document
 
 
-def refitted(path: Path, document: dict[str, Any], learners: Learners | None = None) -> Model:
-    """It is checked against its stored predictions. `learners` adds to the built-in ones."""
-    known = learners if learners and document["learner"] in learners else predictor.regressor.table_learners()
+def refitted(path: Path, document: dict[str, Any]) -> Model:
+    """Return the model of a file's fields. It is checked against its stored predictions."""
+    of_cases = case_learners()
     with as_input_error(path):
-        return from_document(document, known)
-
-
-def load_model(path: Path, learners: Learners | None = None) -> Model:
-    return refitted(path, read_model(path), learners)
+        return from_document(
+            document, of_cases if document["learner"] in of_cases else predictor.regressor.table_learners()
+        )

@@ -1,14 +1,15 @@
 import pandas as pd
 import pytest
 
+import fieldsim
 from fieldsim.case.key_columns import key_columns, row_changes
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.epoxy import validate_epoxy
 from fieldsim.validation.measurements import shipped_table
 from fieldsim.voltage.calibrated_model import CalibratedSVR
-from fieldsim.voltage.models import default_model
 from fieldsim.voltage.prediction import predict_events
 from fieldsim.voltage.quantities import columns_of
+from fieldsim.voltage.shipped import shipped_model
 
 STALE = "The shipped model is stale. docs/architecture.md has the command that makes it again."
 TABLE = shipped_table("epoxy-arc-inception.csv")
@@ -17,7 +18,7 @@ TABLE = shipped_table("epoxy-arc-inception.csv")
 @pytest.mark.parametrize("sample", [16, 26])
 def test_its_rows_are_what_the_code_computes(simulate, sample):
     solved = simulate(row_changes(TABLE, key_columns(TABLE))[sample - 1]).quantities.row()
-    stored = default_model().rows.iloc[sample - 1].to_dict()
+    stored = shipped_model("default").rows.iloc[sample - 1].to_dict()
     # Gmsh builds differ slightly between systems, and the lengths at a peak feel that most.
     touchy = {"L75", "L90", "S75", "S90", "Lf", "Lh", "Sh", "Sl", "Emin", "Ela"}
     assert solved.keys() == stored.keys(), STALE
@@ -27,13 +28,13 @@ def test_its_rows_are_what_the_code_computes(simulate, sample):
 
 
 def test_a_case_gets_the_same_answers_as_from_the_whole_model():
-    model = default_model()
+    model = shipped_model("default")
     q, unapplied = columns_of(model.rows), [None] * len(model.rows)
     assert predict_events(None, q, unapplied) == predict_events(model, q, unapplied)
 
 
 def test_its_settings_are_what_the_code_fits():
-    model = default_model()
+    model = shipped_model("default")
     target = model.targets["inception_kv"]
     assert target.measured.tolist() == TABLE.numbers("inception_kv").tolist()
     again = CalibratedSVR().fit(model.rows, target.measured, model.groups)
@@ -42,7 +43,7 @@ def test_its_settings_are_what_the_code_fits():
 
 
 def test_the_validation_of_its_rows():
-    model = default_model()
+    model = shipped_model("default")
     rows, measured = model.rows.set_index(TABLE.cells.index), pd.DataFrame(TABLE.numbers("inception_kv"))
     data = Dataset("epoxy", rows, measured, labels=TABLE.cells, context=model.context)
     findings = validate_epoxy(data, 1, lambda *_: None, repeats=2)
@@ -53,4 +54,7 @@ def test_the_validation_of_its_rows():
     assert found["held_out_mape_percent"] <= 7
     assert found["dry_rows_in_interval"] >= 21 and found["wet_rows_in_interval"] == 4
     assert found["dry_median_half_width_percent"] <= 15
+    assert found["gs_svr_paper_splits_mape_percent"] <= 10
+    drawn = {"field", "profiles", "c-gamma", "splits", "splits-models", "importance", "importance-sets"}
+    assert drawn < set(fieldsim.Study(findings).figures())
     assert findings.tables["predictions"].rows["sample"].tolist() == list(range(1, 29))

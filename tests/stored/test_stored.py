@@ -15,7 +15,6 @@ from fieldsim.case.keys import flattened
 from fieldsim.training.loading import case_model
 
 FORMAT_1 = Path(__file__).parent / "format-1"
-QUANTITIES_2 = Path(__file__).parent / "quantities-2"
 
 
 def test_a_results_case_loads_whole():
@@ -58,9 +57,11 @@ def test_a_trained_model_predicts_its_own_table_as_it_did(name, table, tolerance
         assert found[column].tolist() == pytest.approx(stored[column].tolist(), rel=tolerance)
 
 
-@pytest.mark.parametrize("name", ["strip", "strip-gp", "strip-paper", "post-physics", "back", "pin"])
-def test_a_model_of_version_2_predicts_between_its_rows_as_it_did(name):
-    """Commit 1502c32 trained each on made-up voltages, and wrote its predictions half-way between the rows."""
-    stored = pd.read_csv(QUANTITIES_2 / f"{name}-between.csv")[::2]
-    found = fieldsim.predict(QUANTITIES_2 / f"{name}-model.json", stored.iloc[:, :1], jobs=1)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("quantities-*/*-model.json")), ids=lambda path: "/".join(path.parts[-2:])
+)
+def test_a_model_of_earlier_quantities_predicts_between_its_rows_as_it_did(path):
+    """Commits 1502c32 and 8856740 trained them on made-up voltages, and predicted half-way between the rows."""
+    stored = pd.read_csv(path.with_name(path.name.replace("model.json", "between.csv")))[::2]
+    found = fieldsim.predict(path, stored.iloc[:, :1], jobs=1)
     assert found.predicted.tolist() == pytest.approx(stored.predicted.tolist(), rel=0.05)

@@ -130,3 +130,22 @@ def test_a_command_loads_nothing_that_it_does_not_use(tmp_path, line, unused):
 def test_help_loads_no_numerical_library(tmp_path):
     done = python("-X", "importtime", "-m", "fieldsim", "train", "--help", cwd=tmp_path)
     assert "--pool" in done.stdout and "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "rows"),
+    [
+        ("dashed-rule.txt", ["Gap / mm", "Field / kV/cm"], 10),
+        ("percent-first-name.csv", ["gap (mm)", "r (mm)", "Emax (kV/cm)"], 12),
+        ("percent-long-names.txt", ["r", "z", "es.normE (V/m) @ gap=10", "es.normE (V/m) @ gap=20"], 12),
+        ("percent-two-columns.csv", ["gap (mm)", "Emax (kV/cm)"], 10),
+        ("preamble-block.csv", ["time", "temperature_2m (°C)", "relative_humidity_2m (%)"], 12),
+    ],
+)
+def test_the_header_is_found_below_comments_and_metadata_and_above_a_rule(name, columns, rows):
+    table = read_table(LAB / name)
+    assert table.columns == columns and len(table.numbers(columns[-1])) == rows
+
+
+def test_a_shot_that_is_nan_counts_as_empty():
+    assert len(fieldsim.train(LAB / "nan-shot.csv", ["U1_kV", "U2_kV", "U3_kV"], pool=True).model.rows) == 23

@@ -10,7 +10,7 @@ import pytest
 
 from fieldsim.cli import learn
 from fieldsim.cli.app import main
-from fieldsim.voltage.models import case_learners
+from fieldsim.voltage.learners import case_learners
 from predictor.methods import DEFAULT, METHODS
 
 
@@ -77,3 +77,26 @@ def test_bad_input_exits_with_2(fieldsim, command, message):
 def test_help_names_every_learner_with_the_default_first():
     assert re.split(", | and |; with --base also ", learn._LEARNERS) == [*METHODS, *case_learners()]
     assert next(iter(METHODS)) == DEFAULT
+
+
+def test_the_grid_search_keeps_to_the_options(fieldsim):
+    line = "train made-up.csv --target inception --out model.json --no-report --json --learner gs-svr"
+    status, printed, _ = fieldsim(f"{line} --log2-c -4:-2 --log2-gamma 1 --epsilon 0.2 --search-folds 3")
+    summary = json.loads(printed)
+    assert status == 0 and any("edge of the range given for log2_c" in note for note in summary["notes"])
+    assert (
+        summary["targets"]["inception"]["settings"].items() >= {"log2_c": -2, "log2_gamma": 1, "epsilon": 0.2}.items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--learner gs-svr --log2-c 5:1", "--log2-c needs a low and a high end"),
+        ("--learner gs-svr --log2-gamma wide", "neither a range"),
+        ("--epsilon 0.1", "'gaussian-process' does not make"),
+    ],
+)
+def test_options_that_no_search_can_follow_are_refused(fieldsim, options, message):
+    status, _, log = fieldsim(f"train made-up.csv --target inception --out model.json {options}")
+    assert status == 2 and message in log

@@ -11,13 +11,11 @@ from matplotlib.image import imread
 
 import fieldsim
 from fieldsim.report.canvas import rendered
-from fieldsim.report.column_ranking import column_shares, key_columns
-from fieldsim.report.sweep_axes import Key, explained_share
 from fieldsim.report.sweep_columns import with_true_zeros
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.voltage.training_cases import CaseOrigin
-from predictor.evaluation import HeldOut
+from predictor.variance_shares import variance_shares
 
 GAP, FILM, SHAPE, SEED = "electrodes.gap_mm", "pollution.conductance_s", "electrodes.live.shape", "droplets.seed"
 
@@ -181,29 +179,15 @@ def test_a_table_of_cases_has_its_own_columns_ranked():
     origin = CaseOrigin(1, {"air": {"speed_m_s": 0.0}}, changes, 1, False)
     shots = pd.DataFrame({"Emax": 1 / kv, "kv": kv, "row": np.repeat(rows.index, 2)}, np.repeat(rows.index + 2, 2))
     data = Dataset("pooled", shots[["Emax", "row"]].astype(float), shots[["kv"]], context=origin.as_context())
-    order = np.random.default_rng(0).permutation(len(kv))
-    shares = column_shares(key_columns(data), HeldOut(order, order, kv[order], np.ones(len(kv)), None, None, {}, 0))
+    shares = variance_shares(data.case_keys, np.log(kv))["alone"]
     gap, shape = np.log([10, 20, 40]).var(), np.log([1.2, 1]).var()
-    assert list(shares.index) == [GAP, SHAPE, "air.speed_m_s"] and not shares.iloc[:, 1].any()
-    assert list(shares["measured"]) == pytest.approx(100 * np.array([gap, shape, 0]) / (gap + shape), abs=0.1)
+    assert list(shares.index) == data.users_inputs == [GAP, SHAPE, "air.speed_m_s"]
+    assert list(shares) == pytest.approx(100 * np.array([gap, shape, 0]) / (gap + shape), abs=0.1)
 
 
 def test_a_sweep_with_no_solved_point_still_gives_its_reasons(made_up_sweep):
     sweep = made_up_sweep({GAP: [10, 20]}, lambda gap: gap, failed=[0, 1])
     assert sweep.figures() == {} and "2 of 2 points failed" in sweep._repr_html_()
-
-
-def test_sensitivity_matches_the_sobol_indices_of_the_ishigami_function():
-    a, b, c = np.random.default_rng(0).uniform(-np.pi, np.pi, (3, 20_000))
-    values = np.sin(a) + 7 * np.sin(b) ** 2 + 0.1 * c**4 * np.sin(a)
-    shares = [explained_share(Key.of(pd.Series(column)), values) for column in (a, b, c)]
-    assert shares == pytest.approx([0.3139, 0.4424, 0], abs=0.02)
-
-
-def test_sensitivity_of_a_sum_over_a_full_product_is_exact():
-    a, b = pd.Series([0, 0, 1, 1]), pd.Series([0, 1, 0, 1])
-    shares = [explained_share(Key.of(column), (2.0 * a + b).to_numpy()) for column in (a, b)]
-    assert shares == pytest.approx([0.8, 0.2])
 
 
 def test_a_study_draws_the_exhibits_that_it_knows():
@@ -213,7 +197,9 @@ def test_a_study_draws_the_exhibits_that_it_knows():
         "predictions": pd.DataFrame(
             {"sample": range(4), "measured_kv": kv, "default": kv + 1, "low": kv / 2 + 1, "high": kv + 2, "other": -kv}
         ),
-        "importance": pd.DataFrame({"feature": ["L90", "Lf"], "share_percent": [70.0, 30.0]}),
+        "importance": pd.DataFrame(
+            {"feature": ["L90", "Lf"], "share_percent": [70.0, 30.0], "low": 20.0, "high": 80.0}
+        ),
         "leave_one_factor_out": pd.DataFrame({"factor": ["wind", "all"], "default": [5.0, 900.0]}),
         "spheres": gaps.assign(diameter_mm=[25, 25, 50, 50]),
         "needles": gaps,

@@ -163,7 +163,7 @@ def sweep(made_up_sweep):
 
 @pytest.fixture
 def study(hostile):
-    rows = pd.DataFrame({"feature": [hostile, "Lf"], "share_percent": [70.0, 30.0]})
+    rows = pd.DataFrame({"feature": [hostile, "Lf"], "share_percent": [70.0, 30.0], "low": 20.0, "high": 80.0})
     return fieldsim.Study(
         Findings("made-up", "Made up", {"mape_percent": 3.0}, {"importance": StudyTable("Rank", rows, hostile)})
     )

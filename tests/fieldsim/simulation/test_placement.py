@@ -10,7 +10,7 @@ import fieldsim
 from fieldsim.simulation import Evaluator
 from fieldsim.simulation.problem import problem_of
 from fieldsim.voltage import events_of
-from fieldsim.voltage.models import default_model
+from fieldsim.voltage.shipped import shipped_model
 from geometries.meshing.mesh import TaggedMesh
 from geometries.slab.arrangement import Slab
 from geometries.symmetry import Mirror
@@ -67,7 +67,7 @@ def test_a_mesh_that_is_moved_turned_and_renamed(monkeypatch, case, changes):
     assert there.peaks["slab"].kv_cm == pytest.approx(here.peaks["air"].kv_cm, rel=2e-3)
     assert there.accuracy.error == pytest.approx(here.accuracy.error, rel=0.01)
     assert there.criteria.streamer_starts_on == here.criteria.streamer_starts_on
-    first, second = (events_of(default_model(), each.quantities).arc for each in (here, there))
+    first, second = (events_of(shipped_model("default"), each.quantities).arc for each in (here, there))
     assert (second.low_kv_rms, second.kv_rms) == pytest.approx((first.low_kv_rms, first.kv_rms), rel=2e-3)
     assert (second.mechanism, second.basis) == (first.mechanism, first.basis)
 

@@ -11,9 +11,11 @@ from fieldsim.errors import InputError
 from fieldsim.files.tables import read_table
 from fieldsim.training.dataset import dataset_from_columns
 from fieldsim.training.fitting import Fit, Ranking
+from fieldsim.training.loading import open_model
 from fieldsim.training.prediction import predict_table
 from fieldsim.training.validation import bootstrap, cross_validation
-from fieldsim.voltage.storage import load_model, save_model
+from fieldsim.voltage.storage import read_model, save_model
+from predictor.model_file import from_document
 
 RNG = np.random.default_rng(0)
 INPUTS = ["ESDD (mg/cm2)", "RH (%)", "Rubber"]
@@ -174,13 +176,13 @@ def test_shuffled_targets_give_no_skill_even_with_repeats(table):
 def test_the_smallest_table_can_be_searched(table):
     data = dataset_from_columns(table(pd.concat([LAB[::7]] * 2)), ["U"])
     result = Fit.of(data, "gs-svr", cross_validation(data, folds=3)).targets["U"]
-    assert np.all(result.held_out.low < result.held_out.high) and result.grid.shape[1] == 3
+    assert np.all(result.held_out.low < result.held_out.high) and np.isfinite(result.search.least_error)
 
 
 def test_predictions_match_columns_by_name_and_flag_the_range(table, tmp_path):
     training = Fit.of(dataset_from_columns(table(LAB.assign(Pressure=100)), ["U"], group="ESDD"))
     save_model(tmp_path / "model.json", training.model)
-    model = load_model(tmp_path / "model.json")
+    model = open_model(tmp_path / "model.json")
     new = pd.DataFrame({"Tag": "007", "rubber": "Silicone", "rh": [80, 20], "ESDD [mg/cm²]": "0,15"})
     result = predict_table(model, table(new))
     assert result.predicted.iloc[0] == pytest.approx(5 * 0.15**-0.3 * 1.2, rel=0.03)
@@ -211,6 +213,6 @@ class Mean:
 def test_a_callers_learner_is_trained_saved_and_loaded(table, tmp_path):
     data, path = dataset_from_columns(table(LAB), ["U"]), tmp_path / "model.json"
     save_model(path, Fit.of(data, "mean", learners={"mean": Mean}).model)
-    assert load_model(path, {"mean": Mean}).predict(data.inputs).predicted == pytest.approx(LAB.U.mean())
+    assert from_document(read_model(path), {"mean": Mean}).predict(data.inputs).predicted == pytest.approx(LAB.U.mean())
     with pytest.raises(InputError, match="needs the learner 'mean'"):
-        load_model(path)
+        open_model(path)

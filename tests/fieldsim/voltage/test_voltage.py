@@ -5,8 +5,8 @@ import pytest
 
 from fieldsim.voltage.calibrated_model import CalibratedSVR
 from fieldsim.voltage.fitted_constants import Constants, estimate, fit_constants
-from fieldsim.voltage.models import default_model
 from fieldsim.voltage.paper import PaperSVR
+from fieldsim.voltage.shipped import shipped_model
 
 ESDD, HUMIDITY, COLD = "pollution.esdd_mg_cm2", "air.relative_humidity_percent", "condensation.subcooling_k"
 SALT = {ESDD: 0.1, "pollution.nsdd_mg_cm2": 1.0}
@@ -93,13 +93,13 @@ def test_a_free_air_gap_gets_physics_alone(simulate, voltage):
 
 
 def test_fitting_recovers_the_constants_of_made_up_voltages():
-    q = {name: column.to_numpy() for name, column in default_model().rows.items()}
+    q = {name: column.to_numpy() for name, column in shipped_model("default").rows.items()}
     truth = Constants(log_crossing=0.2, log_drying=-0.4, corona=0.03, droplets=0.3, dew=0.1, salt=1.2)
     assert fit_constants(q, estimate(q, truth), np.full(28, 1e4)) == pytest.approx(truth, abs=1e-3)
 
 
 def test_the_correction_learns_what_the_physics_leaves_out():
-    X = default_model().rows.iloc[[1] * 60].assign(dew_g_m2=np.linspace(0, 40, 60))
+    X = shipped_model("default").rows.iloc[[1] * 60].assign(dew_g_m2=np.linspace(0, 40, 60))
     bump = 1 + 0.2 * (np.log1p(X["dew_g_m2"] / 10) - 0.8) ** 2
     made_up = estimate({name: column.to_numpy() for name, column in X.items()}, Constants()) * bump
     fitted, physics = (CalibratedSVR(calibrate=False, correct=correct).fit(X, made_up) for correct in (True, False))
@@ -107,7 +107,7 @@ def test_the_correction_learns_what_the_physics_leaves_out():
 
 
 def test_the_papers_method_gives_no_negative_voltage():
-    X = default_model().rows.iloc[[1] * 12].assign(Emax=np.arange(1.0, 13))
+    X = shipped_model("default").rows.iloc[[1] * 12].assign(Emax=np.arange(1.0, 13))
     falling = PaperSVR({"log2_c": 10, "log2_gamma": -6, "half_width": 1.0}).fit(X[:8], np.arange(8.0, 0, -1))
     low, high = falling.predict_interval(X[-1:])
     assert (low[0], falling.predict(X[-1:])[0], high[0]) == (0, 0, 1)

@@ -1,0 +1,139 @@
+"""The cross-validated error of support vector regression over log₂C and log₂γ, and the search for its lowest point."""
+
+from collections.abc import Iterable
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import sklearn
+from scipy.spatial.distance import cdist
+
+from predictor.arrays import Floats, Split
+from predictor.scaling import Scale
+from predictor.search_options import LIMITS, Range, Ranges
+
+START: Ranges = ((-5, 17), (-16, 3))
+# The search starts on a grid with these steps in log₂C and log₂γ, and closes in down to the epoxy paper's step.
+COARSE_STEPS, FINER_STEPS = (4.0, 2.0), (2.0, 1.0, 0.5, 0.2, 0.1)
+# A table of more rows than this has a smooth error, and a coarse step of 4 along both.
+FEW_ROWS = 100
+# It goes on widening or walking only while the error falls by this share.
+LEAST_GAIN = 2e-3
+ITERATIONS_PER_ROW = 100
+_EPSILON_SVR = {"svm_type": 3, "kernel": "precomputed"}
+
+Point = tuple[float, float]
+"""log₂C and log₂γ."""
+
+
+class GridSearch:
+    """One search on one set of folds. Its errors are RMSEs in the target's unit, and infinite where a fit stalls."""
+
+    def __init__(self, X: Floats, y: Floats, splits: list[Split], epsilon: float, negligible_range: float) -> None:
+        sklearn.svm._libsvm.set_verbosity_wrap(0)
+        overall = Scale.standard(y)
+        self._folds = [_Fold(X, overall.apply(y), split, negligible_range, epsilon) for split in splits]
+        self._rows, self._unit = y.size, float(overall.unit)
+        self._errors: dict[Point, float] = {}
+        """It is infinite too where the first folds already showed that a point is not the best."""
+        self.at_a_given_edge: list[str] = []
+        """The names of the ranges that were given, and on whose edge the best point lies."""
+
+    @property
+    def best(self) -> Point:
+        """Small C and γ are tried first, so a tie goes to the smoother model."""
+        return min(self._errors, key=self._errors.__getitem__)
+
+    @property
+    def tried(self) -> Floats:
+        """log₂C and log₂γ of each point, in the order tried."""
+        return np.array(list(self._errors))
+
+    @property
+    def least_error(self) -> float:
+        return self._unit * self._errors[self.best]
+
+    def run(self, given: tuple[Range | None, Range | None], start: Ranges | None = None) -> None:
+        """Keep to the ranges that are `given`. The others begin at `start`, and widen past a best point on an edge."""
+        start = start or (START[0], (START[1][0], max(START[1][1], self._narrowest_kernel())))
+        limits = [own or each for own, each in zip(given, LIMITS, strict=True)]
+        steps = COARSE_STEPS if self._rows <= FEW_ROWS else (max(COARSE_STEPS),) * 2
+        axes = [_axis(own or first, step) for own, first, step in zip(given, start, steps, strict=True)]
+        self._try(axes)
+        while True:
+            for axis, at, step, (low, high) in zip(axes, self.best, steps, limits, strict=True):
+                axis[:0] = [max(at - step, low)] * (low < at == axis[0])
+                axis += [min(at + step, high)] * (high > at == axis[-1])
+            if not self._try(axes):
+                break
+        for step in FINER_STEPS:
+            while self._try(_around(at, step, ends) for at, ends in zip(self.best, limits, strict=True)):
+                pass
+        named = zip(("log2_c", "log2_gamma"), self.best, given, strict=True)
+        self.at_a_given_edge = [name for name, at, ends in named if ends and ends[0] < ends[1] and at in ends]
+
+    def _narrowest_kernel(self) -> int:
+        """Return the log₂γ whose kernel just reaches from a typical row to its nearest neighbour.
+
+        Rows in tight clusters give the error a second valley there, and no slope leads to it from the first.
+        """
+        squares = self._folds[0].within
+        nearest = np.where(squares > 0, squares, np.inf).min(axis=1)
+        return int(np.clip(-np.log2(np.median(nearest)), *LIMITS[1]))
+
+    def surface(self) -> pd.DataFrame:
+        """Return the errors on a regular grid over all that was searched, with a row for each log₂γ."""
+        step = 1.0 if self._rows <= FEW_ROWS else max(COARSE_STEPS)
+        c, gamma = (_axis((each.min(), each.max()), step) for each in self.tried.T)
+        errors = [[self._error((x, y)) for x in c] for y in gamma]
+        return self._unit * pd.DataFrame(errors, pd.Index(gamma, name="log2_gamma"), pd.Index(c, name="log2_c"))
+
+    def _try(self, axes: Iterable[list[float]]) -> bool:
+        """Try the grid of these values of log₂C and log₂γ. Return whether a point is clearly better than all before."""
+        cs, gammas = axes
+        least = before = min(self._errors.values(), default=np.inf)
+        for point in (point for point in product(cs, gammas) if point not in self._errors):
+            self._errors[point] = self._error(point, give_up_above=least)
+            least = min(least, self._errors[point])
+        return least < (1 - LEAST_GAIN) * before
+
+    def _error(self, point: Point, give_up_above: float = np.inf) -> float:
+        total = 0.0
+        for fold in self._folds:
+            total += fold.squared_error(2 ** point[0], 2 ** point[1])
+            if np.isinf(total) or np.sqrt(total / self._rows) > give_up_above:
+                return np.inf
+        return float(np.sqrt(total / self._rows))
+
+
+class _Fold:
+    """One inner fold, with the work that all grid points share done once."""
+
+    def __init__(self, X: Floats, y: Floats, split: Split, negligible_range: float, epsilon: float) -> None:
+        training, held_out = split
+        scaled = Scale.min_max(X[training], negligible_range).apply(X)
+        self.scale = Scale.standard(y[training])
+        self.target, self.measured = self.scale.apply(y[training]), y[held_out]
+        self.within = cdist(scaled[training], scaled[training], "sqeuclidean")
+        self.across = cdist(scaled[held_out], scaled[training], "sqeuclidean")
+        self.settings = {"epsilon": epsilon, "max_iter": ITERATIONS_PER_ROW * training.size, **_EPSILON_SVR}
+
+    def squared_error(self, c: float, gamma: float) -> float:
+        # This is what scikit-learn's SVR calls. On a small table, its checks of the input would take most of the time.
+        support, _, _, weights, intercept, _, _, stalled, *_ = sklearn.svm._libsvm.fit(
+            np.exp(-gamma * self.within), self.target, C=c, **self.settings
+        )
+        if stalled:
+            return np.inf
+        predicted = np.exp(-gamma * self.across[:, support]) @ weights[0] + intercept[0]
+        return float(np.sum((self.scale.undo(predicted) - self.measured) ** 2))
+
+
+def _axis(ends: Range, step: float) -> list[float]:
+    """Return values from end to end that are at most the step apart. Between the ends they are whole tenths."""
+    inner = np.linspace(*ends, 1 + int(np.ceil((ends[1] - ends[0]) / step)))[1:-1].round(1).tolist()
+    return sorted({float(ends[0]), *inner, float(ends[1])})
+
+
+def _around(value: float, step: float, ends: Range) -> list[float]:
+    return [min(max(each, ends[0]), ends[1]) for each in (round(value - step, 1), value, round(value + step, 1))]

@@ -1,0 +1,39 @@
+"""What a user may set of the grid search for C and γ."""
+
+import math
+from dataclasses import dataclass
+
+from predictor.errors import DataError
+
+Range = tuple[float, float]
+Ranges = tuple[Range, Range]
+"""Of log₂C and of log₂γ."""
+# No search goes past these values of log₂C and log₂γ. Beyond them the solver stalls, or the kernel no longer changes.
+LIMITS: Ranges = ((-20, 30), (-30, 20))
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """A range that is given is kept to. One that is None starts at the learner's own, and widens as far as it helps."""
+
+    log2_c: Range | None = None
+    log2_gamma: Range | None = None
+    epsilon: float | None = None
+    """The half-width of the tube within which errors cost nothing, in standard deviations of the target."""
+    folds: int = 5
+
+    def __post_init__(self) -> None:
+        for name, ends, (least, most) in zip(("log2_c", "log2_gamma"), self.ranges, LIMITS, strict=True):
+            if ends is not None and not (len(ends) == 2 and least <= ends[0] <= ends[1] <= most):
+                raise DataError(f"`{name}=` needs a low and a high end between {least} and {most}, not {ends}.")
+        if self.epsilon is not None and not (math.isfinite(self.epsilon) and 0 <= self.epsilon <= 1):
+            raise DataError(f"`epsilon=` is in standard deviations of the target, from 0 to 1, not {self.epsilon}.")
+        if self.folds < 2:
+            raise DataError(f"`search_folds=` must be at least 2, not {self.folds}.")
+
+    @property
+    def ranges(self) -> tuple[Range | None, Range | None]:
+        return self.log2_c, self.log2_gamma
+
+
+OPEN_SEARCH = SearchOptions()
