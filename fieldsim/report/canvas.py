@@ -23,11 +23,14 @@ BLUE, RED, GREEN, _, AMBER, SKY, INK, GREY = PALETTE
 # It stands out on every colour of the field maps.
 PINK = "#ff5fb0"
 MARKERS = "osD^vP*X"
+# They keep lines apart in grey print, and where they coincide.
+DASHES = ("-", "--", "-.", ":")
 COLOUR_MAP = "viridis"
 WIDTH_INCHES = 7.2
 # More marks than this are drawn as pixels, which keeps an SVG small.
 MAX_VECTORS = 1500
 LONGEST_LABEL = 44
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # For the scripts that matplotlib's own font lacks.
 EAST_ASIAN_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans GB", "Malgun Gothic")
 
@@ -124,14 +127,20 @@ def literal(text: object, longest: int = LONGEST_LABEL) -> str:
     return one_line(text, longest).replace("$", r"\$")
 
 
-def plain_log_ticks(axis: Axis, low: float, high: float) -> None:
-    """0.2, 0.5, 1 in place of powers of ten."""
+def plain_number(value: float, _: object = None) -> str:
+    """0.002 as it is, and a very small or large number as a power of ten."""
+    digits, _, power = f"{value:g}".partition("e")
+    factor = "" if digits == "1" else f"{digits}×"
+    return f"{factor}10{str(int(power)).translate(SUPERSCRIPTS)}" if power else digits
+
+
+def plain_log_ticks(axis: Axis, low: float, high: float, most: int = 8) -> None:
+    """0.2, 0.5, 1 in place of powers of ten, where that makes at most about `most` ticks."""
     decades = np.log10(high / low)
-    steps = (1, 2, 5) if decades < 2.6 else (1,)
-    axis.set_major_locator(
-        ticker.LogLocator(subs=steps) if decades > 0.7 else ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
-    )
-    axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:g}".replace("e-0", "e-")))
+    steps = (1, 2, 5) if 3 * decades < most else (1,)
+    wide = ticker.LogLocator(subs=steps, numticks=most + 1)
+    axis.set_major_locator(wide if decades > 0.7 else ticker.MaxNLocator(most - 2, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(ticker.FuncFormatter(plain_number))
     axis.set_minor_locator(ticker.NullLocator())
 
 

@@ -10,9 +10,7 @@ from fieldsim.report.scale import PER_KV
 
 def profiles(rows: pd.DataFrame) -> Figure:
     figure, axes = canvas.new_axes(3.8)
-    for (esdd, line), colour, style in zip(
-        rows.groupby("esdd_mg_cm2"), canvas.PALETTE, ("-", "--", "-.", ":"), strict=False
-    ):
+    for (esdd, line), colour, style in zip(rows.groupby("esdd_mg_cm2"), canvas.PALETTE, canvas.DASHES, strict=False):
         axes.plot(line["distance_mm"], line["field_kv_cm"], style, color=colour, label=f"{esdd:g}")
     axes.set(xlabel="Along the path, from the live electrode (mm)", ylabel=PER_KV.field_label, ylim=(0, None))
     axes.grid()

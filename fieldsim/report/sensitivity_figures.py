@@ -15,9 +15,14 @@ from predictor.variance_shares import ALONE, BEYOND
 
 MOST_RANKED = 25
 ERROR_BARS: dict[str, Any] = {"fmt": "none", "ecolor": canvas.INK, "elinewidth": 0.8, "capsize": 2}
-SHARES = (
-    "How much of the variance of the voltage's logarithm each key explains. Keys that vary together each get their "
-    "joint effect in the share alone, and none of it in the share beyond the others."
+SHARES = "How much of the variance of the voltage's logarithm each key explains."
+EXACT = (
+    "Every combination of the values was solved, so the shares are exact for them and have no error bars. What is "
+    "short of 100 % comes from keys acting together."
+)
+SAMPLED = (
+    "Keys that vary together each get their joint effect in the share alone, and none of it in the share beyond the "
+    "others. The error bars come from leaving out a part of the rows at a time."
 )
 
 
@@ -30,7 +35,7 @@ def ranking(names: Sequence[str], series: Mapping[str, ArrayLike], label: str) -
         places, spread = np.arange(len(names)) + thickness * (number - (len(series) - 1) / 2), high > low
         axes.barh(places, values, thickness, color=colour, label=name)
         if spread.any():
-            middle, half, words = (low + high) / 2, (high - low) / 2, "90 % interval" if number == 0 else ""
+            middle, half, words = (low + high) / 2, (high - low) / 2, "90 % interval" if number == len(series) - 1 else ""
             axes.errorbar(middle[spread], places[spread], xerr=half[spread], label=words, **ERROR_BARS)
         for value, end, place in zip(values, np.maximum.reduce([high, values, 0 * high]), places, strict=True):
             axes.annotate(f"{value:.3g}", (end, place), (4, 0), textcoords="offset points", va="center", size=7)
@@ -44,13 +49,9 @@ def ranking(names: Sequence[str], series: Mapping[str, ArrayLike], label: str) -
 
 def shares(found: pd.DataFrame) -> tuple[Figure, str]:
     """Return the figure and its caption, for what `variance_shares` gives."""
-    found = found.head(MOST_RANKED)
-    series = {
-        words: found[[name, f"{name}_low", f"{name}_high"]]
-        for name, words in ((ALONE, "alone"), (BEYOND, "beyond the other keys"))
-    }
+    found, exact = found.head(MOST_RANKED), (found[f"{ALONE}_low"] == found[f"{ALONE}_high"]).all()
+    # In a full product no two keys vary together, so the two shares are the same.
+    shown = {ALONE: "alone"} if exact else {ALONE: "alone", BEYOND: "beyond the other keys"}
+    series = {words: found[[name, f"{name}_low", f"{name}_high"]] for name, words in shown.items()}
     figure = ranking([in_words(key) for key in found.index], series, "Share of the variance of log voltage (%)")
-    if (found[f"{ALONE}_low"] == found[f"{ALONE}_high"]).all():
-        exact = "Every combination of the values was solved, so the shares are exact for them and have no error bars."
-        return figure, f"{SHARES} {exact} What is short of 100 % comes from keys acting together."
-    return figure, f"{SHARES} The error bars come from leaving out a part of the rows at a time."
+    return figure, f"{SHARES} {EXACT if exact else SAMPLED}"

@@ -61,16 +61,18 @@ class Key:
     def text(self, code: int) -> str:
         return report.canvas.literal(shown(self.levels[code], 3), 24)
 
-    def as_x(self, axes: "Axes") -> None:
+    def as_x(self, axes: "Axes", most_ticks: int = 8) -> None:
         places = self.places
         axes.set_xlabel(self.label)
         if not self.numeric:
             self.tick_levels(axes, "x")
             axes.set_xlim(-0.5, len(places) - 0.5)
         elif self.logarithmic and places[0]:
-            report.canvas.log_if_wide(axes, "x", places)
+            axes.set_xscale("log")
+            report.canvas.plain_log_ticks(axes.xaxis, places[0], places[-1], most_ticks)
+            _minor_ticks(axes, places[0], places[-1])
         elif self.logarithmic:
-            axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(places[1])))
+            _log_with_zero(axes, places[1], places[-1], most_ticks)
         elif (places == places.round()).all():
             axes.locator_params("x", integer=True)
 
@@ -89,3 +91,24 @@ class Key:
             return self.codes
         slices = int(np.clip(np.sqrt(len(self.codes)), 2, 20))
         return self.codes * slices // len(self.levels)
+
+
+def _decades(low: float, high: float) -> Floats:
+    return 10 ** np.arange(np.floor(np.log10(low)), np.floor(np.log10(high)) + 1)
+
+
+def _minor_ticks(axes: "Axes", low: float, high: float) -> None:
+    ticks = np.outer(_decades(low, high), range(2, 10)).ravel()
+    ticks = ticks[(ticks >= low) & (ticks <= high)] if len(ticks) <= 64 else ticks[:0]
+    axes.set_xticks(ticks, [""] * len(ticks), minor=True)
+
+
+def _log_with_zero(axes: "Axes", low: float, high: float, most_ticks: int) -> None:
+    """Zero stands apart on the left, beyond a break in the axis."""
+    decades = _decades(low, high)
+    axes.set_xscale("symlog", linthresh=decades[0], linscale=0.12 * len(decades))
+    ticks = [0, *decades[:: -(-len(decades) // most_ticks)]]
+    axes.set_xticks(ticks, [report.canvas.plain_number(each) for each in ticks])
+    _minor_ticks(axes, decades[0], high)
+    behind = {"facecolor": "w", "edgecolor": "none", "pad": 0.3}
+    axes.text(decades[0] / 2, 0, "//", transform=axes.get_xaxis_transform(), ha="center", va="center", bbox=behind)

@@ -24,6 +24,13 @@ from fieldsim.sweeps.tables import criterion_column
 from geometries.arrays import Floats
 
 MOST_MARKERS, MOST_NUMBERED_CELLS, MOST_BARS = 40, 12, 20
+# The other criteria go by their own names in a legend.
+CRITERION_TERMS = {
+    "partial_discharge": "corona inception",
+    "dry_band_onset": "dry-band formation",
+    "dry_band_arc": "dry-band arc ignition",
+    "obenaus": "arc propagation (Obenaus)",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,7 @@ def _series(
     marker = look["marker"] if len(x) <= MOST_MARKERS else "" if joined else "."
     # Series often coincide, and hollow markers of different shapes keep each in sight.
     hollow: dict[str, Any] = {} if alone else {"fillstyle": "none", "markersize": 5.5}
-    axes.plot(x, rows["value"], marker + "-" * joined, label=label, zorder=3, **hollow, **style)
+    axes.plot(x, rows["value"], marker + look.get("dashes", "-") * joined, label=label, zorder=3, **hollow, **style)
     if "low" not in rows:
         return
     interval = "90 % interval" if alone else ""
@@ -78,8 +85,8 @@ def _series(
         axes.vlines(x, rows["low"], rows["high"], alpha=0.25, linewidth=width, label=interval, **style)
     if "p5" in rows:
         ends = rows["value"] - rows["std"], rows["value"] + rows["std"]
-        axes.vlines(x, *ends, linewidth=1.2, label="± 1 standard deviation" if alone else "", **style)
-        axes.plot(x, rows["p5"], "--" if joined else "_", ms=10, lw=1, label=PERCENTILE if alone else "", **style)
+        axes.vlines(x, *ends, linewidth=3, label="± 1 standard deviation" if alone else "", **style)
+        axes.plot(x, rows["p5"], "--" if joined else "_", ms=10, lw=0.7, label=PERCENTILE if alone else "", **style)
 
 
 def _one_of_several(
@@ -88,7 +95,27 @@ def _one_of_several(
     number, count = place
     x = x + (0 if key.numeric else 0.6 * ((number + 0.5) / count - 0.5))
     joined, shift = key.numeric and len(np.unique(x)) == len(x), 3.0 * (number - (count - 1) / 2)
-    _series(axes, x, points, joined, label, shift, color=colour, marker=canvas.MARKERS[number])
+    _series(
+        axes,
+        x,
+        points,
+        joined,
+        label,
+        shift,
+        color=colour,
+        marker=canvas.MARKERS[number],
+        dashes=canvas.DASHES[number % len(canvas.DASHES)],
+    )
+
+
+def _explain_bars(axes: Axes, points: pd.DataFrame) -> None:
+    """Add to the legend what the bars and thin lines of several series mean."""
+    look: dict[str, Any] = {"color": canvas.GREY, "markersize": 10, "scalex": False, "scaley": False}
+    if "low" in points:
+        axes.plot([], [], "|", mew=1.6, alpha=0.7, label="90 % interval", **look)
+    if "p5" in points:
+        axes.plot([], [], "|", mew=3.5, label="± 1 standard deviation", **look)
+        axes.plot([], [], "--", lw=0.7, label=PERCENTILE, **look)
 
 
 def _level(axes: Axes, key: Key, level: Level) -> list[float]:
@@ -104,9 +131,9 @@ def _level(axes: Axes, key: Key, level: Level) -> list[float]:
     return list(values.unique())
 
 
-def _finish(axes: Axes, key: Key, *quantities: Quantity) -> None:
+def _finish(axes: Axes, key: Key, *quantities: Quantity, most_ticks: int = 8) -> None:
     first, points = quantities[0], pd.concat(each.points for each in quantities)
-    key.as_x(axes)
+    key.as_x(axes, most_ticks)
     axes.set_ylabel(first.label)
     levels = _level(axes, key, first.level) if first.level else []
     if canvas.spans_decades([*points["value"], *levels], 8):
@@ -147,7 +174,8 @@ def curves(key: Key, family: Key, quantity: Quantity) -> Figure:
         colour = colormaps[canvas.COLOUR_MAP](0.76 * code / (count - 1)) if family.numeric else canvas.PALETTE[code]
         _one_of_several(axes, key, key.positions[rows], quantity.points[rows], (code, count), label, colour)
     _finish(axes, key, quantity)
-    canvas.legend_below(figure, 8 if family.numeric else 4, family.label)
+    _explain_bars(axes, quantity.points)
+    canvas.legend_below(figure, 5 if family.numeric else 4, family.label)
     return figure
 
 
@@ -158,6 +186,7 @@ def together(key: Key, quantities: Sequence[Quantity], label: str) -> Figure:
         _one_of_several(axes, key, key.positions, each.points, place, each.name, canvas.PALETTE[number])
     _finish(axes, key, *quantities)
     axes.set_ylabel(label)
+    _explain_bars(axes, quantities[0].points)
     canvas.legend_below(figure, 3 if len(quantities) > 3 else 4)
     return figure
 
@@ -189,20 +218,39 @@ def effects(keys: Sequence[Key], quantity: Quantity) -> Figure:
     figure, each = canvas.panels(len(keys), 2 if len(keys) == 4 else 3, 2.5)
     for key, axes in zip(keys, each, strict=True):
         dense = len(points) > canvas.MAX_VECTORS
-        axes.plot(key.positions, points["value"], ".", color=BLUE, alpha=0.35, mew=0, ms=6, rasterized=dense)
+        axes.plot(
+            key.positions,
+            points["value"],
+            ".",
+            color=BLUE,
+            alpha=0.35,
+            mew=0,
+            ms=6,
+            rasterized=dense,
+            label="a solved point",
+        )
         middle = points.assign(x=key.positions).groupby(key.groups())[["x", "value"]].median()
-        axes.plot(middle["x"], middle["value"], "D-" if key.numeric else "D", color=RED, ms=3.5, lw=1.2)
-        _finish(axes, key, quantity)
+        axes.plot(
+            middle["x"],
+            middle["value"],
+            "D-" if key.numeric else "D",
+            color=RED,
+            ms=3.5,
+            lw=1.2,
+            label="median over the other keys",
+        )
+        _finish(axes, key, quantity, most_ticks=4)
         axes.set_ylabel("")
         axes.xaxis.label.set_fontsize(7.5)
     figure.supylabel(quantity.label, size="medium")
+    canvas.legend_below(figure)
     return figure
 
 
 def criteria(key: Key, table: pd.DataFrame, unit: str) -> Figure:
     figure, axes = canvas.new_axes(4.0)
     x, order = np.sort(key.positions), np.argsort(key.positions)
-    columns = {criterion_column(name, unit): event for name, event in CRITERIA.items()}
+    columns = {criterion_column(name, unit): CRITERION_TERMS.get(name, name.replace("_", " ")) for name in CRITERIA}
     rows = table.iloc[order].filter(list(columns)).astype(float).dropna(axis=1, how="all")
     for (name, event), colour, marker in zip(columns.items(), cycle(canvas.PALETTE), cycle(canvas.MARKERS[:-1])):
         if name in rows:
@@ -215,7 +263,7 @@ def criteria(key: Key, table: pd.DataFrame, unit: str) -> Figure:
         canvas.log_if_wide(axes, "y", ends := (0.7 * rows.min(axis=None), top))
         axes.set_ylim(ends)
     axes.grid()
-    canvas.legend_below(figure, 2)
+    canvas.legend_below(figure, 3)
     return figure
 
 

@@ -27,3 +27,9 @@ def test_wet_rows_are_followed_and_leave_a_dry_part_alone():
 def test_a_learner_with_no_physics_refuses_a_far_case():
     with pytest.raises(fieldsim.InputError, match="far from the 12 rows"):
         fieldsim.run(POST, {"insulator.height_mm": 600}, model=trained(learner="paper-gs-svr"))
+
+
+def test_a_model_of_the_physics_alone_opens_again(tmp_path):
+    path = tmp_path / "model.json"
+    model = trained(learner="physics", out=path)
+    assert fieldsim.predict(path, TABLE, jobs=1).equals(fieldsim.predict(model, TABLE, jobs=1))
