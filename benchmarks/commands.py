@@ -80,6 +80,9 @@ def works(folder: Path) -> dict[str, Work]:
         found[f"train: {rows:,} rows"] = train, partial(fieldsim.train, table, "kv")
         predict = shlex.join(["predict", str(model), str(table)])
         found[f"train, then predict: {rows:,} rows"] = predict, partial(fieldsim.predict, model, table)
+    write_table(possible := folder / "possible.csv", 10_000)
+    suggest = shlex.join(["suggest", str(model := folder / "30.json"), "--from", str(possible), "--count", "12"])
+    found["train, then suggest: 10,000 tests"] = suggest, partial(fieldsim.suggest, model, possible, 12)
     compare = shlex.join(["compare", str(small := folder / "30.csv"), "--target", "kv"])
     found["compare: 30 rows"] = compare, partial(fieldsim.compare, small, "kv")
     for subject in ("insulators", "air-gaps", "solver", "epoxy"):

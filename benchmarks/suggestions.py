@@ -49,7 +49,9 @@ def run(table: Table, seeds: int, batch: int, learner: str | None) -> None:
     means = found.mean(axis=0)
     print_table("MAPE in %", header, [*([seed, *row] for seed, row in enumerate(found)), ["mean", *means]])
     better = (found[:, 2] < found[:, 1]).sum()
-    out.print(f"Suggested over random: {means[2] / means[1]:.2f}. It is better for {better} of {seeds} seeds.")
+    out.print(f"Suggested over random: {means[2] / means[1]:.3f}. It is better for {better} of {seeds} seeds.")
+    ratios = [part[:, 2].sum() / part[:, 1].sum() for part in np.array_split(found, max(seeds // 8, 1))]
+    out.print(f"Eight seeds at a time give from {min(ratios):.2f} to {max(ratios):.2f}.")
 
 
 def main() -> None:
@@ -57,7 +59,7 @@ def main() -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("path", type=Path, nargs="?")
     source.add_argument("--smoke", action="store_true", help="a few made-up rows, to see that this runs")
-    parser.add_argument("--seeds", type=int, default=24)
+    parser.add_argument("--seeds", type=int, default=96)
     parser.add_argument("--learner", help="default: that of train")
     arguments = parser.parse_args()
     if arguments.smoke:

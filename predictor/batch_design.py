@@ -19,7 +19,7 @@ from predictor.scaling import Scale
 from predictor.splits import group_codes, subsample
 
 # The variances are summed over at most so many of the possible tests, and so many measurements are taken as known.
-_REFERENCE_ROWS, _KNOWN_ROWS = 600, 1500
+_REFERENCE_ROWS, _KNOWN_ROWS = 600, 800
 
 Covariance = Callable[[Floats, Floats], Floats]
 

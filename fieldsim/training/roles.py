@@ -159,8 +159,9 @@ def _follows(column: pd.Series, others: pd.DataFrame, targets: pd.DataFrame) -> 
     design = pd.get_dummies(others).rank().to_numpy(float)
     design, ranks = design - design.mean(axis=0), column.rank().to_numpy() - (len(column) + 1) / 2
     weights, _, used, _ = np.linalg.lstsq(design, ranks)
-    freedom = len(column) - 1 - used
-    return bool(freedom >= 4 and np.sum((ranks - design @ weights) ** 2) / freedom < 0.3 * ranks.var(ddof=1))
+    # Values that mostly repeat look like settings, so it takes more rows to show that they are none.
+    freedom, needed = len(column) - 1 - used, 4 if 2 * column.nunique() > len(column) else 12
+    return bool(freedom >= needed and np.sum((ranks - design @ weights) ** 2) / freedom < 0.3 * ranks.var(ddof=1))
 
 
 def _sets_apart(labels: pd.Series, target: pd.Series, conditions: pd.Series) -> bool:
