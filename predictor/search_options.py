@@ -1,7 +1,10 @@
 """What a user may set of the grid search for C and γ."""
 
-import math
+from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
 
 from predictor.errors import DataError
 
@@ -23,17 +26,25 @@ class SearchOptions:
     folds: int = 5
 
     def __post_init__(self) -> None:
-        for name, ends, (least, most) in zip(("log2_c", "log2_gamma"), self.ranges, LIMITS, strict=True):
-            if ends is not None and not (len(ends) == 2 and least <= ends[0] <= ends[1] <= most):
-                raise DataError(f"`{name}=` needs a low and a high end between {least} and {most}, not {ends}.")
-        if self.epsilon is not None and not (math.isfinite(self.epsilon) and 0 <= self.epsilon <= 1):
+        for name, given, limits in zip(("log2_c", "log2_gamma"), self.ranges, LIMITS, strict=True):
+            object.__setattr__(self, name, None if given is None else _checked_range(name, given, limits))
+        if self.epsilon is not None and not (isinstance(self.epsilon, Real) and 0 <= self.epsilon <= 1):
             raise DataError(f"`epsilon=` is in standard deviations of the target, from 0 to 1, not {self.epsilon}.")
-        if self.folds < 2:
-            raise DataError(f"`search_folds=` must be at least 2, not {self.folds}.")
+        if not isinstance(self.folds, Integral) or self.folds < 2:
+            raise DataError(f"`search_folds=` must be a whole number of at least 2, not {self.folds}.")
 
     @property
     def ranges(self) -> tuple[Range | None, Range | None]:
         return self.log2_c, self.log2_gamma
+
+
+def _checked_range(name: str, given: Range | float, limits: Range) -> Range:
+    """One number stands for both ends."""
+    with suppress(TypeError, ValueError):
+        low, high = np.broadcast_to(np.asarray(given, float), 2).tolist()
+        if limits[0] <= low <= high <= limits[1]:
+            return low, high
+    raise DataError(f"`{name}=` needs a low and a high end between {limits[0]} and {limits[1]}, not {given}.")
 
 
 OPEN_SEARCH = SearchOptions()

@@ -18,11 +18,11 @@ MAX_DEGREE = 10
 _JACKKNIFE_PARTS, _NORMAL_95 = 20, 1.645
 
 
-def variance_shares(columns: pd.DataFrame, values: ArrayLike) -> pd.DataFrame:
+def variance_shares(columns: pd.DataFrame, values: ArrayLike, computed: bool = False) -> pd.DataFrame:
     """Return a row for each column, the weightiest first. Rows of the table without a finite value are left out.
 
-    It has the two shares in percent, and the ends of their 90 % intervals as `alone_low` and so on. A table that
-    holds one result for every combination is no sample, so its shares are exact and its intervals have no width.
+    It has the two shares in percent, and the ends of their 90 % intervals as `alone_low` and so on. Values that
+    were `computed` for every combination are no sample, so their shares are exact and their intervals have no width.
     """
     known = np.isfinite(y := np.asarray(values, float))
     columns, y = columns[known], y[known]
@@ -30,8 +30,7 @@ def variance_shares(columns: pd.DataFrame, values: ArrayLike) -> pd.DataFrame:
     levels, conditions = [int(each.max()) + 1 for each in codes], group_codes(np.column_stack(codes))
     repeats = np.bincount(conditions)
     full = len(repeats) == np.prod(levels, dtype=float) and not np.ptp(repeats) and max(levels) < len(repeats)
-    # Repeats that differ are measurements with scatter.
-    exact = full and len(np.unique(np.column_stack([conditions, y]), axis=0)) == len(repeats)
+    exact = full and computed
     degree = int(np.clip(np.sqrt(len(y) / len(codes)), 1, MAX_DEGREE))
     blocks = [
         _polynomial(each, degree) if _is_numeric(column) and not full else np.eye(count)[each, 1:]

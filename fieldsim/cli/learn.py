@@ -192,7 +192,10 @@ def _show_notes(notes: Sequence[str]) -> None:
 
 def _cells(scores: Mapping[str, float | None]) -> list[str | None]:
     values = (scores[metric] for metric in METRIC_LABELS)
-    return [None if value is None else format(value, form) for value, form in zip(values, _FORMATS, strict=True)]
+    return [
+        None if value is None else format(value, form if abs(value) < 1e5 else ".3g")
+        for value, form in zip(values, _FORMATS, strict=True)
+    ]
 
 
 def _show_training(trained: "Training") -> None:

@@ -110,3 +110,5 @@ def _show(result: "Sweep") -> None:
         if columns := [name for name in (each.format(result.unit) for each in names) if name in rows]:
             header = [*map(report.key_words.in_words, keys), *(headers[name] for name in columns)]
             print_table(title.format(result.unit), header, rows[[*keys, *columns]].itertuples(index=False))
+    for caution in report.sweep_columns.cautions(result.table):
+        out.print(caution, style="bold")

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from fieldsim.case.arrangement import COARSENESS
 from fieldsim.case.model import Case
-from fieldsim.rating.checks import Check, Verdict, checks_of, mesh_could_decide
+from fieldsim.case.parse import located
+from fieldsim.rating.checks import CHECKS, Check, Verdict, checks_of, mesh_could_decide
 from fieldsim.rating.duty import conditions_of, duty_of
 from fieldsim.rating.service_life import ServiceLife
 from fieldsim.rating.weather_sensitivity import Cliff, cliffs
@@ -61,7 +62,10 @@ def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
         return Assessment(case, model, simulation, events, {})
     conditions = conditions_of(case, duty)
     solved = {name: simulation if each == own else evaluator.evaluate(each) for name, each in conditions.items()}
-    under = {name: events_of(model, each.quantities, mesh_error=each.accuracy.error) for name, each in solved.items()}
+    under = {}
+    for name, each in solved.items():
+        with located(f"The rating's check {CHECKS[name]!r}"):
+            under[name] = events_of(model, each.quantities, mesh_error=each.accuracy.error)
     checks = checks_of(duty, under, ServiceLife.of(solved["corona"]) if duty.service_kv else None)
     accuracy = MeshAccuracy.worst(each.accuracy for each in solved.values())
     verdict = Verdict.of(checks, duty, accuracy)

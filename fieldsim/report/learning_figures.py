@@ -87,11 +87,13 @@ def search_surface(surface: pd.DataFrame, marks: Mapping[str, Point], unit: str,
     """`surface` has the inner RMSE in a row for each log₂γ and a column for each log₂C. `marks` names points on it."""
     errors = np.ma.masked_invalid(surface.to_numpy(float))
     low = max(float(errors.min() or 0.0), 1e-12)
-    high = float(np.clip(errors.max() or low, 1.01 * low, 5 * low))
+    high = float(np.clip(errors.max() or low, 1.01 * low, 10 * low))
     figure, axes = canvas.new_axes(4.4)
     edges = (_cell_edges(np.asarray(each, float)) for each in (surface.columns, surface.index))
     image = axes.pcolormesh(*edges, errors, cmap=f"{canvas.COLOUR_MAP}_r", norm=LogNorm(low, high), rasterized=True)
     axes.set(facecolor="#e4e8ec", xlabel="log₂ C", ylabel="log₂ γ")
+    if np.ma.is_masked(errors):
+        axes.plot([], [], "s", ms=7, color="#e4e8ec", mec=GREY, mew=0.4, label="no convergence")
     if tried is not None:
         axes.plot(*tried.T, "o", ms=2.6, color="w", mec=INK, mew=0.4, label="tried")
     for (name, (c, gamma)), form, size in zip(marks.items(), "*D", (13, 7), strict=False):

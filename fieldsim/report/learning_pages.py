@@ -91,7 +91,7 @@ def _trained(training: Fit, result: TargetResult, prefix: str, unit: str) -> lis
         table(["Held-out score", learner, "Median alone"], scores, LEGEND),
         Chart(f"{prefix}importance", *_importance(result, unit)),
     ]
-    if search := result.search:
+    if (search := result.search) and len(search.tried) > 1:
         searched = "ln(measured / physics)" if learner == CALIBRATED else unit
         if learner == GS_SVR and (held.measured > 0).all():
             searched = f"ln({unit})"

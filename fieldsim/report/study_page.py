@@ -20,7 +20,7 @@ def _default_model(rows: pd.DataFrame) -> Figure:
 
 
 def _all_models(rows: pd.DataFrame) -> Figure:
-    models = rows.drop(columns=["sample", "measured_kv", "low", "high"], errors="ignore")
+    models = rows.drop(columns=["sample", "measured_kv", "low", "high"], errors="ignore").T.drop_duplicates().T
     return learning_figures.parities({name: (rows["measured_kv"], models[name]) for name in models}, "voltage (kV rms)")
 
 
@@ -30,7 +30,9 @@ def _dots(rows: pd.DataFrame, label: str) -> Figure:
     values = rows.iloc[:, 1:].abs()
     for name, colour, marker in zip(values, canvas.PALETTE, canvas.MARKERS, strict=False):
         label_of = heading(name.removesuffix("_percent"))
-        axes.plot(values[name], range(len(rows)), marker, color=colour, ms=5.5, alpha=0.85, label=label_of)
+        axes.plot(
+            values[name], range(len(rows)), marker, color=colour, ms=5.5, fillstyle="none", mew=1.2, label=label_of
+        )
     canvas.name_rows(axes, rows.iloc[:, 0].tolist())
     canvas.log_if_wide(axes, "x", values.where(values > 0))
     axes.set_xlabel(label)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from fieldsim.physics.events import EVENTS
 from fieldsim.sweeps.tables import LOW_PERCENTILE
+from fieldsim.voltage.learned_model import LEAST_WEIGHT, NOT_MODELLED
 
 PERCENTILE = f"{LOW_PERCENTILE}th percentile"
 HEADERS = {
@@ -46,3 +47,14 @@ def with_true_zeros(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """A range that crosses zero can miss it by a rounding error."""
     signed = [key for key in keys if table[key].dtype.kind == "f" and table[key].min() < 0]
     return table.assign(**{key: table[key].mask(table[key].abs() < -1e-12 * table[key].min(), 0.0) for key in signed})
+
+
+def cautions(table: pd.DataFrame) -> list[str]:
+    """Return what a reader must know of a sweep whose model gives only its constant term at some points."""
+    weights = table["model_weight"][table["mechanism"] == NOT_MODELLED] if "mechanism" in table else pd.Series()
+    if not (count := int((weights == LEAST_WEIGHT).sum())):
+        return []
+    return [
+        f"At {count:,} of {len(table):,} points no training row has similar features, so the GS-SVR gives mostly its "
+        "constant term. A flat curve there does not mean that a key has no effect. The default model shows the trend."
+    ]

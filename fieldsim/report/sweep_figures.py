@@ -140,7 +140,16 @@ def _finish(axes: Axes, key: Key, *quantities: Quantity, most_ticks: int = 8) ->
         canvas.log_if_wide(axes, "y", [*points.filter(["value", "low", "high"]).to_numpy().flat, *levels], 8)
     if len(failed := np.unique(key.positions[first.points["value"].isna()])):
         along_foot = axes.get_xaxis_transform()
-        axes.plot(failed, np.full(len(failed), 0.03), "x", color=RED, ms=6, transform=along_foot, label=first.missing)
+        axes.plot(
+            failed,
+            np.zeros(len(failed)),
+            "x",
+            color=RED,
+            ms=6,
+            clip_on=False,
+            transform=along_foot,
+            label=first.missing,
+        )
     axes.grid()
 
 
@@ -213,6 +222,10 @@ def heat_map(across: Key, up: Key, values: pd.Series, label: str) -> Figure:
     return figure
 
 
+def _geometric_mean(values: pd.Series) -> float:
+    return float(np.exp(np.log(values[values > 0]).mean()))
+
+
 def effects(keys: Sequence[Key], quantity: Quantity) -> Figure:
     points = quantity.points
     figure, each = canvas.panels(len(keys), 2 if len(keys) == 4 else 3, 2.5)
@@ -229,7 +242,7 @@ def effects(keys: Sequence[Key], quantity: Quantity) -> Figure:
             rasterized=dense,
             label="a solved point",
         )
-        middle = points.assign(x=key.positions).groupby(key.groups())[["x", "value"]].median()
+        middle = points.assign(x=key.positions).groupby(key.groups()).agg({"x": "median", "value": _geometric_mean})
         axes.plot(
             middle["x"],
             middle["value"],
@@ -237,7 +250,7 @@ def effects(keys: Sequence[Key], quantity: Quantity) -> Figure:
             color=RED,
             ms=3.5,
             lw=1.2,
-            label="median over the other keys",
+            label="geometric mean over the other keys",
         )
         _finish(axes, key, quantity, most_ticks=4)
         axes.set_ylabel("")

@@ -13,7 +13,7 @@ from fieldsim.report.case_page import INTERVAL, settings_facts
 from fieldsim.report.key_words import in_words
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, kilovolts, shown
 from fieldsim.report.sweep_axes import Key
-from fieldsim.report.sweep_columns import PERCENTILE, headers, with_true_zeros
+from fieldsim.report.sweep_columns import PERCENTILE, cautions, headers, with_true_zeros
 from fieldsim.report.sweep_figures import Level, Quantity
 from fieldsim.sweeps.store import MANIFEST, read_manifest
 from fieldsim.sweeps.tables import OK, SEED, SweepTables
@@ -33,6 +33,7 @@ def sweep_page(sweep: SweepTables) -> Page:
     tiles, lead, sections = [], list[Block](), []
     if sweep.failed:
         lead.append(Text(f"{sweep.failed:,} of {len(table):,} points failed. Their reasons follow below.", True))
+    lead += [Text(note, caution=True) for note in cautions(solved)]
     if "verdict_passed" in solved:
         passed = solved["verdict_passed"].dropna().astype(bool)
         marginal = np.count_nonzero(solved.get("verdict_outcome", "") == "marginal")
@@ -151,7 +152,7 @@ def _pair(keys: list[Key], quantity: Quantity, stem: str) -> list[Chart]:
 def _ranking(keys: list[Key], quantity: Quantity) -> list[Chart]:
     values, by_name = quantity.points["value"], {key.name: key for key in keys}
     columns = pd.DataFrame({key.name: key.positions if key.numeric else key.codes.astype(str) for key in keys})
-    shares = variance_shares(columns, np.log(values.where(values > 0)))
+    shares = variance_shares(columns, np.log(values.where(values > 0)), computed=True)
     ranked = [by_name[name] for name in shares.index[:MOST_PANELS]]
     return [
         Chart("sensitivity", *sensitivity_figures.shares(shares)),

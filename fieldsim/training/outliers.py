@@ -24,10 +24,10 @@ POSSIBLE = {
     r"rh|relative humidity": (0.0, 105.0),
     r"humidity|gap|creepage|thickness|diameter|radius|[en]sdd|salinity|frequency": (0.0, LARGEST),
 }
-DISCHARGE = re.compile(r"\b(flashover|inception|breakdown|withstand|sparkover|fov|bdv|pdiv)\b")
+DISCHARGE = re.compile(r"\b(flashover|inception|breakdown|withstand|sparkover|fov|bdv|pdiv|voltage)\b")
 COLDEST_C = -273.15
 # What loggers write for a missing value: a run of one digit, or the end of an integer's range.
-MARK = re.compile(r"9{2,}|([1-8])\1{3,}|3276[78]|6553[56]|214748364[78]|4294967295")
+MARK = re.compile(r"9{2,}|([1-8])\1{3,}|127|3276[78]|6553[56]|214748364[78]|4294967295")
 # For each row that stands out with it, a value may be this many times the rest's largest, or smallest.
 FACTOR_ABOVE, FACTOR_BELOW = 4.0, 200.0
 # Fewer values than this show too little of a column's spread, which is then taken to span this factor.
@@ -101,12 +101,13 @@ def _implausible(cells: pd.Series, is_target: bool) -> dict[Cell, str]:
 def _possible_range(cells: pd.Series, is_target: bool) -> tuple[float, float]:
     name = cells.index[0][1]
     words = " ".join(words_of(name))
+    is_change = re.search(r"\b(change|offset|difference|delta|error|deviation|log\w*|ln|coded|scaled)\b", words)
     # A discharge needs some voltage, and only a table of both polarities has more than a few of each sign.
-    if is_target and DISCHARGE.search(words) and (cells < 0).mean() < 0.15:
+    is_voltage = DISCHARGE.search(words) or unit_of(name) == "kv"
+    if is_target and is_voltage and not is_change and (cells < 0).mean() < 0.15:
         return np.finfo(float).tiny, LARGEST
     if unit_of(name) in ("°c", "c") and re.search(r"\btemp", words):
         return COLDEST_C, LARGEST
-    is_change = re.search(r"\b(change|offset|difference|delta|error|deviation|log\w*|ln|coded|scaled)\b", words)
     ranges = (each for pattern, each in POSSIBLE.items() if re.search(rf"\b({pattern})\b", words))
     low, high = next(ranges, (-LARGEST, LARGEST))
     # A column that mostly lies outside that range is another quantity than its name suggests, or is scaled.
@@ -147,7 +148,7 @@ def _is_a_mark(value: float) -> bool:
 
 
 def _slips(cells: pd.Series, inputs: pd.DataFrame) -> dict[Cell, str]:
-    """Return the one or two cells of a target that are a power of ten off a trend which all the others follow."""
+    """Return the few cells of a target that are a power of ten off a trend which all the others follow."""
     if inputs.empty or (cells <= 0).any():
         return {}
     rows = inputs.loc[cells.index.get_level_values(0)]
@@ -160,7 +161,14 @@ def _slips(cells: pd.Series, inputs: pd.DataFrame) -> dict[Cell, str]:
     decades = residuals.round()
     slipped = (decades != 0) & (np.abs(residuals - decades) < np.log10(SLIP_FACTOR))
     freedom = len(logs) - slipped.sum() - np.linalg.matrix_rank(design)
-    if not 0 < slipped.sum() <= 2 + len(logs) // 100 or freedom < 4:
+    if not 0 < slipped.sum() <= max(2, len(logs) / 4) or freedom < 4:
+        return {}
+    # Several rows that an input sets apart are a regime of their own, such as wet ones.
+    inside, outside = design[slipped], design[~slipped]
+    if (
+        slipped.sum() > 1
+        and ((inside.min(axis=0) > outside.max(axis=0)) | (inside.max(axis=0) < outside.min(axis=0))).any()
+    ):
         return {}
     if SLIP_SCATTERS * np.sqrt(np.sum(residuals[~slipped] ** 2) / freedom) > 1:
         return {}

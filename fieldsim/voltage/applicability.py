@@ -23,12 +23,23 @@ def wet_share(q: Columns) -> Floats:
 
 
 def coordinates(q: Columns) -> Floats:
+    return np.column_stack(list(_named_coordinates(q).values()))
+
+
+def furthest(rows: Columns, q: Columns) -> NDArray[np.str_]:
+    """Return for each case the name of the coordinate in which it differs most from the nearest row."""
+    known, points = coordinates(rows), coordinates(q)
+    nearest = known[KDTree(known).query(points)[1]]
+    return np.asarray(np.array(list(_named_coordinates(q)))[np.abs(points - nearest).argmax(axis=1)])
+
+
+def _named_coordinates(q: Columns) -> dict[str, Floats]:
     """Each quantity over the change in it that makes a case unfamiliar. All those changes are assumed."""
     wet, start_to_crossing = (
         wet_share(q),
         np.log(q["streamer_inception_kv"] * q["dry_share"].clip(min=1e-9) / q["streamer_crossing_kv"].clip(min=1e-9)),
     )
-    scaled = {
+    return {
         "wetness": wet / 0.3,
         "size": np.log(q["arcing_mm"]) / 0.2,
         "creepage factor": np.log(np.maximum(q["creepage_mm"] / q["arcing_mm"], 1)) / 0.3,
@@ -37,18 +48,17 @@ def coordinates(q: Columns) -> Floats:
         "frequency": np.log(q["frequency_hz"]) / 1.0,
         "path height": np.log(q["path_height_mm"].clip(min=1e-3)) / 0.5,
         "sharpness": start_to_crossing / 0.8,
-        "inception governing": (start_to_crossing + 0.2).clip(min=0) / 0.1,
+        "onset of streamers": (start_to_crossing + 0.2).clip(min=0) / 0.1,
         "dew": np.log1p(q["dew_g_m2"] / DEW_SCALE) / 0.5,
         "frost": q["frost"] / 0.3,
         "salt": np.sqrt(q["damp_salt_mg_cm2"]) / 0.25,
         "humidity": q["humidity_g_m3"] / 12,
-        "dry share": q["dry_share"] / 0.25,
+        "length under water": q["dry_share"] / 0.25,
         "droplets": np.log1p(q["droplet_area_mm2"] / 30) / 0.6,
-        "drying": wet * np.log(q["dry_band_formation_kv_1"]) / 0.8,
-        "arc layer": wet * np.log(q["arc_layer_s"] / WET_FROM + 1) / 1.5,
-        "wet field": wet * np.log(q["Eha"]) / 0.3,
+        "dry-band formation": wet * np.log(q["dry_band_formation_kv_1"]) / 0.8,
+        "layer conductance": wet * np.log(q["arc_layer_s"] / WET_FROM + 1) / 1.5,
+        "field over the wet layer": wet * np.log(q["Eha"]) / 0.3,
     }
-    return np.column_stack(list(scaled.values()))
 
 
 def kinds(q: Columns) -> NDArray[np.str_]:

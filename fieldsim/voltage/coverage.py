@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fieldsim.voltage.applicability import kinds, wet_share
 from fieldsim.voltage.quantities import Columns
 
-SURFACE_STATE, MECHANISM, PROTOCOL = "surface state", "mechanism", "test protocol"
+KIND, SURFACE_STATE, MECHANISM, PROTOCOL = "kind of part and waveform", "surface state", "mechanism", "test protocol"
 # Two ramps are one protocol if their rates are within this factor. Assumed.
 RAMP_FACTOR = 3.0
 
@@ -44,7 +44,9 @@ def unmeasured(tests: Iterable[Test], q: Columns, mechanisms: NDArray[np.str_]) 
     """
     own_kinds, states, ramps, shared = kinds(q), surface_states(q), q["ramp_kv_s"], np.zeros(len(mechanisms), int)
     for test in tests:
-        state = (own_kinds == test.kind) & (states <= test.state).all(axis=1)
+        kind, state = own_kinds == test.kind, (states <= test.state).all(axis=1)
         protocol = np.maximum(ramps, test.ramp_kv_s) <= RAMP_FACTOR * np.minimum(ramps, test.ramp_kv_s)
-        shared = np.maximum(shared, np.cumprod([state, mechanisms == test.mechanism, protocol], axis=0).sum(axis=0))
-    return np.array([SURFACE_STATE, MECHANISM, PROTOCOL, ""])[shared]
+        shared = np.maximum(
+            shared, np.cumprod([kind, state, mechanisms == test.mechanism, protocol], axis=0).sum(axis=0)
+        )
+    return np.array([KIND, SURFACE_STATE, MECHANISM, PROTOCOL, ""])[shared]

@@ -10,7 +10,7 @@ from fieldsim.errors import InputError
 from fieldsim.physics.constants import Values
 from fieldsim.physics.events import EVENTS, NEVER_KV
 from fieldsim.voltage import coverage, learned_model
-from fieldsim.voltage.applicability import wet_share
+from fieldsim.voltage.applicability import furthest, wet_share
 from fieldsim.voltage.calibrated_model import CalibratedSVR
 from fieldsim.voltage.calibration import Forecast
 from fieldsim.voltage.learned_model import NOT_MODELLED
@@ -20,7 +20,10 @@ from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.model import Model
 
 UNLIKE_THE_ROWS = " No row has features like this case's, so the GS-SVR gives mostly its constant term."
+OTHER_PROTOCOL = " They had another test protocol. Only physics says that this does not matter on a dry surface."
 UNMEASURED = "so it rests on physics that has not been compared with measurements of its kind."
+# A correction of at least this share counts as moving a voltage.
+CORRECTED_FROM = 0.02
 # The range in which the criteria of free air gaps have been compared with measurements.
 COMPARED_AIR_GAPS = {"arcing_mm": (3.0, 600.0), "air_density": (0.85, 1.15), "frequency_hz": (15.0, 100.0)}
 
@@ -101,7 +104,7 @@ def predict_events(
     model = model or shipped_model(DEFAULT)
     physics = physics_of(model)
     forecasts = physical = physics.forecasts(q)
-    lacking = {name: coverage.unmeasured(_tests_of(model), q, each.mechanism) for name, each in physical.items()}
+    lacking = _unmeasured(model, q, physical)
     refused = np.zeros(len(applied_kv), bool)
     if not _has_physics(model):
         forecasts, refused = learned_model.forecasts(model, q)
@@ -109,19 +112,32 @@ def predict_events(
         own = lacking[event_of(model)]
         refused |= (q["shape"] != "air gap") & (own != "") & ((own != coverage.PROTOCOL) | (wet_share(q) > 0.5))
     forecasts = {name: _widened(each, mesh_errors) for name, each in forecasts.items()}
+    reasons = np.char.add("It differs most in its ", furthest(columns_of(model.columns), q)) if refused.any() else ""
+    reasons = np.where((own := lacking[event_of(model)]) == "", reasons, np.char.add("None shares its ", own))
     return [
-        _refusal(model, str(lacking[event_of(model)][row]))
-        if refused[row]
-        else _events(model, forecasts, lacking, q, row, applied)
+        _refusal(model, str(reasons[row])) if refused[row] else _events(model, forecasts, lacking, q, row, applied)
         for row, applied in enumerate(applied_kv)
     ]
 
 
-def _refusal(model: Model, lacking: str) -> InputError:
-    reason = f" None of those rows shares its {lacking}." if lacking else ""
+def _unmeasured(model: Model, q: Columns, physical: dict[str, Forecast]) -> dict[str, NDArray[np.str_]]:
+    """Return for each event and case what no measurement shares with it.
+
+    Where the model's correction moves a voltage, that voltage rests on the model's own rows alone.
+    """
+    own, *shipped = (_tests_of(each, physics_of(model)) for each in measured_by(model))
+    lacking = {name: coverage.unmeasured(own.union(*shipped), q, each.mechanism) for name, each in physical.items()}
+    if physics_of(model).correction_:
+        for name, uncorrected in physics_of(model).calibration_.forecasts(q).items():
+            moved = ~np.isclose(physical[name].kv, uncorrected.kv, rtol=CORRECTED_FROM)
+            lacking[name] = np.where(moved, coverage.unmeasured(own, q, physical[name].mechanism), lacking[name])
+    return lacking
+
+
+def _refusal(model: Model, reason: str) -> InputError:
     return InputError(
-        f"This case is far from the {len(model.groups)} rows of the model, and its learner {model.learner} has no "
-        f"physics to fall back on.{reason} Use the default model or learner, or train on rows like this case."
+        f"This case is far from the {len(model.groups)} rows of the model. {reason}. The learner {model.learner} has "
+        "no physics to fall back on. Use the default model or learner, or train on rows like this case."
     )
 
 
@@ -147,13 +163,10 @@ def measured_by(model: Model) -> list[Model]:
     return list(dict.fromkeys([model, shipped_model(DEFAULT)])) if _has_physics(model) else [model]
 
 
-@lru_cache(maxsize=4)
-def _tests_of(model: Model) -> set[coverage.Test]:
-    tests = set()
-    for each in measured_by(model):
-        rows = columns_of(each.columns)
-        tests |= coverage.tests_in(rows, physics_of(model).forecasts(rows)[event_of(each)].mechanism)
-    return tests
+@lru_cache(maxsize=8)
+def _tests_of(model: Model, physics: CalibratedSVR) -> set[coverage.Test]:
+    rows = columns_of(model.columns)
+    return coverage.tests_in(rows, physics.forecasts(rows)[event_of(model)].mechanism)
 
 
 def _widened(found: Forecast, error: Values) -> Forecast:
@@ -186,7 +199,7 @@ def _voltage(
     crest, mechanism = float(q["crest_factor"][row]), str(found.mechanism[row])
     rms, low_rms, high_rms = (each / crest if q["waveform"][row] == "ac" else None for each in (kv, low, high))
     note = _note(model, event, mechanism, weight, lacking, q, row)
-    weight *= not lacking or mechanism == NOT_MODELLED
+    weight *= not lacking
     if q["frost"][row]:
         note += " The surface is below 0 °C. Its frost or ice is taken as melted, as it is in a thaw."
     basis = "model" if weight >= 0.5 else "physics"
@@ -197,7 +210,7 @@ def _voltage(
 def _note(model: Model, event: str, mechanism: str, weight: float, lacking: str, q: Columns, row: int) -> str:
     if mechanism == NOT_MODELLED:
         note = f"{model.learner}, fitted to {len(model.groups)} measurements, with no physics to fall back on."
-        note += " They were made under another test protocol." * (lacking == coverage.PROTOCOL)
+        note += OTHER_PROTOCOL * (lacking == coverage.PROTOCOL)
         return note + UNLIKE_THE_ROWS * (weight <= learned_model.LEAST_WEIGHT)
     if weight >= 0.5 and lacking:
         return f"No measurement that the model was fitted to shares this case's {lacking}, {UNMEASURED}"

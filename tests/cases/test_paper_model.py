@@ -34,12 +34,32 @@ def test_the_report_of_another_part_leaves_it_out():
 
 @pytest.mark.parametrize(
     "changes",
-    [{"electrodes.gap_mm": 60}, WET_SALT | {"source.ramp_kv_s": None}, WET_SALT | {"electrodes.gap_mm": 28}],
-    ids=["a longer gap", "a held voltage on wet salt", "wet salt between the rows, where only a constant is left"],
+    [
+        {"electrodes.gap_mm": 60},
+        WET_SALT | {"source.ramp_kv_s": None},
+        WET_SALT | {"electrodes.gap_mm": 28},
+        WET_SALT | {"pollution.esdd_mg_cm2": 0.005, "pollution.nsdd_mg_cm2": 0},
+    ],
+    ids=["a longer gap", "a held voltage on wet salt", "wet salt between the rows", "a trace of wet salt"],
 )
 def test_it_refuses_what_it_has_not_seen(simulate, changes):
     with pytest.raises(fieldsim.InputError, match="far from the 28 rows"):
         events_of(shipped_model("paper"), simulate(COARSE | changes).quantities)
+
+
+def test_a_refusal_names_what_is_far(simulate):
+    with pytest.raises(fieldsim.InputError, match="differs most in its size"):
+        events_of(shipped_model("paper"), simulate(COARSE | {"electrodes.gap_mm": 60}).quantities)
+
+
+def test_a_held_voltage_on_a_dry_surface_gets_an_answer_that_does_not_count_as_measured(simulate):
+    arc = events_of(shipped_model("paper"), simulate(COARSE | {"source.ramp_kv_s": None}).quantities).arc
+    assert arc.basis == "physics" and "another test protocol" in arc.note
+
+
+def test_a_sweep_says_where_it_gives_only_its_constant(command):
+    status, printed, _ = command("sweep standard --model paper --vary electrodes.gap_mm=28,30 --no-report")
+    assert status == 0 and "At 1 of 2 points" in printed
 
 
 def test_it_says_when_it_gives_only_its_constant(simulate):

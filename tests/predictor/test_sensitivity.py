@@ -18,8 +18,14 @@ def test_shares_match_the_sobol_indices_of_the_ishigami_function():
 
 def test_shares_of_a_sum_over_a_full_product_are_exact():
     X = pd.DataFrame({"a": [0, 0, 1, 1], "b": ["rod", "needle"] * 2})
-    shares = variance_shares(X, 2.0 * X.a + (X.b == "rod"))
+    shares = variance_shares(X, 2.0 * X.a + (X.b == "rod"), computed=True)
     assert shares.to_numpy().tolist() == [[80] * 6, [20] * 6]
+
+
+def test_measurements_of_every_combination_are_still_a_sample():
+    X = pd.DataFrame({"a": np.repeat(range(4), 4), "b": np.tile(range(4), 4)})
+    found = variance_shares(X, X.a + X.b + np.random.default_rng(0).normal(size=16)).loc["a"]
+    assert found["alone_high"] - found["alone_low"] > 10
 
 
 def test_a_column_that_only_follows_another_explains_nothing_beyond_it():

@@ -8,6 +8,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVR
 
 from predictor.errors import DataError
+from predictor.search_options import SearchOptions
 from predictor.splits import k_fold
 from predictor.svr import GridSearchSVR
 
@@ -81,7 +82,15 @@ def test_the_surface_covers_the_search_and_holds_no_clearly_better_point(fitted)
     assert surface.min(axis=None) == pytest.approx(fitted.search_.least_error, rel=0.1)
 
 
-@pytest.mark.parametrize("options", [{"log2_c": (3, 1)}, {"log2_gamma": (0, 99)}, {"epsilon": -1}, {"folds": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [{"log2_c": (3, 1)}, {"log2_gamma": (0, 99)}, {"epsilon": -1}, {"folds": 1}, {"folds": 3.0}, {"log2_c": (None, 4)}],
+)
 def test_impossible_options_are_refused(options):
     with pytest.raises(DataError, match=next(iter(options))):
         GridSearchSVR(**options).fit(X, Y)
+
+
+@pytest.mark.parametrize("given", [3, (3, 3), [3.0], np.array([3, 3])])
+def test_one_number_fixes_a_range(given):
+    assert SearchOptions(log2_c=given).log2_c == (3, 3)

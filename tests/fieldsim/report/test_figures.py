@@ -179,7 +179,7 @@ def test_a_table_of_cases_has_its_own_columns_ranked():
     origin = CaseOrigin(1, {"air": {"speed_m_s": 0.0}}, changes, 1, False)
     shots = pd.DataFrame({"Emax": 1 / kv, "kv": kv, "row": np.repeat(rows.index, 2)}, np.repeat(rows.index + 2, 2))
     data = Dataset("pooled", shots[["Emax", "row"]].astype(float), shots[["kv"]], context=origin.as_context())
-    shares = variance_shares(data.case_keys, np.log(kv))["alone"]
+    shares = variance_shares(data.case_keys, np.log(kv), computed=True)["alone"]
     gap, shape = np.log([10, 20, 40]).var(), np.log([1.2, 1]).var()
     assert list(shares.index) == data.users_inputs == [GAP, SHAPE, "air.speed_m_s"]
     assert list(shares) == pytest.approx(100 * np.array([gap, shape, 0]) / (gap + shape), abs=0.1)

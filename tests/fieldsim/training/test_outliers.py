@@ -52,6 +52,13 @@ def test_an_impossible_input_is_refused_however_near_it_lies(column, value):
         read(frame)
 
 
+def test_a_batch_of_rows_in_volts_is_refused():
+    frame = lab_table()
+    frame.loc[[2, 6, 13, 15], KV] *= 1000
+    with pytest.raises(fieldsim.InputError, match="row 2, column 'U"):
+        read(frame)
+
+
 def test_a_bad_shot_is_named_by_its_own_column():
     frame = lab_table().rename(columns={KV: "U1_kV"}).assign(U2_kV=lambda each: each.U1_kV + 0.1)
     frame.loc[5, "U2_kV"] = 9999

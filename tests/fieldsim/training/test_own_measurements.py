@@ -33,3 +33,12 @@ def test_a_model_of_the_physics_alone_opens_again(tmp_path):
     path = tmp_path / "model.json"
     model = trained(learner="physics", out=path)
     assert fieldsim.predict(path, TABLE, jobs=1).equals(fieldsim.predict(model, TABLE, jobs=1))
+
+
+def test_a_voltage_that_held_rows_have_corrected_does_not_count_as_measured_under_a_ramp():
+    ramp = fieldsim.load_case("standard", {"mesh.accuracy": "coarse"})
+    held = fieldsim.load_case(ramp, {"source.ramp_kv_s": None})
+    rows = pd.DataFrame({"air.temperature_c": range(18, 36, 2)})
+    model = fieldsim.train(rows.assign(kv=5 + rows.iloc[:, 0] / 5), "kv", base=held, jobs=1).model
+    same, other = (fieldsim.run(case, model=model).voltage for case in (held, ramp))
+    assert same.kv_rms == pytest.approx(10, rel=0.03) and (same.basis, other.basis) == ("model", "physics")
