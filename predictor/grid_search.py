@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,8 @@ COARSE_STEPS, FINER_STEPS = (4.0, 2.0), (2.0, 1.0, 0.5, 0.2, 0.1)
 FEW_ROWS = 100
 # It goes on widening or walking only while the error falls by this share.
 LEAST_GAIN = 2e-3
-ITERATIONS_PER_ROW = 100
+# A fit that needs more iterations than this has stalled. Near the best point, a small table may take the second number.
+ITERATIONS_PER_ROW, PATIENT_ITERATIONS = 100, 20_000
 _EPSILON_SVR = {"svm_type": 3, "kernel": "precomputed"}
 
 Point = tuple[float, float]
@@ -66,6 +68,8 @@ class GridSearch:
                 axis += [min(at + step, high)] * (high > at == axis[-1])
             if not self._try(axes):
                 break
+        for fold in self._folds:
+            fold.settings["max_iter"] = max(fold.settings["max_iter"], PATIENT_ITERATIONS)
         for step in FINER_STEPS:
             while self._try(_around(at, step, ends) for at, ends in zip(self.best, limits, strict=True)):
                 pass
@@ -116,7 +120,11 @@ class _Fold:
         self.target, self.measured = self.scale.apply(y[training]), y[held_out]
         self.within = cdist(scaled[training], scaled[training], "sqeuclidean")
         self.across = cdist(scaled[held_out], scaled[training], "sqeuclidean")
-        self.settings = {"epsilon": epsilon, "max_iter": ITERATIONS_PER_ROW * training.size, **_EPSILON_SVR}
+        self.settings: dict[str, Any] = {
+            "epsilon": epsilon,
+            "max_iter": ITERATIONS_PER_ROW * training.size,
+            **_EPSILON_SVR,
+        }
 
     def squared_error(self, c: float, gamma: float) -> float:
         # This is what scikit-learn's SVR calls. On a small table, its checks of the input would take most of the time.

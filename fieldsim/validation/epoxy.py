@@ -33,6 +33,7 @@ from predictor.evaluation import HeldOut
 MODELS = (DEFAULT, PAPERS, PHYSICS_ALONE, CONDITIONS)
 # These are also scored on many random and stratified splits.
 REPEATED = (PAPERS, PHYSICS_ALONE)
+WITH_INTERVALS = (DEFAULT, PAPERS)
 REPEATS = 100
 
 
@@ -49,7 +50,7 @@ def validate_epoxy(data: Dataset, jobs: int | None, progress: Progress, repeats:
     tasks = [(plan, model) for plan, (_, models) in plans.items() for model in models]
     progress("fitting every model inside every split")
     running = Parallel(jobs or -1, return_as="generator")(
-        delayed(trial.held_out)(model, plans[plan][0], plan == "experiment" and model != PHYSICS_ALONE)
+        delayed(trial.held_out)(model, plans[plan][0], plan == "experiment" and model in WITH_INTERVALS)
         for plan, model in tasks
     )
     simulations = _drawn_samples(data)
