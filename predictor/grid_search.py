@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import sklearn
 from scipy.spatial.distance import cdist
 
 from predictor.arrays import Floats, Split
+from predictor.contract import Hyperparameters
 from predictor.scaling import Scale
 from predictor.search_options import LIMITS, Range, Ranges
 
@@ -18,11 +18,14 @@ START: Ranges = ((-5, 17), (-16, 3))
 COARSE_STEPS, FINER_STEPS = (4.0, 2.0), (2.0, 1.0, 0.5, 0.2, 0.1)
 # A table of more rows than this has a smooth error, and a coarse step of 4 along both.
 FEW_ROWS = 100
-# It goes on widening or walking only while the error falls by this share.
+# It goes on widening or moving only while the error falls by this share.
 LEAST_GAIN = 2e-3
-# A fit that needs more iterations than this has stalled. Near the best point, a small table may take the second number.
-ITERATIONS_PER_ROW, PATIENT_ITERATIONS = 100, 20_000
-_EPSILON_SVR = {"svm_type": 3, "kernel": "precomputed"}
+# A fit that needs more iterations than this for each row counts as not converging.
+ITERATIONS_PER_ROW = 100
+# Once the search closes in on its best point, every fit may take at least this many.
+FINE_ITERATIONS = 20_000
+# LIBSVM's number for ε-SVR.
+_EPSILON_SVR = 3
 
 Point = tuple[float, float]
 """log₂C and log₂γ."""
@@ -35,7 +38,7 @@ class GridSearch:
         sklearn.svm._libsvm.set_verbosity_wrap(0)
         overall = Scale.standard(y)
         self._folds = [_Fold(X, overall.apply(y), split, negligible_range, epsilon) for split in splits]
-        self._rows, self._unit = y.size, float(overall.unit)
+        self._rows, self._unit, self._epsilon = y.size, float(overall.unit), epsilon
         self._errors: dict[Point, float] = {}
         """It is infinite too where the first folds already showed that a point is not the best."""
         self.at_a_given_edge: list[str] = []
@@ -45,6 +48,12 @@ class GridSearch:
     def best(self) -> Point:
         """Small C and γ are tried first, so a tie goes to the smoother model."""
         return min(self._errors, key=self._errors.__getitem__)
+
+    @property
+    def settings(self) -> Hyperparameters:
+        """The best point and ε, as a model stores them."""
+        c, gamma = self.best
+        return {"log2_c": c, "log2_gamma": gamma, "epsilon": self._epsilon}
 
     @property
     def tried(self) -> Floats:
@@ -64,12 +73,14 @@ class GridSearch:
         self._try(axes)
         while True:
             for axis, at, step, (low, high) in zip(axes, self.best, steps, limits, strict=True):
-                axis[:0] = [max(at - step, low)] * (low < at == axis[0])
-                axis += [min(at + step, high)] * (high > at == axis[-1])
+                if at == axis[0] and at > low:
+                    axis.insert(0, max(at - step, low))
+                if at == axis[-1] and at < high:
+                    axis.append(min(at + step, high))
             if not self._try(axes):
                 break
         for fold in self._folds:
-            fold.settings["max_iter"] = max(fold.settings["max_iter"], PATIENT_ITERATIONS)
+            fold.max_iterations = max(fold.max_iterations, FINE_ITERATIONS)
         for step in FINER_STEPS:
             while self._try(_around(at, step, ends) for at, ends in zip(self.best, limits, strict=True)):
                 pass
@@ -120,16 +131,18 @@ class _Fold:
         self.target, self.measured = self.scale.apply(y[training]), y[held_out]
         self.within = cdist(scaled[training], scaled[training], "sqeuclidean")
         self.across = cdist(scaled[held_out], scaled[training], "sqeuclidean")
-        self.settings: dict[str, Any] = {
-            "epsilon": epsilon,
-            "max_iter": ITERATIONS_PER_ROW * training.size,
-            **_EPSILON_SVR,
-        }
+        self.epsilon, self.max_iterations = epsilon, ITERATIONS_PER_ROW * training.size
 
     def squared_error(self, c: float, gamma: float) -> float:
         # This is what scikit-learn's SVR calls. On a small table, its checks of the input would take most of the time.
         support, _, _, weights, intercept, _, _, stalled, *_ = sklearn.svm._libsvm.fit(
-            np.exp(-gamma * self.within), self.target, C=c, **self.settings
+            np.exp(-gamma * self.within),
+            self.target,
+            svm_type=_EPSILON_SVR,
+            kernel="precomputed",
+            C=c,
+            epsilon=self.epsilon,
+            max_iter=self.max_iterations,
         )
         if stalled:
             return np.inf

@@ -8,6 +8,9 @@ from scipy.special import stdtrit
 
 from predictor.errors import DataError
 
+# Half of a 90 % interval of a normal distribution, in standard deviations.
+NORMAL_HALF_WIDTH = 1.645
+
 
 def half_width(residuals: ArrayLike, percent: int = 90) -> float:
     """Half the width of an interval that holds `percent` % of new errors, in the residuals' unit.

@@ -15,8 +15,6 @@ import sklearn
 from predictor import gaussian_process, least_squares
 from predictor.arrays import Floats, Rows
 from predictor.contract import Hyperparameters
-from predictor.grid_search import GridSearch
-from predictor.search_options import SearchOptions
 from predictor.splits import k_fold
 from predictor.svr import GridSearchSVR
 
@@ -37,13 +35,6 @@ def _nothing_to_tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
 class Method:
     fit: Callable[[Hyperparameters, Floats, Floats], Fitted]
     tune: Callable[[Floats, Floats, Rows], Hyperparameters] = _nothing_to_tune
-
-
-def tuned_svr(X: Floats, y: Floats, groups: Rows, options: SearchOptions) -> tuple[Hyperparameters, GridSearch]:
-    """Return the settings, and the search that chose them. It standardises the target by itself."""
-    svr = GridSearchSVR.with_options(options)
-    search = svr.search(X, y, groups)
-    return {"log2_c": search.best[0], "log2_gamma": search.best[1], "epsilon": svr.epsilon}, search
 
 
 def _fit_svr(settings: Hyperparameters, X: Floats, y: Floats) -> Fitted:

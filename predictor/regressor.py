@@ -14,10 +14,11 @@ from predictor.contract import Frame, Hyperparameters, Learner
 from predictor.encoding import Encoding
 from predictor.errors import DataError
 from predictor.intervals import half_width
-from predictor.methods import DEFAULT, GS_SVR, METHODS, tuned_svr
+from predictor.methods import DEFAULT, GS_SVR, METHODS
 from predictor.scaling import Scale
 from predictor.search_options import OPEN_SEARCH, SearchOptions
 from predictor.splits import inner_groups, k_fold
+from predictor.svr import GridSearchSVR
 
 # Residuals of this many groups fix the coverage to about 1.5 points; more folds would only cost time.
 _ENOUGH_GROUPS = 400
@@ -73,7 +74,9 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if self.settings is None:
             codes = inner_groups(inputs, groups)
             if self.method == GS_SVR:
-                self.settings_, self.search_ = tuned_svr(inputs, y, codes, self.search)
+                # The search standardises the target by itself, so that its errors are in the target's unit.
+                self.search_ = GridSearchSVR.with_options(self.search).search(inputs, y, codes)
+                self.settings_ = self.search_.settings
             else:
                 self.settings_ = method.tune(inputs, target, codes)
             if self.calibrate:

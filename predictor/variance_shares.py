@@ -1,7 +1,7 @@
 """How much of a result's variance each column of a table explains, alone and beyond the other columns.
 
 The first is Sobol's first-order index, from given data. Columns that vary together each get their joint effect in it.
-The second is what a sum of all columns' effects loses without this one, so it credits no joint effect to anybody.
+The second is what a sum of all columns' effects loses without this one, so no column gets a joint effect in it.
 """
 
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import lstsq
 
 from predictor.arrays import Floats, Rows
+from predictor.intervals import NORMAL_HALF_WIDTH
 from predictor.splits import group_codes
 
 ALONE, BEYOND = "alone", "beyond"
 # In a sample, a number's effect is a polynomial in its rank. The degree grows with the rows, up to this one.
 MAX_DEGREE = 10
-_JACKKNIFE_PARTS, _NORMAL_95 = 20, 1.645
+_JACKKNIFE_PARTS = 20
 
 
 def variance_shares(columns: pd.DataFrame, values: ArrayLike, computed: bool = False) -> pd.DataFrame:
@@ -39,7 +40,7 @@ def variance_shares(columns: pd.DataFrame, values: ArrayLike, computed: bool = F
     design = np.column_stack([np.ones(len(y)), *blocks, y - y.mean()])
     owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
     shares = _shares(design.T @ design, owners, len(blocks), exact)
-    error = 0.0 if exact else _NORMAL_95 * _jackknife_error(design, owners, len(blocks), conditions)
+    error = 0.0 if exact else NORMAL_HALF_WIDTH * _jackknife_error(design, owners, len(blocks), conditions)
     found = {
         name + end: (100 * each[:, at].clip(0, 1)).round(1)
         for at, name in enumerate((ALONE, BEYOND))

@@ -93,10 +93,8 @@ def sweep(
     A point that fails becomes a row with its reason.
     """
     MESHER.start()  # while the points are checked
-    workers, predictor = (
-        Workers(jobs, scheduler),
-        None if model is None else training.loading.case_model(model, progress),
-    )
+    workers = Workers(jobs, scheduler)
+    predictor = None if model is None else training.loading.case_model(model, progress)
     base, points = _points(case, vary, changes, options, progress)
     with located(place_of(case)):
         planned = plan(base, points.points(), points.place)

@@ -22,6 +22,8 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1
 BLUE, RED, GREEN, _, AMBER, SKY, INK, GREY = PALETTE
 # It stands out on every colour of the field maps.
 PINK = "#ff5fb0"
+# For grid lines, and for the cells of a map that have no value.
+PALE = "#e4e8ec"
 MARKERS = "osD^vP*X"
 # They keep lines apart in grey print, and where they coincide.
 DASHES = ("-", "--", "-.", ":")
@@ -52,7 +54,7 @@ def _settings() -> dict[str, Any]:
         "axes.spines.right": False,
         "axes.axisbelow": True,
         "axes.formatter.useoffset": False,
-        "grid.color": "#e4e8ec",
+        "grid.color": PALE,
         "grid.linewidth": 0.6,
         "xtick.color": "#46515d",
         "ytick.color": "#46515d",

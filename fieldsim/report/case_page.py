@@ -28,7 +28,7 @@ from geometries.symmetry import Axial, Mirror
 
 INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is no withstand voltage."
 OUTCOME_RULE = "A check passes if that end is enough, fails if the estimate is not, and is marginal in between."
-SHIPPED_MODELS = {
+MODEL_LABELS = {
     DEFAULT: "The default model: discharge physics with fitted constants",
     PAPER: "The paper's model: GS-SVR on the 21 features",
 }
@@ -106,11 +106,10 @@ def _lead(a: Assessment) -> list[Block]:
 def _beside_the_paper(s: Simulation) -> list[Block]:
     if not (arcs := arcs_beside_the_paper(s.quantities, s.accuracy.error)):
         return []
-    rows = [
-        (words, kv, f"{low} to {high}", arcs[name].basis)
-        for name, words in SHIPPED_MODELS.items()
-        for kv, low, high in [map(kilovolts, arcs[name].quoted)]
-    ]
+    rows = []
+    for name, words in MODEL_LABELS.items():
+        kv, low, high = map(kilovolts, arcs[name].quoted)
+        rows.append((words, kv, f"{low} to {high}", arcs[name].basis))
     note = (
         "This case is near the epoxy paper's specimen, so both shipped models apply. Both are fitted to that paper's "
         "28 measurements. The default has the smaller error on measurements that it has not seen."

@@ -91,9 +91,9 @@ def search_surface(surface: pd.DataFrame, marks: Mapping[str, Point], unit: str,
     figure, axes = canvas.new_axes(4.4)
     edges = (_cell_edges(np.asarray(each, float)) for each in (surface.columns, surface.index))
     image = axes.pcolormesh(*edges, errors, cmap=f"{canvas.COLOUR_MAP}_r", norm=LogNorm(low, high), rasterized=True)
-    axes.set(facecolor="#e4e8ec", xlabel="log₂ C", ylabel="log₂ γ")
+    axes.set(facecolor=canvas.PALE, xlabel="log₂ C", ylabel="log₂ γ")
     if np.ma.is_masked(errors):
-        axes.plot([], [], "s", ms=7, color="#e4e8ec", mec=GREY, mew=0.4, label="no convergence")
+        axes.plot([], [], "s", ms=7, color=canvas.PALE, mec=GREY, mew=0.4, label="no convergence")
     if tried is not None:
         axes.plot(*tried.T, "o", ms=2.6, color="w", mec=INK, mew=0.4, label="tried")
     for (name, (c, gamma)), form, size in zip(marks.items(), "*D", (13, 7), strict=False):

@@ -35,11 +35,8 @@ def ranking(names: Sequence[str], series: Mapping[str, ArrayLike], label: str) -
         places, spread = np.arange(len(names)) + thickness * (number - (len(series) - 1) / 2), high > low
         axes.barh(places, values, thickness, color=colour, label=name)
         if spread.any():
-            middle, half, words = (
-                (low + high) / 2,
-                (high - low) / 2,
-                "90 % interval" if number == len(series) - 1 else "",
-            )
+            middle, half = (low + high) / 2, (high - low) / 2
+            words = "90 % interval" if number == len(series) - 1 else ""
             axes.errorbar(middle[spread], places[spread], xerr=half[spread], label=words, **ERROR_BARS)
         for value, end, place in zip(values, np.maximum.reduce([high, values, 0 * high]), places, strict=True):
             axes.annotate(f"{value:.3g}", (end, place), (4, 0), textcoords="offset points", va="center", size=7)

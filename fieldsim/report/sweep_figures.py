@@ -208,7 +208,7 @@ def heat_map(across: Key, up: Key, values: pd.Series, label: str) -> Figure:
     wide = canvas.spans_decades(cells, 8)
     norm = LogNorm(low, high) if wide else Normalize(min(low, 0.999 * high), high)
     figure, axes = canvas.new_axes(4.0)
-    colours = colormaps[canvas.COLOUR_MAP].with_extremes(bad="#e4e8ec")
+    colours = colormaps[canvas.COLOUR_MAP].with_extremes(bad=canvas.PALE)
     image = axes.imshow(cells, colours, norm, aspect="auto", origin="lower", interpolation="nearest")
     if max(cells.shape) <= MOST_NUMBERED_CELLS:
         for (row, column), value in np.ndenumerate(cells):

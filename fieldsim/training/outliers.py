@@ -26,7 +26,7 @@ POSSIBLE = {
 }
 DISCHARGE = re.compile(r"\b(flashover|inception|breakdown|withstand|sparkover|fov|bdv|pdiv|voltage)\b")
 COLDEST_C = -273.15
-# What loggers write for a missing value: a run of one digit, or the end of an integer's range.
+# What loggers write for a missing value: a run of one digit, or the end of an integer's range, such as 127.
 MARK = re.compile(r"9{2,}|([1-8])\1{3,}|127|3276[78]|6553[56]|214748364[78]|4294967295")
 # For each row that stands out with it, a value may be this many times the rest's largest, or smallest.
 FACTOR_ABOVE, FACTOR_BELOW = 4.0, 200.0

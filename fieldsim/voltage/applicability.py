@@ -26,7 +26,7 @@ def coordinates(q: Columns) -> Floats:
     return np.column_stack(list(_named_coordinates(q).values()))
 
 
-def furthest(rows: Columns, q: Columns) -> NDArray[np.str_]:
+def most_different(rows: Columns, q: Columns) -> NDArray[np.str_]:
     """Return for each case the name of the coordinate in which it differs most from the nearest row."""
     known, points = coordinates(rows), coordinates(q)
     nearest = known[KDTree(known).query(points)[1]]

@@ -14,7 +14,7 @@ from fieldsim.voltage.fitted_constants import Constants
 from fieldsim.voltage.intervals import DAMP_SURFACE_WIDTH, DRY_BAND_WIDTH, MeasuredWidths, high_onsets, low_onsets
 from fieldsim.voltage.quantities import Columns, by_route, onsets_of, rows_of
 from predictor.arrays import Floats, Rows
-from predictor.intervals import half_width
+from predictor.intervals import NORMAL_HALF_WIDTH, half_width
 from predictor.splits import group_codes, k_fold
 
 CALIBRATION_FOLDS, CONFORMAL_FROM = 30, 9
@@ -112,5 +112,7 @@ def half_widths(residuals: Floats, wet: NDArray[np.bool_]) -> dict[str, float]:
     widths = dict(ASSUMED)
     for kind, own in (("dry", residuals[~wet]), ("wet", residuals[wet])):
         if len(own):
-            widths[kind] = half_width(own if len(own) >= CONFORMAL_FROM else np.append(own, ASSUMED[kind] / 1.645))
+            widths[kind] = half_width(
+                own if len(own) >= CONFORMAL_FROM else np.append(own, ASSUMED[kind] / NORMAL_HALF_WIDTH)
+            )
     return widths

@@ -46,8 +46,7 @@ class Correction:
             svr = predictor.svr.GridSearchSVR.with_options(options, EPSILON, START)
             self.search = search = svr.search(self._inputs, self._residuals, groups)
             gains = search.least_error < MIN_GAIN * np.sqrt(np.mean(self._residuals**2))
-            c, gamma = search.best
-            self.settings |= {"corrected": bool(gains), "log2_c": c, "log2_gamma": gamma, "epsilon": svr.epsilon}
+            self.settings |= {"corrected": bool(gains), **search.settings}
         self._svr = self._fitted(np.arange(len(groups))) if self.settings["corrected"] else None
 
     def _all_inputs(self, q: Columns, estimated: Floats) -> Floats:

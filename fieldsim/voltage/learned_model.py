@@ -6,42 +6,72 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldsim.voltage.applicability import ApplicabilityDomain
+from fieldsim.errors import InputError
+from fieldsim.physics.constants import Values
+from fieldsim.voltage.applicability import ApplicabilityDomain, most_different, wet_share
 from fieldsim.voltage.calibration import Forecast, in_order
+from fieldsim.voltage.coverage import PROTOCOL
 from fieldsim.voltage.paper import PaperSVR
 from fieldsim.voltage.quantities import Columns, columns_of
 from fieldsim.voltage.shipped import default_estimator
-from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Floats
 from predictor.model import Model
 
 NOT_MODELLED = "not modelled"
-# A learner with no physics is refused where its rows reach less than this, or where it leaves their voltages,
-# or their ratios to the physics estimate, by this factor.
-MIN_REACH, MAX_OVERSHOOT = 0.9, 2.0
-# The paper's method is among its rows from this kernel value up. Its weight does not fall below the second value.
-AMONG_THE_ROWS, LEAST_WEIGHT = 0.99, 0.5
+# A case is refused where the training rows reach it with less than this weight.
+MIN_REACH = 0.9
+# It is refused too if its voltage, or its ratio to the physics estimate, is this factor outside the rows' range.
+MAX_OVERSHOOT = 2.0
+# Below this kernel similarity, a case lies between the rows of the paper's method.
+AMONG_THE_ROWS = 0.99
+# The model's weight is that similarity, but at least this.
+LEAST_WEIGHT = 0.5
 
 
-def forecasts(model: Model, q: Columns) -> tuple[dict[str, Forecast], NDArray[np.bool_]]:
-    """The default model gives the other two events, and all three of a free air gap. Also says which rows are far."""
-    (target,), origin = model.targets.values(), CaseOrigin.of(model.context)
-    assert origin
-    found, predicted = default_estimator().forecasts(q), target.estimator.predict(q)
-    own = q["shape"] != "air gap"
-    plausible = predicted.clip(target.measured.min() / MAX_OVERSHOOT, MAX_OVERSHOOT * target.measured.max())
-    far = ApplicabilityDomain.of(columns_of(model.columns)).reach(ApplicabilityDomain.of(q)) < MIN_REACH
+def forecasts(
+    model: Model, event: str, q: Columns, physical: dict[str, Forecast], lacking: NDArray[np.str_]
+) -> tuple[dict[str, Forecast], dict[int, InputError]]:
+    """Return the three events, and by row the refusal of each case that is far from the training rows.
+
+    The model predicts `event`. The default model's `physical` forecasts give the other two, and all three of a free
+    air gap. `lacking` says for each case what no training row shares with it.
+    """
+    (target,), rows = model.targets.values(), columns_of(model.columns)
+    predicted, own = target.estimator.predict(q), q["shape"] != "air gap"
     kv, low, high = (q["crest_factor"] * each for each in (predicted, *target.estimator.predict_interval(q)))
-    likeness = target.estimator.likeness(q) if isinstance(target.estimator, PaperSVR) else np.ones(len(kv))
-    # The inputs may not show what sets a case apart, as the 21 features do not show how well a wet layer conducts.
-    physics, ratios = found[origin.event].kv, _over_physics(model, origin.event)
-    far |= (kv < physics * ratios.min() / MAX_OVERSHOOT) | (kv > physics * ratios.max() * MAX_OVERSHOOT)
-    # A narrow kernel leaves a constant between the rows, which may only stand where physics does not contradict it.
+    similarity = target.estimator.similarity(q) if isinstance(target.estimator, PaperSVR) else np.ones(len(kv))
+    physics, ratios = physical[event].kv, _over_physics(model, event)
     expected = physics * np.median(ratios)
-    far |= (likeness < AMONG_THE_ROWS) & ((expected < low) | (expected > high))
-    learned: tuple[Any, ...] = (kv, low, high, NOT_MODELLED, np.maximum(likeness.round(3), LEAST_WEIGHT))
-    found[origin.event] = Forecast(*(np.where(own, a, b) for a, b in zip(learned, found[origin.event], strict=True)))
-    return in_order(found, origin.event), own & (far | (plausible != predicted))
+
+    far = ApplicabilityDomain.of(rows).reach(ApplicabilityDomain.of(q)) < MIN_REACH
+    # Only on a wet surface does the protocol change the voltage much.
+    far |= (lacking != "") & ((lacking != PROTOCOL) | (wet_share(q) > 0.5))
+    far |= _overshoots(predicted, target.measured.min(), target.measured.max())
+    # The inputs may not show what sets a case apart, as the 21 features do not show how well a wet layer conducts.
+    far |= _overshoots(kv, physics * ratios.min(), physics * ratios.max())
+    # A narrow kernel leaves a constant between the rows, which may only stand where physics does not contradict it.
+    far |= (similarity < AMONG_THE_ROWS) & ((expected < low) | (expected > high))
+
+    learned: tuple[Any, ...] = (kv, low, high, NOT_MODELLED, np.maximum(similarity.round(3), LEAST_WEIGHT))
+    found = Forecast(*(np.where(own, a, b) for a, b in zip(learned, physical[event], strict=True)))
+    return in_order(physical | {event: found}, event), _refusals(model, q, own & far, lacking)
+
+
+def _overshoots(values: Floats, least: Values, most: Values) -> NDArray[np.bool_]:
+    return np.asarray(values != values.clip(least / MAX_OVERSHOOT, most * MAX_OVERSHOOT))
+
+
+def _refusals(model: Model, q: Columns, refused: NDArray[np.bool_], lacking: NDArray[np.str_]) -> dict[int, InputError]:
+    if not refused.any():
+        return {}
+    different, found = most_different(columns_of(model.columns), q), {}
+    for row in np.flatnonzero(refused).tolist():
+        reason = f"None shares its {lacking[row]}" if lacking[row] else f"It differs most in its {different[row]}"
+        found[row] = InputError(
+            f"This case is far from the {len(model.groups)} rows of the model. {reason}. The learner {model.learner} "
+            "has no physics to fall back on. Use the default model or learner, or train on rows like this case."
+        )
+    return found
 
 
 @lru_cache(maxsize=4)

@@ -42,12 +42,9 @@ class PaperSVR:
         return self
 
     def _searched(self, inputs: Floats, measured: Floats, groups: ArrayLike | None) -> Hyperparameters:
-        svr, codes = (
-            predictor.svr.GridSearchSVR.with_options(self._options),
-            group_codes(inputs if groups is None else groups),
-        )
-        self.search_ = svr.search(inputs, measured, codes)
-        settings = dict(zip(("log2_c", "log2_gamma", "epsilon"), (*self.search_.best, svr.epsilon), strict=True))
+        codes = group_codes(inputs if groups is None else groups)
+        self.search_ = predictor.svr.GridSearchSVR.with_options(self._options).search(inputs, measured, codes)
+        settings = self.search_.settings
         return settings | ({"half_width": _half_width(settings, inputs, measured, codes)} if self._calibrate else {})
 
     def predict(self, X: Frame) -> Floats:
@@ -55,8 +52,8 @@ class PaperSVR:
         # Fitted in kV, the curve can swing below zero between its rows.
         return np.asarray(np.maximum(sums + self.settings_["intercept"], 0))
 
-    def likeness(self, X: Frame) -> Floats:
-        """Return the kernel to the nearest training row. It is 1 on that row, and at 0 only the intercept is left."""
+    def similarity(self, X: Frame) -> Floats:
+        """Return each case's largest kernel value. It is 1 on a training row. At 0 the prediction is the intercept."""
         return np.concatenate([kernels.max(axis=1) for kernels in self._kernels(X)])
 
     def _kernels(self, X: Frame) -> Iterator[Floats]:

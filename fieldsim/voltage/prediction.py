@@ -10,7 +10,6 @@ from fieldsim.errors import InputError
 from fieldsim.physics.constants import Values
 from fieldsim.physics.events import EVENTS, NEVER_KV
 from fieldsim.voltage import coverage, learned_model
-from fieldsim.voltage.applicability import furthest, wet_share
 from fieldsim.voltage.calibrated_model import CalibratedSVR
 from fieldsim.voltage.calibration import Forecast
 from fieldsim.voltage.learned_model import NOT_MODELLED
@@ -20,7 +19,7 @@ from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.model import Model
 
 UNLIKE_THE_ROWS = " No row has features like this case's, so the GS-SVR gives mostly its constant term."
-OTHER_PROTOCOL = " They had another test protocol. Only physics says that this does not matter on a dry surface."
+OTHER_PROTOCOL = " They had another test protocol, which by physics alone makes no difference on a dry surface."
 UNMEASURED = "so it rests on physics that has not been compared with measurements of its kind."
 # A correction of at least this share counts as moving a voltage.
 CORRECTED_FROM = 0.02
@@ -85,7 +84,7 @@ def events_of(
 
 
 def arcs_beside_the_paper(quantities: Quantities, mesh_error: float) -> dict[str, Voltage]:
-    """Return arc inception by each shipped model's name, or nothing where the paper's model does not speak."""
+    """Return arc inception by each shipped model's name, or nothing where the paper's model does not apply."""
     if quantities.case.shape != "slab":
         return {}
     try:
@@ -102,20 +101,14 @@ def predict_events(
     The estimated error of each row's mesh, as a share, widens its intervals.
     """
     model = model or shipped_model(DEFAULT)
-    physics = physics_of(model)
-    forecasts = physical = physics.forecasts(q)
-    lacking = _unmeasured(model, q, physical)
-    refused = np.zeros(len(applied_kv), bool)
+    forecasts, refusals = physics_of(model).forecasts(q), dict[int, InputError]()
+    lacking = _unmeasured(model, q, forecasts)
     if not _has_physics(model):
-        forecasts, refused = learned_model.forecasts(model, q)
-        # Only on a wet surface does the protocol change the voltage much.
-        own = lacking[event_of(model)]
-        refused |= (q["shape"] != "air gap") & (own != "") & ((own != coverage.PROTOCOL) | (wet_share(q) > 0.5))
+        event = event_of(model)
+        forecasts, refusals = learned_model.forecasts(model, event, q, forecasts, lacking[event])
     forecasts = {name: _widened(each, mesh_errors) for name, each in forecasts.items()}
-    reasons = np.char.add("It differs most in its ", furthest(columns_of(model.columns), q)) if refused.any() else ""
-    reasons = np.where((own := lacking[event_of(model)]) == "", reasons, np.char.add("None shares its ", own))
     return [
-        _refusal(model, str(reasons[row])) if refused[row] else _events(model, forecasts, lacking, q, row, applied)
+        refusals.get(row) or _events(model, forecasts, lacking, q, row, applied)
         for row, applied in enumerate(applied_kv)
     ]
 
@@ -125,20 +118,14 @@ def _unmeasured(model: Model, q: Columns, physical: dict[str, Forecast]) -> dict
 
     Where the model's correction moves a voltage, that voltage rests on the model's own rows alone.
     """
-    own, *shipped = (_tests_of(each, physics_of(model)) for each in measured_by(model))
+    physics = physics_of(model)
+    own, *shipped = (_tests_of(each, physics) for each in measured_by(model))
     lacking = {name: coverage.unmeasured(own.union(*shipped), q, each.mechanism) for name, each in physical.items()}
-    if physics_of(model).correction_:
-        for name, uncorrected in physics_of(model).calibration_.forecasts(q).items():
+    if physics.correction_:
+        for name, uncorrected in physics.calibration_.forecasts(q).items():
             moved = ~np.isclose(physical[name].kv, uncorrected.kv, rtol=CORRECTED_FROM)
             lacking[name] = np.where(moved, coverage.unmeasured(own, q, physical[name].mechanism), lacking[name])
     return lacking
-
-
-def _refusal(model: Model, reason: str) -> InputError:
-    return InputError(
-        f"This case is far from the {len(model.groups)} rows of the model. {reason}. The learner {model.learner} has "
-        "no physics to fall back on. Use the default model or learner, or train on rows like this case."
-    )
 
 
 def _has_physics(model: Model) -> bool:

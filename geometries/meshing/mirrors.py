@@ -36,9 +36,9 @@ def _candidates(groups: list["_Group"]) -> Iterator[Mirror]:
     planes = [((low + high) / 2, axis) for axis in axes] + [(centre, axis) for axis in axes]
     for origin, axis in planes + [(centre, axis) for axis in np.linalg.eigh(inertia)[1].T]:
         normal = unit_vectors(axis.round(9) * np.sign(axis[np.abs(axis).argmax()])) + 0.0
-        if (
-            plane := Mirror(tuple((round(origin @ normal, 6) * normal + 0.0).tolist()), tuple(normal.tolist()))
-        ) not in seen:
+        point = round(origin @ normal, 6) * normal + 0.0
+        plane = Mirror(tuple(point.tolist()), tuple(normal.tolist()))
+        if plane not in seen:
             seen.add(plane)
             yield plane
 
