@@ -1,0 +1,1 @@
+"""Sections that are drawn in a case file or read from DXF."""
