@@ -1,5 +1,8 @@
 """The errors that fieldsim reports to its user without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FieldsimError(Exception):
     """The work could not be done."""
@@ -11,3 +14,12 @@ class InputError(FieldsimError, ValueError):
 
 class SolveError(FieldsimError):
     """A valid case gave no trustworthy field."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put the place in front of each line of an input error raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError("\n".join(f"{place}: {line}" for line in str(error).splitlines())) from None

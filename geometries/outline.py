@@ -26,6 +26,10 @@ class Outline:
     """An area has its outer loop and then those of its holes. A line has one chain."""
     is_area: bool = True
 
+    def entities(self) -> list["Outline"]:
+        """Return what is one entity each to the mesher: the area, or each curve of a line."""
+        return [self] if self.is_area else [Outline(((curve,),), False) for curve in self.chains[0]]
+
     def mapped(self, move: Callable[[Floats], Floats]) -> "Outline":
         """Return the outline with its points moved. `move` must keep circles circular."""
         chains = (tuple(curve_through(move(np.array(curve))) for curve in chain) for chain in self.chains)

@@ -113,6 +113,8 @@ class Specimen:
     """Places in space at which a conductor was cut short."""
     own_phases: tuple[tuple[str, ...], ...] = ()
     """See `phases`."""
+    part_of: Mapping[str, str] = field(default_factory=dict)
+    """The case's name for the part that each floating conductor is a piece of."""
 
     @cached_property
     def phases(self) -> tuple[tuple[str, ...], ...]:
@@ -174,6 +176,18 @@ class Specimen:
     def exposed(self, *roles: Role) -> Mask:
         """Which facets of the skin belong to faces of these roles, and are seen from the gas or the water."""
         return self.having(self.skin.inside, *FLUIDS) & self.having(self.skin.face, *roles)
+
+    def surface_of(self, part: str) -> Indices:
+        """Return the rows in `skin` that cover a conductor or a solid, as the regions round it see them.
+
+        Of a solid that meets the gas, only that surface counts.
+        """
+        skin, own = self.skin, [n for n, name in enumerate(self.names) if self.part_of.get(name, name) == part]
+        if part not in self.mesh.regions:
+            return np.flatnonzero(np.isin(skin.face, own))
+        covering = np.isin(skin.beyond, own) & ~self.having(skin.face, *CONDUCTORS)
+        in_gas = covering & self.having(skin.inside, *FLUIDS)
+        return np.flatnonzero(in_gas if in_gas.any() else covering)
 
     @cached_property
     def solid_surface(self) -> Indices:

@@ -1,5 +1,6 @@
 """How a mesh stands for a whole model in space."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,24 +83,59 @@ class Mirror(Symmetry):
 
 
 @dataclass(frozen=True)
-class Axial(Symmetry):
-    """A body of revolution. The mesh's two coordinates run from `origin` along the unit vectors `axis` and `radial`."""
+class Flat(Symmetry, ABC):
+    """The mesh is a section. Its two coordinates run from `origin` along the unit vectors of `frame`."""
 
     origin: Point
-    axis: Point
-    radial: Point
+
+    @property
+    @abstractmethod
+    def frame(self) -> Floats: ...
 
     def placed(self, points: Floats) -> Floats:
         placed: Floats = self.origin + self.placed_vectors(points)
         return placed
 
     def placed_vectors(self, vectors: Vectors) -> Vectors:
-        return np.asarray(vectors @ np.array([self.axis, self.radial]))
+        return np.asarray(vectors @ self.frame)
 
     def in_space(self, given: Floats) -> Floats:
         """Two coordinates name a point in the plane of the drawing."""
-        square = int(np.abs(np.cross(self.axis, self.radial)).argmax())
+        square = int(np.abs(np.cross(*self.frame)).argmax())
         return np.insert(given, square, 0.0, axis=-1) if given.shape[-1:] == (2,) else given
+
+
+@dataclass(frozen=True)
+class Planar(Flat):
+    """A part that has the same section at every depth."""
+
+    right: Point
+    up: Point
+
+    @property
+    def frame(self) -> Floats:
+        return np.array([self.right, self.up])
+
+    def images(self, points: Floats, shares: Floats) -> Floats:
+        return self.placed(points)
+
+    def folded(self, points: Floats) -> Floats:
+        return np.asarray((points - self.origin) @ self.frame.T)
+
+    def unfolded_vectors(self, vectors: Vectors, points: Floats) -> Vectors:
+        return self.placed_vectors(vectors)
+
+
+@dataclass(frozen=True)
+class Axial(Flat):
+    """A body of revolution."""
+
+    axis: Point
+    radial: Point
+
+    @property
+    def frame(self) -> Floats:
+        return np.array([self.axis, self.radial])
 
     def images(self, points: Floats, shares: Floats) -> Floats:
         turns = 2 * np.pi * shares[:, None]

@@ -57,7 +57,7 @@ def cell_errors(field: Field) -> CellErrors:
     highest = magnitudes.max(axis=1) + 1e-300
     errors = np.maximum(errors, highest * (np.ptp(magnitudes, axis=1) / highest) ** order / SHARED_DIVISORS[order])
     centres = points.mean(axis=1)
-    volumes *= 2 * np.pi * centres[:, 1] if mesh.dimension == 2 else 1
+    volumes *= mesh.breadth(centres[:, 1])
     return CellErrors(highest, errors, qualities, volumes, centres, edges.mean(axis=0))
 
 

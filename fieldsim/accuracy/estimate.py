@@ -1,5 +1,6 @@
 """The error of a mesh: the largest of those of its capacitance, its inception voltages and its peaks."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,7 @@ from fieldsim.discharge.inception import Inceptions
 from fieldsim.physics.streamer import CRITICAL_FIELD
 from fieldsim.solver.field import Field
 from geometries.arrays import Floats, Mask, lengths, marked
-from geometries.specimen import Role
+from geometries.specimen import FLUIDS
 
 # By dimension, the error that no cell shows: of the surfaces' shape far away, and of the steps along a field line.
 UNSEEN_ERRORS = {2: 0.002, 3: 0.004}
@@ -26,15 +27,23 @@ PATH_SLACK = 3.0
 class ErrorEstimate:
     """Of the field without films on one mesh."""
 
-    def __init__(self, finder: DischargeFinder, field: Field, density: float, aim: float, edge_lead: float) -> None:
-        """Its spots would bring the error down to `aim`. See `peak_findings` for `edge_lead`."""
+    def __init__(
+        self,
+        finder: DischargeFinder,
+        field: Field,
+        density: float,
+        aim: float,
+        edge_lead: float,
+        surfaces: Sequence[str] = (),
+    ) -> None:
+        """Its spots would bring the error down to `aim`. See `peak_findings` for the last two."""
         self._mesh = mesh = SolvedMesh(finder.geometry, field, aim)
         found, unseen = finder.clean_inceptions(field, density), UNSEEN_ERRORS[field.mesh.dimension]
         of_voltages = [_of_capacitance(mesh)]
         for voltages in finder.deciding(found, field):
             of_voltages += _of_inception(mesh, found, voltages)
-        of_peaks, solids = peak_findings(mesh, edge_lead), finder.geometry.specimen.named(Role.SOLID)
-        in_fluids = [each for name, own in of_peaks.items() if name not in solids for each in own]
+        of_peaks, fluids = peak_findings(mesh, edge_lead, surfaces), finder.geometry.specimen.named(*FLUIDS)
+        in_fluids = [each for name in fluids for each in of_peaks[name]]
         self._findings = of_voltages + [each for own in of_peaks.values() for each in own]
         self.error, self.error_without_solids, self.error_without_peaks = (
             unseen + max(each.error for each in some) for some in (self._findings, of_voltages + in_fluids, of_voltages)

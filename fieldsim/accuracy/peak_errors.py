@@ -1,5 +1,7 @@
 """The error of each region's highest field, on its smooth faces and at its sharp edges."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fieldsim.accuracy.findings import Finding, SolvedMesh, Spots
@@ -27,12 +29,13 @@ EDGE_CANDIDATES = 5
 GROWTH_ALONG, GROWTH_AWAY = 0.3, 0.9
 
 
-def peak_findings(mesh: SolvedMesh, edge_lead: float) -> dict[str, list[Finding]]:
-    """Return the findings of each region.
+def peak_findings(mesh: SolvedMesh, edge_lead: float, surfaces: Sequence[str]) -> dict[object, list[Finding]]:
+    """Return the findings of each region by its name, and those of the surfaces of the parts that are named.
 
     A place on an edge counts only as far as the field that it may hide passes the peak by the share `edge_lead`.
     """
-    finders = mesh.geometry.peak_finders
+    finders: dict[object, PeakFinder] = dict(mesh.geometry.peak_finders.items())
+    finders |= {each: each for name in surfaces for each in mesh.geometry.surface_peak_finders(name)}
     peaks = {name: finder.peak(mesh.field) for name, finder in finders.items()}
     least, findings = LEAST_LEVEL * max(peak.kv_cm for peak in peaks.values()) / 10, {}
     for name, peak in peaks.items():

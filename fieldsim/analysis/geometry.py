@@ -69,7 +69,8 @@ class GeometryAnalysis:
             earthed=s.named(*EARTHED),
             floating=s.named(Role.FLOATING),
             films=s.named(Role.WETTABLE),
-            open=s.named(Role.OPEN),
+            # In a plane, charges that did not cancel would raise the potential without end, so no flux leaves.
+            open=() if s.mesh.depth else s.named(Role.OPEN),
             centre=(centre[0], 0.0) if s.mesh.dimension == 2 else tuple(centre),
         )
         return System(s.mesh, boundaries, s.symmetry.copies, self.order)
@@ -180,9 +181,16 @@ class GeometryAnalysis:
         mesh, areas = self.specimen.mesh, {}
         for film, solid in self.specimen.solid_under.items():
             centre = np.full((1, mesh.dimension - 1), 1 / mesh.dimension)
-            area = float(metric(mesh.points, mesh.faces[film], centre)[1].sum()) / (mesh.dimension - 1)
+            area = float(metric(mesh, mesh.faces[film], centre)[1].sum()) / (mesh.dimension - 1)
             areas[solid] = self.specimen.symmetry.copies * area
         return areas
+
+    def surface_peak_finders(self, part: str) -> list[PeakFinder]:
+        """Return one for each region that borders on the surface of a conductor or a solid."""
+        s, rows = self.specimen, self.specimen.surface_of(part)
+        rows = rows[~self.leads[s.skin.nodes[rows]].any(axis=1)]
+        elsewhere = ~marked(len(s.mesh.points), s.skin.nodes[rows])
+        return [PeakFinder(s, s.names[region], elsewhere) for region in np.unique(s.skin.inside[rows])]
 
     @cached_property
     def peak_finders(self) -> dict[str, PeakFinder]:

@@ -1,6 +1,7 @@
 """A film's resistance, and where its leakage current heats it most."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from fieldsim.solver.multigrid import factorised
 from fieldsim.solver.space import Space
 from geometries.arrays import Floats, Indices, marked
 from geometries.elements import element
+from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.topology import connected_parts
 from geometries.specimen import EARTHED, Role, Specimen
 
@@ -35,12 +37,12 @@ class Film:
         """`conductances` gives each facet's sheet conductance as a share of that one. By default all are equal."""
         points, facets = specimen.mesh.points, circuit.facets
         shares = np.ones(len(facets)) if conductances is None else conductances
-        nodal, shape = _potential(points, circuit, order, shares).T, basis(specimen.mesh.dimension - 1, order)
+        nodal, shape = _potential(specimen.mesh, circuit, order, shares).T, basis(specimen.mesh.dimension - 1, order)
         self.potential = np.full(len(points), np.nan)
         """At the mesh's nodes, as far as the film's current passes them."""
         self.potential[facets] = (shape.values(element(facets.shape[1]).nodes) @ nodal).T
         xi, weights = shape.quadrature
-        inverse_metric, measure = metric(points, facets, xi)
+        inverse_metric, measure = metric(specimen.mesh, facets, xi)
         slopes, areas = shape.gradients(xi).transpose(1, 0, 2) @ nodal, (measure * weights[:, None]).ravel()
         heat = (shares * np.abs(np.einsum("abqc,aqc,bqc->qc", inverse_metric, slopes, slopes))).ravel()
         bands = np.exp(-0.5 * (((shape.values(xi) @ nodal).ravel() - LEVELS[:, None]) / SPREAD) ** 2) * areas
@@ -69,16 +71,17 @@ def unbroken_film(specimen: Specimen, order: int) -> Film | None:
     return Film(specimen, order, Circuit(carrying, live, earthed, floating)) if len(carrying) else None
 
 
-def _potential(points: Floats, circuit: Circuit, order: int, conductances: Floats) -> Floats:
+def _potential(mesh: TaggedMesh, circuit: Circuit, order: int, conductances: Floats) -> Floats:
     """Return the coefficients of the potential on each facet, where the film's own current sets it."""
     used, numbers = np.unique(circuit.facets, return_inverse=True)
     live, earthed, *joined = (
-        marked(len(points), each)[used] for each in (circuit.live, circuit.earthed, *circuit.joined)
+        marked(len(mesh.points), each)[used] for each in (circuit.live, circuit.earthed, *circuit.joined)
     )
     floating = [np.flatnonzero(nodes) for nodes in joined if nodes.any()]
     space = Space(numbers.reshape(circuit.facets.shape), live, earthed, floating, order)
     groups = ((value, np.flatnonzero(conductances == value)) for value in np.unique(conductances))
-    first, *others = (value * stiffness(points[used], space.cells[rows], space) for value, rows in groups)
+    film = replace(mesh, points=mesh.points[used])
+    first, *others = (value * stiffness(film, space.cells[rows], space) for value, rows in groups)
     half = sum(others, first)
     matrix, n, potential = half + half.T, space.unknowns, space.applied.copy()
     potential[:n] = factorised(matrix[:n, :n])(-(matrix @ potential)[:n])

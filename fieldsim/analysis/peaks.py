@@ -43,12 +43,13 @@ class Peak:
 class PeakFinder:
     """What the search needs of one region's boundary, for any field."""
 
-    def __init__(self, specimen: Specimen, region: str, leads: Mask) -> None:
+    def __init__(self, specimen: Specimen, region: str, left_out: Mask) -> None:
+        """The facets at the nodes that are `left_out` do not count."""
         mesh, skin = specimen.mesh, specimen.skin
         self._specimen, self._rows, dimension = specimen, mesh.regions[region], mesh.dimension
         own = np.flatnonzero(skin.inside == specimen.names.index(region))
-        on_edge = _edge_nodes(specimen, own) & ~leads
-        own = own[~leads[skin.nodes[own]].any(axis=1)]
+        on_edge = _edge_nodes(specimen, own) & ~left_out
+        own = own[~left_out[skin.nodes[own]].any(axis=1)]
         own = own[np.argsort(skin.corners[own], kind="stable")]
         self._nodes, corner = np.unique(skin.nodes[own, :dimension], return_inverse=True)
         self._corner = corner.ravel()
@@ -129,12 +130,12 @@ class PeakFinder:
         return float(weights @ np.linalg.norm(field.at(samples)[1], axis=1))
 
     def peak(self, field: Field) -> Peak:
-        dimension, nodal = field.mesh.dimension, self._at_corners(field)[0]
+        nodal = self._at_corners(field)[0]
         smooth, ((outer, inner), shares) = nodal * self._smooth, self._crossings
         np.maximum.at(smooth, outer, nodal[outer] + shares * (nodal[inner] - nodal[outer]))
         value, node, edge = smooth.max(), int(self._nodes[smooth.argmax()]), False
         # A maximum on the axis is so flat that noise would move it to a ring about that.
-        if dimension == 2 and (on_axis := smooth * self._on_axis).max() * NOISE > value:
+        if field.mesh.is_axisymmetric and (on_axis := smooth * self._on_axis).max() * NOISE > value:
             node = int(self._nodes[on_axis.argmax()])
         rows = np.flatnonzero(self._on_edge & (nodal > value / 2))
         ranked = rows[np.argsort(-(nodal * self._dilution)[rows])]
@@ -177,7 +178,7 @@ class PeakFinder:
         inner = (lattice(shape.corners, order) - order / shape.corners) / spread + 1 / shape.corners
         samples = Locations(np.repeat(rows, len(inner)), (inner @ corners).reshape(-1, shape.corners)[:, 1:])
         offsets = shape.positions(mesh.points[mesh.cells[samples.cells]], samples.xi) - centre
-        volumes = metric(mesh.points, mesh.cells[rows], inner[:, 1:].mean(axis=0)[None])[1][0] * shares.prod(axis=1)
+        volumes = metric(mesh, mesh.cells[rows], inner[:, 1:].mean(axis=0)[None])[1][0] * shares.prod(axis=1)
         # In a section, a point stands for the ball's whole chord through it.
         falloff = (1 - dot(offsets, offsets) / EDGE_RADIUS**2).clip(min=0) ** (1.5 if mesh.dimension == 2 else 1)
         weights = np.repeat(volumes, len(inner)) * falloff

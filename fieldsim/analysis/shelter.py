@@ -13,7 +13,7 @@ from fieldsim.solver.assembly import metric
 from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.meshing.mesh import flat_normals
 from geometries.specimen import Specimen
-from geometries.symmetry import Axial, Mirror, Symmetry
+from geometries.symmetry import Axial, Flat, Mirror, Planar, Symmetry
 
 # A ray starts this far [mm] off its facet.
 OFF_THE_WALL = 0.01
@@ -46,7 +46,7 @@ class Shelter:
             for up in _ups(np.array(rain.up), self._symmetry):
                 self.shares[own[self._downstream(facets[own], normals[own], up, self.shares[own] == 1)]] = 1
         centre = np.full((1, specimen.mesh.dimension - 1), 1 / specimen.mesh.dimension)
-        areas = metric(self._points, self._sheet.simplices[graph.surface], centre)[1].ravel()
+        areas = metric(specimen.mesh, self._sheet.simplices[graph.surface], centre)[1].ravel()
         self.wet_share = float(self.shares[graph.surface] @ areas / areas.sum()) if len(areas) else 0.0
         """Of the solids' surface."""
 
@@ -87,7 +87,7 @@ class Shelter:
             here = starts[rows]
             for step in steps[1:]:
                 ahead = symmetry.placed(starts[rows]) + size * step * direction
-                ahead = symmetry.folded(ahead) if isinstance(symmetry, Axial) else ahead
+                ahead = symmetry.folded(ahead) if isinstance(symmetry, Flat) else ahead
                 clear = obstacles.clear(here, ahead)
                 rows, here = rows[clear], ahead[clear]
             struck[rows] = True
@@ -115,7 +115,9 @@ def _encloses(points: Floats, centres: Floats, normals: Floats) -> Mask:
 
 
 def _ups(up: Floats, symmetry: Symmetry) -> list[Floats]:
-    """Return that direction in the mesh's coordinates. A section has it once for its top and once for its underside."""
+    """Return that direction in the mesh's coordinates. A round part has it for its top and for its underside."""
+    if isinstance(symmetry, Planar):
+        return [symmetry.frame @ up]
     if not isinstance(symmetry, Axial):
         return [up]
     along = float(np.clip(up @ symmetry.axis, -1, 1))

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from fieldsim.case.model import Case
-from fieldsim.case.parse import build_case, changed, located
+from fieldsim.case.parse import build_case, changed
 from fieldsim.case.source import find_case, read_document, shipped_cases
-from fieldsim.errors import InputError
+from fieldsim.errors import InputError, located
 from fieldsim.files.atomic import replacing
 from fieldsim.files.shipped import SHIPPED
 from fieldsim.simulation.problem import problem_of
@@ -26,7 +26,7 @@ def load_case(source: CaseSource = "standard", changes: Mapping[str, Any] | None
     """Read and check a case. `changes` sets dotted keys, as in {"droplets.count": 4}."""
     with located(place_of(source)):
         if isinstance(source, Case):
-            case = changed(source, changes or {})
+            case = changed(source.with_file_unread(), changes or {})
         elif isinstance(source, Mapping):
             case = build_case(source, changes)
         else:

@@ -1,4 +1,4 @@
-"""The value of a key at which a part just passes."""
+"""The values of some keys at which a part just passes."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from fieldsim import report, simulation, sizing, sweeps, training
 from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.reporting import Reporting
 from fieldsim.api.result import Result
+from fieldsim.case.model import Case
 from fieldsim.files.atomic import json_text
 from fieldsim.files.outputs import write_own
 from fieldsim.files.safe_csv import csv_text
@@ -21,6 +22,7 @@ from fieldsim.sweeps.workers import Workers
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fieldsim.sizing.question import Find
     from predictor.model import Model
 
 DESIGN_FORMAT = 1
@@ -31,20 +33,26 @@ ANSWER, CURVE = "design.json", "design.csv"
 class Design(Reporting):
     """What `design` found."""
 
-    answer: sizing.solving.Answer
+    answer: sizing.answer.Answer
 
     @property
     def key(self) -> str:
+        """The key that was minimised, or else the only one."""
         return self.answer.question.key
 
     @property
     def value(self) -> float | None:
         """None if nothing in the range passes. `note` then says which check stops it."""
-        return self.answer.found.value
+        return self.answer.value
+
+    @property
+    def values(self) -> dict[str, float] | None:
+        """The value of each key that was searched, or None if nothing passes."""
+        return self.answer.values
 
     @property
     def note(self) -> str:
-        return self.answer.note
+        return self.answer.note()
 
     @property
     def result(self) -> Result:
@@ -54,14 +62,19 @@ class Design(Reporting):
     def to_dict(self) -> dict[str, Any]:
         """The content of design.json."""
         question = self.answer.question
+        ranges = {key: [span.low, span.high] for key, span in question.spans.items()}
         return {
             "format": DESIGN_FORMAT,
             "key": self.key,
             "value": self.value,
-            "range": [question.span.low, question.span.high],
+            "values": self.values,
+            "range": ranges.get(self.key),
+            "ranges": ranges,
+            "minimise": question.minimise,
             "target_margin": question.margin,
             "safe_side": self.answer.safe_side,
             "governing": self.answer.governing,
+            "binding": self.answer.binding,
             "note": self.note,
             "trials": self.answer.trial_rows(),
             "result": self.result.to_dict(),
@@ -85,7 +98,7 @@ class Design(Reporting):
 class DesignCurve(Reporting):
     """What `design` found for each point of `vary`."""
 
-    name: str
+    case: Case
     question: sizing.question.Question
     keys: list[str]
     """The varied keys."""
@@ -113,22 +126,21 @@ class DesignCurve(Reporting):
             self.save_report(Path(folder) / "report.html")
 
     def _page(self) -> report.page.Page:
-        return report.design_page.curve_page(self.name, self.question, self.keys, self.table)
+        return report.design_page.curve_page(self.case, self.question, self.keys, self.table)
 
     def __repr__(self) -> str:
         return f"<DesignCurve of {self.key}: {len(self.table)} points, {self.failed} with no answer>"
 
 
 @overload
-def design(case: CaseSource, find: str | Mapping[str, Any], *, vary: None = None, **options: Any) -> Design: ...
+def design(case: CaseSource, find: Find, *, vary: None = None, **options: Any) -> Design: ...
 @overload
-def design(
-    case: CaseSource, find: str | Mapping[str, Any], *, vary: Mapping[str, Any], **options: Any
-) -> DesignCurve: ...
+def design(case: CaseSource, find: Find, *, vary: Mapping[str, Any], **options: Any) -> DesignCurve: ...
 def design(  # type: ignore[misc]
     case: CaseSource,
-    find: str | Mapping[str, Any],
+    find: Find,
     *,
+    minimise: str | None = None,
     margin: float = 1.0,
     check: str | None = None,
     vary: Mapping[str, Any] | None = None,
@@ -141,14 +153,16 @@ def design(  # type: ignore[misc]
     """Find the value of one key at which the verdict's margin, or without a rating the voltage's, reaches `margin`.
 
     `find` is {key: (low, high)} or "key=low:high". With `vary`, as in `sweep`, it does so for each point.
+    With `minimise`, it finds the values of one or several keys that pass and make that key as small as possible.
     `check` names the one check that counts, or "arc" for the voltage's margin. It writes no file.
     """
-    question, base = sizing.question.question_of(find, margin, check), load_case(case, changes)
+    base = load_case(case, changes)
+    question = sizing.question.question_of(base, find, margin, check, minimise)
     predictor, workers = training.loading.case_model(model, progress), Workers(jobs, scheduler)
     if vary:
         points = sweeps.points.points_of(vary)
         table = sizing.curve.design_curve(base, question, points, predictor, workers, progress)
-        return DesignCurve(base.name, question, points.keys, table)
+        return DesignCurve(base, question, points.keys, table)
     sizing.solving.check_askable(base, question)
     # A rated case with droplets has a second mesh, without them.
     evaluator = simulation.Evaluator(meshes_kept=2)

@@ -1,8 +1,9 @@
-"""What a geometry file holds, before any of it has a role."""
+"""What a geometry file holds before any of it has a role, or what a case draws."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -11,11 +12,14 @@ from typing import Any
 
 from fieldsim import report as reports
 from fieldsim.api import starter_case
+from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.reporting import Reporting
-from fieldsim.case.arrangement import file_inventory, geometry_errors
+from fieldsim.case.arrangement import arrangement_of, file_inventory, geometry_errors
+from fieldsim.case.source import shipped_cases
 from fieldsim.errors import InputError
 from fieldsim.files.atomic import write_text
 from fieldsim.files.paths import safe_name
+from geometries.imported.arrangement import Imported
 from geometries.imported.files import GeometryFile, read_file
 from geometries.imported.parts import Inventory
 
@@ -40,7 +44,7 @@ class InspectedPart:
     """Its volume, area or length, as its dimension is 3, 2 or 1."""
     needs_role: bool
     role: str | None
-    """Only where its name leaves no doubt."""
+    """As the case gives it or, in a file alone, where its name leaves no doubt."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,11 +54,15 @@ class Inspection(Reporting):
     path: Path
     file: GeometryFile
     inventory: Inventory
+    roles: dict[str, str] | None = None
+    """Of a case: what it says of each part, by its label."""
+    section: str = ""
+    """Of a case: how its section is solved."""
 
     @property
     def unit(self) -> str | None:
         """Of all its lengths. Without one they are the file's bare numbers."""
-        return starter_case.unit_of(self.file)
+        return "mm" if self.roles else starter_case.unit_of(self.file)
 
     @cached_property
     def parts(self) -> list[InspectedPart]:
@@ -68,7 +76,9 @@ class Inspection(Reporting):
                 part.dimension,
                 part.measure,
                 not part.optional,
-                starter_case.evident_role(part, self.inventory, self.file),
+                self.roles.get(part.label)
+                if self.roles
+                else starter_case.evident_role(part, self.inventory, self.file),
             )
             for part in self.inventory.parts
         ]
@@ -78,11 +88,13 @@ class Inspection(Reporting):
         return {
             "format": INSPECTION_FORMAT,
             "file": str(self.path),
+            "is_case": bool(self.roles),
             "sha256": self.file.sha256,
             "unit": self.unit,
-            "needs_unit": starter_case.needs_unit(self.file, inventory),
+            "needs_unit": not self.roles and starter_case.needs_unit(self.file, inventory),
             "dimension": inventory.dimension,
             "possible_axes": inventory.possible_axes() if inventory.dimension == 2 else [],
+            "section": self.section,
             "low": inventory.low.tolist(),
             "size": (inventory.high - inventory.low).tolist(),
             "parts": [asdict(part) for part in self.parts],
@@ -116,10 +128,25 @@ class Inspection(Reporting):
         return f"<Inspection of {self.file.name}: {', '.join(part.label for part in self.parts)}>"
 
 
-def inspect(file: Path | str) -> Inspection:
-    """Read the parts of a STEP, BREP or .msh file. It writes no file."""
+def inspect(file: CaseSource, changes: Mapping[str, Any] | None = None) -> Inspection:
+    """Read the parts of a STEP, BREP, DXF or .msh file, or those of a case with a [geometry]. It writes no file."""
+    if not isinstance(file, str | Path) or Path(file).suffix.lower() == ".toml" or str(file) in shipped_cases():
+        return _of_case(file, changes)
+    if changes:
+        raise InputError(f"`changes=` applies to a case, and {Path(file).name} is a geometry file.")
     with geometry_errors():
         read = read_file(Path(file))
         inventory = file_inventory(read)
     offered = tuple(part for part in inventory.parts if not part.unlisted)
     return Inspection(Path(file).absolute(), read, replace(inventory, parts=offered))
+
+
+def _of_case(source: CaseSource, changes: Mapping[str, Any] | None) -> Inspection:
+    case = load_case(source, changes)
+    if not (case.geometry and isinstance(arrangement := arrangement_of(case), Imported)):
+        raise InputError(f"{case.name} has no [geometry], so it has no parts to list. The report of a run draws it.")
+    words = case.geometry.roles | {name: solid.material for name, solid in case.geometry.solids.items()}
+    shown = arrangement.as_solved()
+    roles = {part.label: words[key] for part, key in shown.items()}
+    path = Path(source).absolute() if isinstance(source, str | Path) else Path(case.name)
+    return Inspection(path, arrangement.file, Inventory.of(case.name, list(shown)), roles, arrangement.section)

@@ -165,7 +165,7 @@ class Result(Reporting):
     def field_at(self, points: ArrayLike) -> FieldValues:
         """Potential and field at points [..., x y z] in mm. Both are NaN inside metal and outside the model.
 
-        On a body of revolution, two coordinates name a point in the plane of its drawing.
+        In a section, two coordinates name a point in the plane of its drawing.
         """
         field, symmetry = self.simulation.field, self.simulation.specimen.symmetry
         given = symmetry.in_space(np.asarray(points, float))

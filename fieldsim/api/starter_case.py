@@ -38,7 +38,7 @@ def unit_of(file: GeometryFile) -> str | None:
 
 def needs_unit(file: GeometryFile, inventory: Inventory) -> bool:
     """Whether the file states none, or one that leaves it too small to be believed."""
-    return file.stated_unit is None or is_doubtful(file, inventory)
+    return file.stated_unit is None or is_doubtful(file, inventory.size)
 
 
 def evident_axis(inventory: Inventory) -> str | None:
@@ -62,8 +62,9 @@ def case_text(file: GeometryFile, inventory: Inventory, place: str) -> str:
         lines.append(f'unit = "{OPEN}"  # m, cm, mm or in: the file is {inventory.size:.4g} across, {header}')
     if inventory.dimension == 2:
         axes = " or ".join(inventory.possible_axes()) or "none fits, so draw only one side of it"
-        lines.append("# The file is flat. It is solved only as half the section of a body of revolution.")
-        lines.append(f'axis = "{evident_axis(inventory) or OPEN}"  # of that body: {axes}')
+        lines.append("# The file is flat. Give the axis of a body of revolution, or the depth of a planar section.")
+        lines.append(f'axis = "{evident_axis(inventory) or OPEN}"  # {axes}')
+        lines.append("# depth_mm = 1000")
     lines += ["", "[geometry.parts]", "# A body is live, ground, floating, air, ignore, or a material:"]
     lines.append(f"# {', '.join(MATERIALS)}, or {{ permittivity = 3.8 }} without quotes.")
     if not all(map(inventory.is_body, inventory.parts)):

@@ -9,8 +9,8 @@ from fieldsim import report, sweeps, training
 from fieldsim.api.cases import CaseSource, load_case, place_of
 from fieldsim.api.reporting import Reporting
 from fieldsim.case.model import Case
-from fieldsim.case.parse import located
 from fieldsim.case.source import find_case, read_document
+from fieldsim.errors import located
 from fieldsim.files.tables import TableSource
 from fieldsim.progress import Progress, silent
 from fieldsim.sweeps.planning import checked, count_meshes, plan

@@ -5,9 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 from fieldsim.case import model
+from fieldsim.case.drawing import drawing_of
+from fieldsim.case.expressions import evaluated
 from fieldsim.case.model import Case
-from fieldsim.errors import InputError, SolveError
-from geometries import imported
+from fieldsim.case.parts import Drawn, Geometry
+from fieldsim.errors import InputError, SolveError, located
+from fieldsim.versions import digest
+from geometries import drawings, imported
 from geometries.air_gap import AirGap
 from geometries.arrangement import Arrangement
 from geometries.errors import GeometryError, MeshError
@@ -23,6 +27,7 @@ from geometries.slab.droplets import DropletLayout, at_random, on_line
 from geometries.slab.electrodes import placed
 
 COARSENESS = {"coarse": 1.5, "normal": 1.0, "fine": 0.65}
+DEPTHS = (0.01, 1e7)
 # Each brings about a thousand cells.
 MAX_CURVED_DROPLETS = 100
 
@@ -54,7 +59,7 @@ def arrangement_of(case: Case) -> Arrangement:
     if case.insulator:
         return _insulator(case.insulator, shared)
     if case.geometry:
-        return _imported(case.geometry, case.geometry_file, case.mesh.order, shared)
+        return _imported(case, case.geometry, shared)
     e = case.electrodes
     if case.is_air_gap:
         _refuse(case, 'slab.material = "none" is a free air gap, with no surface for', _ON_A_SURFACE)
@@ -79,7 +84,12 @@ def arrangement_of(case: Case) -> Arrangement:
 
 
 def _check_curved_droplets(case: Case) -> None:
-    if (count := case.droplets.meshed) and case.geometry and case.geometry_file.kind == "msh":
+    if (count := case.droplets.meshed) and case.geometry and case.geometry.depth_mm is not None:
+        raise InputError(
+            "droplets: a planar section stands for a part that is the same at every depth, so no droplets can be "
+            'meshed into it. Use droplets.layout = "anywhere", which tries one drop at every place.'
+        )
+    if count and case.geometry and case.geometry.file and case.geometry_file.kind == "msh":
         raise InputError(
             f"droplets: {case.geometry.file} is a finished mesh, so no droplets can be meshed into it. Use "
             'droplets.layout = "anywhere", which needs no new mesh, or give the part as STEP or BREP.'
@@ -102,6 +112,8 @@ def _insulator(sizes: model.Insulator, shared: dict[str, Any]) -> Insulator:
 
 
 def file_inventory(file: GeometryFile) -> Inventory:
+    if file.kind == "dxf":
+        return drawings.areas.picture_of(file.name, drawings.dxf.read_dxf(file.name, file.content))
     return imported.msh.read_mesh(file).inventory if file.kind == "msh" else inventory_of(file)
 
 
@@ -110,18 +122,49 @@ def _cut_end(place: tuple[float, ...]) -> tuple[float, ...]:
     return (*place, 0.0)[:3]
 
 
-def _imported(geometry: model.Geometry, file: GeometryFile, order: int | None, shared: dict[str, Any]) -> Imported:
+def _imported(case: Case, geometry: Geometry, shared: dict[str, Any]) -> Imported:
+    phases, values = tuple(geometry.phases.values()), case.parameter_values
+    shared |= {"phases": phases if len(phases) > 1 else (), "cut_ends": tuple(map(_cut_end, geometry.cut_ends_mm))}
+    shared |= {"parts": tuple(geometry.roles.items()), "axis": geometry.axis, "depth": _depth(geometry, values)}
+    if geometry.file is None:
+        # Its family is the drawing with any values of its parameters.
+        shapes = [(name, each.model_dump(include=set(Drawn.model_fields))) for name, each in geometry.drawn.items()]
+        file = GeometryFile("drawing", digest(shapes), "the drawing", b"")
+        return drawings.arrangement.DrawnSection(file=file, unit="mm", drawing=drawing_of(geometry, values), **shared)
+    file = case.geometry_file
     if geometry.sha256 not in (None, file.sha256):
         raise InputError(
             f"geometry.file: {geometry.file} has changed since this case was stored. "
             "Bring the old file back, or remove geometry.sha256 to use the new one."
         )
-    parts, phases = tuple(geometry.roles.items()), tuple(geometry.phases.values())
-    shared |= {"phases": phases if len(phases) > 1 else (), "cut_ends": tuple(map(_cut_end, geometry.cut_ends_mm))}
+    shared |= {"file": file, "unit": geometry.unit}
+    if file.kind == "dxf":
+        drawing = drawings.dxf.read_dxf(file.name, file.content)
+        return drawings.arrangement.DrawnSection(drawing=drawing, axis_at=geometry.axis_at, **shared)
     if file.kind == "msh":
-        shared |= {"enclosure": None, "order": order or ImportedMesh.usual_order(file)}
-    kind = ImportedMesh if file.kind == "msh" else ImportedCad
-    return kind(file=file, unit=geometry.unit, axis=geometry.axis, parts=parts, **shared)
+        shared |= {"enclosure": None, "order": case.mesh.order or ImportedMesh.usual_order(file)}
+    return (ImportedMesh if file.kind == "msh" else ImportedCad)(**shared)
+
+
+def up_of(case: Case) -> str:
+    """Return the direction that is up for the rain, such as "z" or "-x"."""
+    if not (geometry := case.geometry):
+        return case.insulator.up if case.insulator else "z"
+    if geometry.up or geometry.depth_mm is None:
+        return geometry.up or geometry.axis or "z"
+    with geometry_errors():
+        arrangement = arrangement_of(case)
+        assert isinstance(arrangement, Imported) and arrangement.placement
+        return "xyz"[int(arrangement.placement.frame[1].argmax())]
+
+
+def _depth(geometry: Geometry, values: dict[str, float]) -> float:
+    if geometry.depth_mm is None:
+        return 0.0
+    with located("geometry.depth_mm"):
+        if not DEPTHS[0] <= (depth := evaluated(geometry.depth_mm, values)) <= DEPTHS[1]:
+            raise InputError(f"{depth:g} mm is not allowed. Use {DEPTHS[0]:g} to {DEPTHS[1]:g}.")
+    return depth
 
 
 _ON_A_SURFACE = (

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 from unicodedata import normalize
 
-from fieldsim.case.keys import ELECTRODES, PARTS, not_a_setting, parse_value, settings
+from fieldsim.case.keys import ELECTRODES, LIMITS, NAMED, PARAMETERS, not_a_setting, parse_value, settings
 from fieldsim.case.model import Case
 from fieldsim.case.parse import DISPLACES
 from fieldsim.errors import InputError
@@ -34,7 +34,7 @@ _SYNONYMS = {
 # Alone, these are as likely a label of the user's.
 _COMMON_WORDS = {"count", "file", "kind", "name", "outdoor", "rate", "salt", "state", "unit", "up"}
 # These change no row's result. In a table, "t (s)" is a time and "Author" is a label.
-_NEVER_MEANT = ("condensation.time_constant_s", "report.")
+_NEVER_MEANT = ("condensation.time_constant_s", "report.", "geometry.axis_at", PARAMETERS, LIMITS)
 
 
 def key_columns(table: Table, labels: Collection[str] = ()) -> dict[str, str]:
@@ -42,11 +42,11 @@ def key_columns(table: Table, labels: Collection[str] = ()) -> dict[str, str]:
     found: dict[str, str] = {}
     for column in table.columns:
         key = _as_key(column)
-        if column in labels or key == "name":
+        if column in labels or key in ("name", PARAMETERS):
             continue
         place, as_label = f"{table.source}, column {column!r}", "If it is a mere label, name it in `ignore=`."
         if key in settings():
-            if not key.startswith(PARTS):
+            if not key.startswith(NAMED):
                 _check_unit(table, column, key)
             if column in table.hidden:
                 raise InputError(f"{place} is hidden. Show it to apply it, or name it in `ignore=`.")
@@ -65,9 +65,9 @@ def key_columns(table: Table, labels: Collection[str] = ()) -> dict[str, str]:
 
 
 def _as_key(column: str) -> str:
-    if column.casefold().startswith(f"{PARTS}."):
-        # A part's name is the user's own, with its letter case, blanks and brackets.
-        return PARTS + column[len(PARTS) :]
+    for table in (each for each in NAMED if column.casefold().startswith(each)):
+        # The name is the user's own, with its letter case, blanks and brackets. A drawing's lengths are in mm.
+        return table + re.sub(r"\s*[(\[]mm[)\]]$", "", column[len(table) :])
     return re.sub(r"\s*\.\s*", ".", without_unit(column)).casefold().replace(" ", "_")
 
 

@@ -4,32 +4,70 @@ import difflib
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from fieldsim.case.model import Case, Conductor, Cut, DryBand, Part
+from fieldsim.case.drawing import counting_parameters
+from fieldsim.case.model import Case, Cut, DryBand, Limit
+from fieldsim.case.parts import Conductor, Part, Repeat
 from fieldsim.errors import InputError
 from geometries.shapes import SHAPES
 from geometries.slab.ribs import Rib
 
 ELECTRODES = ("electrodes.live", "electrodes.ground")
 TEXTS = ("name", "geometry.file", "geometry.sha256", "report.title", "report.author", "report.revision")
-PARTS = "geometry.parts"
+PARTS, PARAMETERS, LIMITS = "geometry.parts", "parameters", "rating.limits"
+# The entries of these tables have the user's own names.
+NAMED = tuple(f"{table}." for table in (PARTS, PARAMETERS, LIMITS))
 LISTS: dict[str, type[BaseModel]] = {"pollution.dry_bands": DryBand, "slab.ribs": Rib, "report.cuts": Cut}
 
 
 class _Settings(dict[str, FieldInfo]):
-    """The parts of a geometry have the user's own names, so their keys cannot be listed."""
+    """The keys of entries that the user names cannot be listed, but they can be looked up."""
 
     def __contains__(self, key: object) -> bool:
-        return super().__contains__(key) or str(key).startswith(f"{PARTS}.")
+        return super().__contains__(key) or str(key).startswith(NAMED)
 
     def __missing__(self, key: str) -> FieldInfo:
-        if key not in self:
-            raise KeyError(key)
-        return (Part.model_fields | Conductor.model_fields).get(key.rpartition(".")[2]) or self[PARTS]
+        if key.startswith(f"{PARTS}."):
+            return part_keys().get(part_and_property(key)[1]) or self[PARTS]
+        if key.startswith(f"{LIMITS}."):
+            return Limit.model_fields.get(key.rpartition(".")[2]) or self[LIMITS]
+        if key.startswith(f"{PARAMETERS}."):
+            return FieldInfo.from_annotation(float)
+        raise KeyError(key)
+
+
+@cache
+def part_keys() -> dict[str, FieldInfo]:
+    """Return the keys that a part of a geometry can have, such as `permittivity` and `repeat.count`."""
+    return dict(_walk(Part, "")) | dict(_walk(Conductor, "")) | {"repeat": Part.model_fields["repeat"]}
+
+
+def part_and_property(key: str) -> tuple[str, str]:
+    """Split the key of a part. The property is empty if the key names the whole part."""
+    rest = key.removeprefix(f"{PARTS}.")
+    leaf = max((each for each in part_keys() if rest.endswith(f".{each}")), key=len, default="")
+    return rest.removesuffix(f".{leaf}") if leaf else rest, leaf
+
+
+def number_kind(case: Case, key: str) -> type[int] | type[float] | None:
+    """Return whether a key takes whole numbers or any number, or None if it takes no number.
+
+    A parameter that counts the copies of a part is a whole number.
+    """
+    counting = counting_parameters(case.geometry) if case.geometry else ()
+    if key.endswith(".repeat.count") or key in (f"{PARAMETERS}.{name}" for name in counting):
+        return int
+    return next((kind for kind in (int, float) if kind in _kinds(settings()[key].annotation)), None)
+
+
+def _kinds(annotation: Any) -> list[Any]:
+    is_union = get_origin(annotation) in (Annotated, Union, UnionType)
+    return [kind for each in get_args(annotation) for kind in _kinds(each)] if is_union else [annotation]
 
 
 @cache
@@ -60,9 +98,10 @@ def not_a_setting(key: str) -> str:
     """The message for an unknown key, with a known one that is near it, or else with the keys of its table."""
     listed = [key for owner, entry in LISTS.items() for key, _ in _walk(entry, f"{owner}.")]
     table, _, leaf = key.lower().rpartition(".")
-    if key.startswith(f"{PARTS}."):
+    if key.startswith((f"{PARTS}.", f"{LIMITS}.")):
         table = key.rpartition(".")[0]
-        listed = [f"{table}.{name}" for name in Part.model_fields | Conductor.model_fields]
+        entry = Limit if key.startswith(LIMITS) else Repeat if table.endswith(".repeat") else None
+        listed = [f"{table}.{name}" for name in (entry.model_fields if entry else part_keys())]
     known = [*settings(), *Case.model_fields, "sweep", *listed]
     own = {each.rpartition(".")[2]: each for each in known if each.rpartition(".")[0] == table}
     nearest = (

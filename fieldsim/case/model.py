@@ -1,10 +1,9 @@
 """Every key of a case file, declared once with its default, its range and its meaning."""
 
-import cmath
 import math
 import pathlib
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,20 +17,23 @@ from pydantic import (
     model_validator,
 )
 
-from fieldsim.case.materials import MATERIALS, Material, MaterialName
+from fieldsim.case.check_names import ARC, CHECKS
+from fieldsim.case.expressions import parameter_values
+from fieldsim.case.materials import Material
+from fieldsim.case.parts import Expression, Geometry
 from fieldsim.case.series import LEVELS, standard_levels
+from fieldsim.case.tables import Dielectric, Direction, Pair, Position, Section, Triple
 from fieldsim.physics import water
 from fieldsim.physics.pollution import Salt
 from geometries.cap import Cap
 from geometries.imported.files import GeometryFile, read_file
-from geometries.imported.parts import listed
+from geometries.imported.parts import CONDUCTORS, listed
 from geometries.insulator.sizes import FittingSizes, Sheds
 from geometries.shapes import Plate, Settings, Shape
 from geometries.slab.ribs import Rib
 
 MAX_DROPLETS = 500
 
-PART_ROLES = ("live", "ground", "floating", "air", "insulating", "symmetry", "ignore")
 # The tables that each kind of arrangement has. A case that names none of them is a slab.
 ARRANGEMENTS = (("geometry",), ("insulator",), ("electrodes", "slab"))
 
@@ -59,29 +61,6 @@ def _axis_or_vector(value: object, validate: ValidatorFunctionWrapHandler) -> ob
 
 
 Electrode = Annotated[Shape, BeforeValidator(_plate_by_default)]
-# TOML has lists where the frozen model has tuples.
-Pair = Annotated[tuple[Annotated[float, Strict()], Annotated[float, Strict()]], Strict(False)]
-Triple = Annotated[
-    tuple[Annotated[float, Strict()], Annotated[float, Strict()], Annotated[float, Strict()]], Strict(False)
-]
-Position = Annotated[tuple[Annotated[float, Strict()], ...], Strict(False), Field(min_length=2, max_length=3)]
-Direction = Literal["x", "y", "z", "+x", "+y", "+z", "-x", "-y", "-z"]
-
-
-class Section(Settings):
-    alternatives: ClassVar[tuple[tuple[str, tuple[str, ...]], ...]] = ()
-    """Keys without a default, each with the keys that it stands instead of."""
-
-    @model_validator(mode="after")
-    def _one_way_only(self) -> Self:
-        for key, others in self.alternatives:
-            for other in others if getattr(self, key) is not None else ():
-                # Spelling out that there is no deposit contradicts nothing.
-                default = type(self).model_fields[other].default
-                idle = default in (0, "auto") and getattr(self, other) == default
-                if other in self.model_fields_set and not idle:
-                    raise ValueError(f"{key} stands instead of {other}. Give only one of them.")
-        return self
 
 
 class Electrodes(Section):
@@ -91,22 +70,6 @@ class Electrodes(Section):
     contact_depth_mm: float = Field(
         0.05, ge=0, le=10, description="How far they are pressed into the slab. Below 0.002 counts as 0.002."
     )
-
-
-class Dielectric(Section):
-    """An insulating solid."""
-
-    material: MaterialName = Field("epoxy", description="Sets the properties of the solid.")
-    permittivity: float | None = Field(None, ge=1, le=1000, description="Relative; overrides the material's.")
-    strength_kv_mm: float | None = Field(
-        None, ge=0.1, le=1000, description="Short-time AC strength at 1 mm, rms; overrides the material's."
-    )
-
-    @property
-    def properties(self) -> Material:
-        """Return the material's properties, with those that this table overrides."""
-        given = {name: value for name, value in self if value is not None and name in Material.__dataclass_fields__}
-        return replace(MATERIALS[self.material], **given)
 
 
 class Slab(Dielectric):
@@ -136,89 +99,6 @@ class Insulator(Dielectric):
     sheds: Sheds = Sheds()
     live: FittingSizes = FittingSizes()
     ground: FittingSizes = FittingSizes()
-
-
-class Part(Dielectric):
-    """A solid part of a [geometry]. Each property defaults to that of its material."""
-
-    wettability_class: int | None = Field(
-        None, ge=1, le=7, description="Of this part's surface. It overrides pollution.wettability_class."
-    )
-
-
-class Conductor(Section):
-    """A metal part of a [geometry]. The potential of a live one is the source's voltage times its amplitude."""
-
-    role: Literal["live", "ground", "floating"] = Field("live", description="As the plain word in its place would say.")
-    phase_deg: float = Field(0.0, ge=-720, le=720, description="Of a live part, such as 0, 120 and 240.")
-    amplitude: float = Field(1.0, ge=0, le=100, description="Of a live part, as a share of the source's voltage.")
-
-    @model_validator(mode="after")
-    def _only_a_live_part_has_a_potential(self) -> Self:
-        if self.role != "live" and (self.phase_deg, self.amplitude) != (0, 1):
-            raise ValueError(f'role = "{self.role}" has no phase or amplitude. Remove those, or make the part live.')
-        return self
-
-
-def _known_role(value: object) -> object:
-    given = value if isinstance(value, dict) else {}
-    solid, metal = ([key for key in given if key in kind.model_fields] for kind in (Part, Conductor))
-    if solid and metal:
-        raise ValueError(f"{solid[0]} cannot stand with {metal[0]}. A part is either a solid or a conductor.")
-    if isinstance(value, Conductor) or (isinstance(value, dict) and value.keys() & Conductor.model_fields):
-        return Conductor.model_validate(value)
-    if isinstance(value, dict | Part):
-        return Part.model_validate(value)
-    if value not in (words := (*PART_ROLES, *MATERIALS)):
-        raise ValueError(f"is no role. Use one of {', '.join(words)}, or {{ permittivity = 3.8 }}.")
-    return value
-
-
-class Geometry(Section):
-    """The user's own CAD or mesh, instead of [electrodes], [slab] and [insulator]."""
-
-    file: str = Field(description="STEP, BREP or Gmsh's .msh, from the case file's folder.")
-    unit: Literal["m", "cm", "mm", "in"] | None = Field(
-        None, description="Of the file's numbers. Required where the file states none, and stronger than its header."
-    )
-    axis: Literal["x", "y", "z"] | None = Field(None, description="Turns a flat drawing or mesh about that axis.")
-    up: Direction | None = Field(None, description="For rain. By default the axis of a flat file, and otherwise z.")
-    sha256: str | None = Field(None, description="Refuses the file if it has changed. Results and models record it.")
-    parts: dict[str, Annotated[str | Part | Conductor, BeforeValidator(_known_role)]] = Field(
-        {}, max_length=1000, description='What each part is, as in { HV = "live", Body = "epoxy" }.'
-    )
-    cut_ends_mm: Annotated[tuple[Position, ...], Strict(False)] = Field(
-        (), max_length=100, description="Points where a conductor was cut short. Those ends start no discharge."
-    )
-
-    @property
-    def solids(self) -> dict[str, Part]:
-        parts = {name: Part(material=each) if each in tuple(MATERIALS) else each for name, each in self.parts.items()}  # type: ignore[arg-type]
-        return {name: each for name, each in parts.items() if isinstance(each, Part)}
-
-    @property
-    def roles(self) -> dict[str, str]:
-        """Return each part's role. Any material is "solid", and a live part with no amplitude is "ground"."""
-        roles = {
-            name: each if each in PART_ROLES else getattr(each, "role", "solid") for name, each in self.parts.items()
-        }
-        return {
-            name: "ground" if getattr(self.parts[name], "amplitude", 1) == 0 else str(role)
-            for name, role in roles.items()
-        }
-
-    @property
-    def phases(self) -> dict[complex, tuple[str, ...]]:
-        """Return the live parts by their potential at 1 V of the source. An angle that all share counts as 0."""
-        live = [(name, self.parts[name]) for name, role in self.roles.items() if role == "live"]
-        parts = {name: each if isinstance(each, Conductor) else Conductor() for name, each in live}
-        is_shared = len({round(each.phase_deg % 360, 6) for each in parts.values()}) == 1
-        found: dict[complex, tuple[str, ...]] = {}
-        for name, each in parts.items():
-            phasor = cmath.rect(each.amplitude, 0.0 if is_shared else math.radians(each.phase_deg))
-            phasor = complex(round(phasor.real, 9) + 0.0, round(phasor.imag, 9) + 0.0)
-            found[phasor] = (*found.get(phasor, ()), name)
-        return found
 
 
 class Surroundings(Section):
@@ -367,6 +247,23 @@ class Source(Section):
     )
 
 
+class Limit(Section):
+    """The user's own limit on the field of the clean, dry part. Its name in [rating.limits] names its check."""
+
+    region: str | None = Field(None, description='The solid in which the field is limited, or "air".')
+    surface: str | None = Field(None, description="Instead, the conductor or solid on whose surface it is limited.")
+    kv_mm: float = Field(gt=0, le=1000, description="The highest field allowed, rms, at the service voltage.")
+    over_mm: float | None = Field(
+        None, ge=0.01, le=1000, description="Limits the mean over this length, instead of the peak."
+    )
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.region is None) == (self.surface is None):
+            raise ValueError("region or surface must name a part. Give exactly one of them.")
+        return self
+
+
 class Rating(Section):
     """What the part must hold. It adds the checks and a verdict."""
 
@@ -380,6 +277,9 @@ class Rating(Section):
         None, ge=0.01, le=10_000, description="The same for the switching impulse, peak. Um above 245 kV needs it."
     )
     outdoor: bool = Field(False, description="Adds the withstand test in rain, and the check on drop corona.")
+    limits: dict[str, Limit] = Field(
+        {}, max_length=50, description='Further checks by name, as in { resin = { region = "Resin", kv_mm = 2 } }.'
+    )
 
     @property
     def voltages(self) -> tuple[float | None, float | None, float | None]:
@@ -391,6 +291,8 @@ class Rating(Section):
 
     @model_validator(mode="after")
     def _asks_something(self) -> Self:
+        if self.limits and not self.voltages[0]:
+            raise ValueError("limits hold at the service voltage. Give rating.service_kv or rating.highest_kv.")
         if not (any(self.voltages) or self.switching_withstand_kv):
             raise ValueError("highest_kv is missing. Give it, or the voltages that it would set.")
         if self.highest_kv and not all(self.voltages):
@@ -451,6 +353,9 @@ class Case(Settings):
     name: Annotated[str, AfterValidator(_printable)] = Field(
         "case", max_length=200, description="Names the result's folder. A file's default is its stem."
     )
+    parameters: dict[str, Expression] = Field(
+        {}, max_length=200, description="Numbers or expressions by name, for the lengths of a drawing."
+    )
     electrodes: Electrodes = Electrodes()
     slab: Slab = Slab()
     insulator: Insulator | None = None
@@ -467,12 +372,33 @@ class Case(Settings):
     mesh: Mesh = Mesh()
     report: Report = Report()
     _folder: pathlib.Path = PrivateAttr(pathlib.Path())
+    _file: GeometryFile | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _one_arrangement(self) -> Self:
         given = [table for tables in ARRANGEMENTS for table in tables if table in self.model_fields_set]
         if len(given) > 1 and given[0] != "electrodes":
             raise ValueError(f"[{given[0]}] stands instead of [{given[1]}]. Give only one of them.")
+        return self
+
+    @model_validator(mode="after")
+    def _parameters_need_a_drawing(self) -> Self:
+        if self.parameters and not (self.geometry and (self.geometry.drawn or isinstance(self.geometry.depth_mm, str))):
+            raise ValueError("[parameters] give the lengths of drawn parts, and this case draws none. Remove them.")
+        return self
+
+    @model_validator(mode="after")
+    def _limits_name_parts(self) -> Self:
+        roles = self.geometry.roles if self.geometry else {"live": "live", "ground": "ground"}
+        roles = {"air": "air"} | roles | dict.fromkeys(self.materials, "solid")
+        for name, limit in self.rating.limits.items() if self.rating else ():
+            if name in (*CHECKS, ARC, "verdict") or not (name.strip() and name.isprintable()):
+                raise ValueError(f"rating.limits: {name!r} cannot name a check of your own. Choose another name.")
+            key, part = ("region", limit.region) if limit.surface is None else ("surface", limit.surface)
+            kinds = ("solid", "air") if key == "region" else ("solid", *CONDUCTORS)
+            if part not in (known := [each for each, role in roles.items() if role in kinds]):
+                hint = " A conductor has no field inside, so use surface." * (roles.get(part or "") in CONDUCTORS)
+                raise ValueError(f"rating.limits.{name}.{key} = {part!r} is not allowed. Use {listed(known)}.{hint}")
         return self
 
     @model_validator(mode="after")
@@ -493,8 +419,20 @@ class Case(Settings):
 
     @property
     def geometry_file(self) -> GeometryFile:
-        assert self.geometry
-        return read_file(self._folder / self.geometry.file)
+        """It is read once, and the cases that are changed from this one keep it."""
+        assert self.geometry and self.geometry.file is not None
+        self._file = self._file or read_file(self._folder / self.geometry.file)
+        return self._file
+
+    def with_file_unread(self) -> Self:
+        """Return the same case, which reads its geometry file again."""
+        fresh = self.model_copy()
+        fresh._file = None
+        return fresh
+
+    @property
+    def parameter_values(self) -> dict[str, float]:
+        return parameter_values(self.parameters)
 
     @property
     def applied_kv(self) -> float | None:
@@ -506,12 +444,6 @@ class Case(Settings):
     def potentials(self) -> tuple[complex, ...]:
         """The distinct potentials of the live parts, at 1 V of the source."""
         return tuple(self.geometry.phases) if self.geometry else (1 + 0j,)
-
-    @property
-    def up(self) -> Direction:
-        if self.geometry:
-            return self.geometry.up or self.geometry.axis or "z"
-        return self.insulator.up if self.insulator else "z"
 
     @property
     def is_air_gap(self) -> bool:
@@ -543,13 +475,13 @@ class Case(Settings):
         own = next(tables for tables in ARRANGEMENTS if getattr(self, tables[0]))
         for table in {table for tables in ARRANGEMENTS for table in tables} - set(own):
             del document[table]
-        for table in ("rain", "rating"):
+        for table in ("parameters", "rain", "rating"):
             if not getattr(self, table):
                 del document[table]
-        if self.geometry:
+        if self.geometry and self.geometry.file:
             path = (self._folder / self.geometry.file).absolute()
             document["geometry"] |= {"file": str(path), "sha256": self.geometry_file.sha256}
-        elif not self.is_air_gap:
+        elif not (self.geometry or self.is_air_gap):
             document[own[-1]]["permittivity"] = (self.insulator or self.slab).properties.permittivity
         if self.droplets.positions_mm is not None:
             document["droplets"]["count"] = len(self.droplets.positions_mm)

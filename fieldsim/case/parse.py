@@ -1,8 +1,7 @@
 """From a document or a set of changes to a checked case."""
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,22 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from fieldsim.case.arrangement import arrangement_of, file_inventory, geometry_errors
-from fieldsim.case.keys import ELECTRODES, PARTS, check_key, flattened, not_a_setting, settings
+from fieldsim.case.keys import (
+    ELECTRODES,
+    PARAMETERS,
+    PARTS,
+    check_key,
+    flattened,
+    not_a_setting,
+    part_and_property,
+    settings,
+)
 from fieldsim.case.materials import MATERIALS
-from fieldsim.case.model import Case, Conductor, Part
+from fieldsim.case.model import Case
+from fieldsim.case.parts import MAX_POINTS, METAL_KEYS, SHAPE_KEYS, Drawn
 from fieldsim.errors import InputError
 from geometries.arrangement import Arrangement
-from geometries.imported.files import read_file
+from geometries.imported.files import GeometryFile, read_file
 from geometries.shapes import SHAPES
 
 # The properties that say what a part is.
@@ -26,6 +35,11 @@ FORMS = {
     "insulator.profile_mm": "Write each position as [r, z], as in [[25, 0], [25, 130]].",
     "droplets.positions_mm": "Write each position as [x, y] on a slab, or as [x, y, z], as in [[0, 5], [3, 5]].",
     "geometry.cut_ends_mm": "Write each position as [x, y, z] within one list, as in [[0, 0, 200]].",
+    "geometry.parts.rectangle_mm": "Write two corners, as [x0, y0, x1, y1].",
+    "geometry.parts.circle_mm": "Write the centre and the radius, as [x, y, radius].",
+    "geometry.parts.polygon_mm": f"Write 3 to {MAX_POINTS} corners, as [[0, 0], [9, 0], [0, 5]].",
+    "geometry.parts.line_mm": f"Write 2 to {MAX_POINTS} points, as [[20, 0], [20, 100]].",
+    "geometry.parts.repeat.step_mm": "Write the step as [x, y].",
     "report.cuts.through_mm": "Write the point as [x, y, z].",
 }
 # A change to the key on the left drops what the base case says on the right.
@@ -35,6 +49,8 @@ DISPLACES = {
     # Not the other way round: one size cannot stand in for a whole profile.
     "insulator.profile_mm": [key for key in settings() if re.match(r"insulator\.(height|diameter|sheds)", key)],
     "geometry.file": ["geometry.sha256"],
+    "geometry.axis": ["geometry.depth_mm"],
+    "geometry.depth_mm": ["geometry.axis", "geometry.axis_at"],
     "droplets.positions_mm": ["droplets.count", "droplets.layout"],
     "droplets.count": ["droplets.positions_mm"],
     "droplets.layout": ["droplets.positions_mm"],
@@ -45,24 +61,23 @@ for _section, _settings in Case():
         DISPLACES |= {f"{_section}.{other}": [f"{_section}.{_key}"] for other in _others}
 
 
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Put the place in front of each line of an input error raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError("\n".join(f"{place}: {line}" for line in str(error).splitlines())) from None
-
-
-def build_case(document: Mapping[str, Any], changes: Mapping[str, Any] | None = None, folder: Path = Path()) -> Case:
+def build_case(
+    document: Mapping[str, Any],
+    changes: Mapping[str, Any] | None = None,
+    folder: Path = Path(),
+    file: GeometryFile | None = None,
+) -> Case:
     """Check a document, after changing the settings that `changes` names by dotted key.
 
-    A [sweep] table is no part of the case. A geometry's file is looked for in `folder`.
+    A [sweep] table is no part of the case. A geometry's file is looked for in `folder`, unless it is given.
     """
     own = {name: value for name, value in document.items() if name != "sweep"}
     flat = {key: value for key, value in flattened(own).items() if value is not None}
     changes = {check_key(key): value for key, value in flattened(changes or {}).items()}
     for key, value in changes.items():
+        if key.startswith(f"{PARAMETERS}.") and key not in flat:
+            known = [each.partition(".")[2] for each in flat if each.startswith(f"{PARAMETERS}.")]
+            raise InputError(f"{key} is no parameter of this case, which has {', '.join(known) or 'none'}.")
         stale = DISPLACES.get(key, [])
         electrode = key.removesuffix(".shape")
         if electrode in ELECTRODES and value != flat.get(key, "plate"):
@@ -72,66 +87,70 @@ def build_case(document: Mapping[str, Any], changes: Mapping[str, Any] | None = 
         flat = {old: kept for old, kept in flat.items() if old not in stale}
     of_parts = sorted((key for key in changes if key.startswith(f"{PARTS}.")), key=_precedence)
     flat |= {key: _plain(key, value) for key, value in changes.items() if key not in of_parts}
+    if of_parts and flat.get("geometry.file"):
+        with geometry_errors():
+            file = file or read_file(folder / str(flat["geometry.file"]))
     for key in of_parts:
-        file = folder / str(flat["geometry.file"]) if flat.get("geometry.file") else None
         flat[PARTS] = _with_part_changed(flat.get(PARTS, {}), key, _plain(key, changes[key]), file)
     try:
         case = Case.model_validate(_nested(flat))
     except ValidationError as error:
         raise InputError("\n".join(dict.fromkeys(_explain(fault) for fault in error.errors()[:10]))) from None
-    case._folder = folder.absolute() if case.geometry else Path()
+    case._folder, case._file = folder.absolute() if case.geometry else Path(), file
     with geometry_errors():
         _check(arrangement_of(case))
     return case
 
 
-def _part_and_property(key: str) -> tuple[str, str]:
-    """The property is empty if the key names a whole part."""
-    name, dot, leaf = key.removeprefix(f"{PARTS}.").rpartition(".")
-    return (name, leaf) if dot and leaf in Part.model_fields | Conductor.model_fields else (name + dot + leaf, "")
-
-
 def _precedence(key: str) -> int:
     """What a part is must be settled before its properties change."""
-    leaf = _part_and_property(key)[1]
+    leaf = part_and_property(key)[1]
     return 0 if not leaf else 1 if leaf in KINDS else 2
 
 
-def _entry_of(name: str, parts: Mapping[str, Any], file: Path | None) -> Any:
+def _entry_of(name: str, parts: Mapping[str, Any], file: GeometryFile | None) -> Any:
     """Return a part's own entry, or else that of the group that it belongs to, or else None."""
     if name in parts or not (parts and file):
         return parts.get(name)
     with geometry_errors():
-        group = file_inventory(read_file(file)).covering(name, parts)
+        group = file_inventory(file).covering(name, parts)
     return None if group is None else parts[group]
 
 
-def _with_part_changed(parts: Mapping[str, Any], key: str, value: Any, file: Path | None) -> dict[str, Any]:
+def _as_table(entry: Any) -> dict[str, Any]:
+    if isinstance(entry, str):
+        return {"material" if entry in MATERIALS else "role": entry}
+    return dict(entry) if isinstance(entry, Mapping) else {}
+
+
+def _with_part_changed(parts: Mapping[str, Any], key: str, value: Any, file: GeometryFile | None) -> dict[str, Any]:
     """Return the parts with a new role for one, or with one new property while its other properties stay."""
-    name, leaf = _part_and_property(key)
+    name, leaf = part_and_property(key)
+    before = _as_table(_entry_of(name, parts, file) if leaf else parts.get(name))
+    shape = {each: before.pop(each) for each in Drawn.model_fields if each in before}
     if not leaf:
-        return {**parts, name: value}
-    before = _entry_of(name, parts, file)
-    if before is None and leaf not in KINDS:
+        keeps_shape = shape and _as_table(value) and _as_table(value).keys().isdisjoint(SHAPE_KEYS)
+        return {**parts, name: shape | _as_table(value) if keeps_shape else value}
+    if not before and leaf not in KINDS:
         raise InputError(
             f"{key} changes one property, but no single entry of {PARTS} says what {name!r} is. Check the name with "
             "`fieldsim inspect`, or set the part's material or role too."
         )
-    if before is None or (leaf == "role" and value != "live"):
+    if leaf.startswith("repeat."):
+        leaf, value = "repeat", _as_table(shape.get("repeat")) | {leaf.removeprefix("repeat."): value}
+    if leaf in Drawn.model_fields:
+        kept = {each: own for each, own in shape.items() if not {each, leaf} <= set(SHAPE_KEYS)}
+        return {**parts, name: before | kept | {leaf: value}}
+    if (leaf == "role" and value != "live") or before.get("role") in ("air", "ignore"):
         before = {}
-    if isinstance(before, str):
-        before = (
-            {"material": before} if before in MATERIALS else {} if before in ("air", "ignore") else {"role": before}
-        )
-    before, is_metal = dict(before), leaf in Conductor.model_fields
-    if before and bool(before.keys() & Conductor.model_fields) != is_metal:
+    if before and bool(before.keys() & METAL_KEYS) != (is_metal := leaf in METAL_KEYS):
         if leaf not in KINDS:
             kind, cure = ("a live part", "Make it live") if is_metal else ("a solid", "Give it a material")
             raise InputError(
                 f"{key} is a property of {kind}, but {name!r} is {before.get('role', 'solid')!r}. {cure} first."
             )
         before = {}
-    return {**parts, name: {**before, leaf: value}}
+    return {**parts, name: before | shape | {leaf: value}}
 
 
 # Every weather of a sweep has the same arrangement.
@@ -141,14 +160,15 @@ def _check(arrangement: Arrangement) -> None:
 
 
 def changed(case: Case, changes: Mapping[str, Any]) -> Case:
-    """The tables that no change names are taken over as they are."""
+    """The tables that no change names are taken over as they are, and so is the content of the geometry file."""
     named = {key.partition(".")[0] for key in changes}
     document = case.model_dump(include=named, exclude_unset=True)
     for side in ("live", "ground"):
         if side in document.get("electrodes", {}):
             document["electrodes"][side]["shape"] = getattr(case.electrodes, side).shape
     tables = {name: getattr(case, name) for name in case.model_fields_set}
-    return build_case(tables | document, changes, case.folder)
+    file = None if "geometry.file" in flattened(changes) else case._file
+    return build_case(tables | document, changes, case.folder, file)
 
 
 def _plain(key: str, value: Any) -> Any:
@@ -192,13 +212,12 @@ def _explain(fault: ErrorDetails) -> str:
     if kind in ("model_type", "model_attributes_type", "union_tag_not_found"):
         example = '{ shape = "needle" }' if key in ELECTRODES else "a table of keys"
         return f"{key} = {shown} is not allowed. Write {example}."
-    if kind == "missing" and key == "geometry.file":
-        return 'geometry.file is missing. Name a STEP, BREP or .msh file, as in file = "post.step".'
-    if key in FORMS and kind in ("missing", "too_short", "too_long", "tuple_type"):
+    form = FORMS.get(f"{PARTS}.{part_and_property(key)[1]}" if key.startswith(PARTS) else key)
+    if form and kind in ("missing", "too_short", "too_long", "tuple_type"):
         if isinstance(place[-1], int):
-            return f"{key} has the entry {shown}. {FORMS[key]}"
-        if kind == "tuple_type" or key not in settings():
-            return f"{key} {'is missing' if kind == 'missing' else f'= {shown} is not allowed'}. {FORMS[key]}"
+            return f"{key} has the entry {shown}. {form}"
+        if kind == "tuple_type" or key not in settings() or key.startswith(PARTS):
+            return f"{key} {'is missing' if kind == 'missing' else f'= {shown} is not allowed'}. {form}"
     if kind == "missing":
         return f"{key} is missing. Add it."
     if kind in ("int_type", "float_type") and isinstance(value, str):

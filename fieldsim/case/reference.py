@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from fieldsim.case.keys import table_of
-from fieldsim.case.model import Case, Conductor, Cut, DryBand, Part
+from fieldsim.case.model import Case, Cut, DryBand, Limit
+from fieldsim.case.parts import Conductor, Drawn, Part, Repeat
 from geometries.insulator.sizes import FittingSizes, Sheds
 from geometries.shapes import SHAPES
 from geometries.slab.ribs import Rib
@@ -41,7 +42,8 @@ def _allowed(schema: dict[str, Any]) -> str:
 def _table(model: type[BaseModel]) -> Iterator[str]:
     yield "| Key | Default | Allowed | Meaning |\n|---|---|---|---|"
     for name, schema in model.model_json_schema()["properties"].items():
-        if "description" in schema and not table_of(model.model_fields[name]):
+        is_own = model is Drawn or name not in Drawn.model_fields
+        if is_own and "description" in schema and not table_of(model.model_fields[name]):
             default, allowed = schema.get("default"), _allowed(schema)
             if isinstance(default, dict) and default:
                 shown, allowed = f'`{{ shape = "{default["shape"]}" }}`', ", ".join(SHAPES)
@@ -61,7 +63,8 @@ def reference_page() -> str:
         "electrodes": {f'shape = "{shape}"': model for shape, model in SHAPES.items()},
         "slab": {"A rib": Rib},
         "insulator": {"sheds": Sheds, "live and ground": FittingSizes},
-        "geometry": {"A solid part": Part, "A conductor": Conductor},
+        "geometry": {"A solid part": Part, "A conductor": Conductor, "A drawn part": Drawn, "repeat": Repeat},
+        "rating": {"A limit": Limit},
         "pollution": {"A dry band": DryBand},
         "report": {"A cut": Cut},
     }

@@ -20,7 +20,15 @@ from fieldsim.versions import digest
 
 def design(
     case: Annotated[str, typer.Argument(help=CASE_HELP)],
-    find: Annotated[list[str], typer.Option(metavar="KEY=LOW:HIGH", help="The key to find, and its range.")],
+    find: Annotated[
+        list[str], typer.Option(metavar="KEY=LOW:HIGH", help="A key to find, and its range. Repeat for several.")
+    ],
+    minimise: Annotated[
+        str | None,
+        typer.Option(
+            "--minimise", "--minimize", metavar="KEY", help="The key or parameter to make as small as possible."
+        ),
+    ] = None,
     margin: Annotated[float, typer.Option(metavar="M", help="The margin to reach.")] = 1.0,
     check: Annotated[
         str | None, typer.Option(metavar="NAME", help="The one check that counts, or arc for arc inception.")
@@ -37,12 +45,10 @@ def design(
     figures: Figures = False,
     as_json: AsJson = False,
 ) -> None:
-    """Find the value of a key at which a case just passes. With --vary, draw a design curve."""
-    if len(find) > 1:
-        raise InputError("--find takes one key. Give a second one its values with --vary.")
+    """Find the value at which a case just passes, or the smallest part that does. With --vary, draw a design curve."""
     axes, changes = sweeps.points.parse_flags(vary or [], settings or [])
     base = fieldsim.load_case(case, changes)
-    question = digest(base, find, margin, check, axes, model)[:8]
+    question = digest(base, find, minimise, margin, check, axes, model)[:8]
     folder = folder or Path("results") / f"{safe_name(base.name)}-design-{question}"
     if folder.is_file():
         raise InputError(f"--out {folder} is a file. Name a folder.")
@@ -51,7 +57,8 @@ def design(
     with progress_bar(base.name) as progress:
         found: fieldsim.Design | fieldsim.DesignCurve = fieldsim.design(
             base,
-            find[0],
+            find,
+            minimise=minimise,
             margin=margin,
             check=check,
             vary=axes,
@@ -72,15 +79,17 @@ def design(
     if as_json:
         print_json(found.to_dict())
     elif isinstance(found, fieldsim.DesignCurve):
-        keys = [*found.keys, found.key]
+        keys = [*found.keys, *found.question.keys]
         rows = report.sweep_columns.with_true_zeros(found.table, found.keys)[
             [*keys, "margin", "governing", "safe_side"]
         ]
         header = [*map(report.key_words.in_words, keys), "Margin", "Governing check", "Safe side"]
         print_table(f"{base.name}: {found.key} for a margin of {margin:g}", header, rows.itertuples(index=False))
     elif not faults:
-        out.print(f"{found.key} = {found.value:g} or {found.answer.safe_side}", style="bold", soft_wrap=True)
-        out.print(f"{found.note} It took {len(found.answer.found.trials)} trials.\n")
+        side = f" or {found.answer.safe_side}" if found.answer.safe_side else ""
+        for key, value in ({found.key: found.value} | (found.values or {})).items():
+            out.print(f"{key} = {value:g}{side}", style="bold", soft_wrap=True)
+        out.print(f"{found.note} It took {len(found.answer.trials)} trials.\n")
         show_result(found.result)
     log.print(f"Wrote {folder}", soft_wrap=True)
     write_report(found, folder / "report.html", not no_report, figures)

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 import fieldsim
+from fieldsim.case.keys import parse_assignments
 from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
-from fieldsim.cli.options import AsJson, Figures, NoReport
+from fieldsim.cli.options import AsJson, Assignments, Figures, NoReport
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
 from fieldsim.report import part_list
@@ -16,24 +17,26 @@ FOLDER_HELP = "For the case and the report. Default: the case here, and the repo
 
 
 def inspect(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="STEP, BREP, or Gmsh's .msh.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="STEP, BREP, DXF, Gmsh's .msh, or a case.")],
+    settings: Assignments = None,
     folder: Annotated[Path | None, typer.Option("--out", metavar="DIR", help=FOLDER_HELP)] = None,
     no_report: NoReport = False,
     figures: Figures = False,
     as_json: AsJson = False,
 ) -> None:
-    """List and draw the parts of a geometry file, and write a case to start from."""
+    """List and draw the parts of a case or a geometry file. For a file, write a case to start from."""
     report = (folder or Path("results")) / f"inspect-{safe_name(file.stem)}.html"
     check_report(report, "inspect", not no_report)
     with progress_bar(file.name) as progress:
         progress("reading")
-        found = fieldsim.inspect(file)
-    case, document = found.save_case(folder or Path()), found.to_dict()
+        found = fieldsim.inspect(file, parse_assignments(settings or []))
+    case, document = file if found.roles else found.save_case(folder or Path()), found.to_dict()
     if as_json:
         print_json(document | {"case": str(case)})
     else:
         size = part_list.numbers(document["size"], found.inventory.size, " × ")
         print_table(f"{file.name}: {size}", part_list.HEADER, part_list.rows(document))
         out.print(part_list.unit_words(document), soft_wrap=True)
-    log.print(f'Wrote {case}. Check it, replace any "?" in it, and run it.', soft_wrap=True)
+    if not found.roles:
+        log.print(f'Wrote {case}. Check it, replace any "?" in it, and run it.', soft_wrap=True)
     write_report(found, report, not no_report, figures)

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fieldsim.case.arrangement import COARSENESS
+from fieldsim.case.check_names import check_title
 from fieldsim.case.model import Case
-from fieldsim.case.parse import located
-from fieldsim.rating.checks import CHECKS, Check, Verdict, checks_of, mesh_could_decide, weakest_tests
+from fieldsim.errors import located
+from fieldsim.rating.checks import Check, Verdict, checks_of, mesh_could_decide, weakest_tests
 from fieldsim.rating.duty import check_of, conditions_of, duty_of
 from fieldsim.rating.gaps import GapMargin, gap_margins
 from fieldsim.rating.service_life import ServiceLife
@@ -76,7 +77,7 @@ def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
     solved = {name: simulation if each == own else evaluator.evaluate(each) for name, each in conditions.items()}
     under = {}
     for name, each in solved.items():
-        with located(f"The rating's check {CHECKS[check_of(name)]!r}"):
+        with located(f"The rating's check {check_title(check_of(name))!r}"):
             under[name] = events_of(model, each.quantities, mesh_error=each.accuracy.error)
     checks = checks_of(duty, under, ServiceLife.of(solved["corona"]) if duty.service_kv else None)
     accuracy = MeshAccuracy.worst(each.accuracy for each in solved.values())

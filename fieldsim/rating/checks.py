@@ -6,31 +6,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, get_args
 
+from fieldsim.analysis.peaks import EDGE_RADIUS
+from fieldsim.case.check_names import CHECKS, WET_TEST
 from fieldsim.case.series import LEVELS
 from fieldsim.physics import water
-from fieldsim.rating.duty import SITES, WET_TEST, Duty, check_of
+from fieldsim.rating.duty import SITES, Duty, check_of
 
 if TYPE_CHECKING:
     from fieldsim.rating.service_life import ServiceLife
     from fieldsim.simulation.refinement import MeshAccuracy
     from fieldsim.voltage.prediction import Events, Voltage
 
-CHECKS = {
-    "corona": "No discharge when clean and dry",
-    "drop_corona": "No corona from drops on polymers",
-    "service": "No flashover in this weather",
-    "solid_stress": "Field in the polymers in service",
-    "ac_withstand": "AC withstand test",
-    WET_TEST: "Withstand test in rain",
-    "impulse_withstand": "Lightning impulse test",
-    "switching_withstand": "Switching impulse test",
-    "creepage": "Creepage for the pollution class",
-}
 # The withstand over the voltage at which half of the tests flash over (IEC 60071-2). In standard deviations, it
 # lies 3 × 3 % lower under AC, 1.3 × 3 % under lightning impulse, and 1.3 × 6 % under switching impulse.
 WITHSTAND_SHARES = {"ac_withstand": 0.910, "impulse_withstand": 0.961, "switching_withstand": 0.922}
 # Beyond this error, a mesh is too coarse even to tell its own error, so no part passes on it.
 UNTRUSTED_ERROR = 0.2
+# A limit on a screened part, which has no field at all, gets this margin.
+HIGHEST_MARGIN = 1e6
 NO_TYPE_TEST = "A verdict is a prediction, and no type test."
 
 Outcome = Literal["fails", "marginal", "passes"]
@@ -120,7 +113,7 @@ def checks_of(duty: Duty, events: Mapping[str, Events], life: ServiceLife | None
     checks = _in_service(duty, duty.service_kv, events, life) if duty.service_kv and life else {}
     for name, condition in weakest_tests(events).items():
         checks[name] = flashover_check(duty, name, events[condition].flashover)
-    return {name: checks[name] for name in CHECKS if name in checks}
+    return {name: checks[name] for name in (*CHECKS, *duty.limits) if name in checks}
 
 
 def weakest_tests(events: Mapping[str, Events]) -> dict[str, str]:
@@ -159,4 +152,12 @@ def _in_service(duty: Duty, kv: float, events: Mapping[str, Events], life: Servi
         if round(across := life.creepage_voltage, 3) != 1:
             note += f" This creepage has {across:.3g} times that voltage across it."
         checks["creepage"] = Check.of(per_kv * kv * across, (life.creepage_mm,) * 2, "mm", None, note)
+    for (name, limit), (kv_mm, at_mm, is_at_an_edge) in zip(duty.limits.items(), life.limited, strict=True):
+        where = f"in {limit.region}" if limit.region else f"on {limit.surface}"
+        what = f"mean over {limit.over_mm:g} mm" if limit.over_mm else "field"
+        note = f"The highest {what} {where} is at ({', '.join(f'{each:.1f}' for each in at_mm)}) mm."
+        if is_at_an_edge:
+            note += f" That is a sharp edge, where the mean within {EDGE_RADIUS:g} mm stands in."
+        limits = limit.kv_mm, limit.kv_mm / (1 + life.field_error)
+        checks[name] = Check.of(max(kv * kv_mm, limit.kv_mm / HIGHEST_MARGIN), limits, "kV/mm rms", None, note)
     return checks

@@ -3,10 +3,11 @@
 import cmath
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from fieldsim.case.model import Air, Case, Condensation, Droplets, Pollution, Rain, Source
+from fieldsim.case.check_names import WET_TEST
+from fieldsim.case.model import Air, Case, Condensation, Droplets, Limit, Pollution, Rain, Source
 from fieldsim.case.series import LEVELS
 from fieldsim.physics import air, pollution
 from fieldsim.simulation.climate import pressure_of
@@ -18,7 +19,6 @@ TEST_SOURCES = {
     "impulse_withstand": Source(waveform="impulse"),
     "switching_withstand": Source(waveform="switching"),
 }
-WET_TEST = "wet_withstand"
 _SATURATED = float(air.vapour_density(air.magnus_pressure(20.0), 20.0))
 REFERENCE_AIR = Air(temperature_c=20.0, relative_humidity_percent=100 * air.STANDARD_HUMIDITY / _SATURATED)
 # A service voltage may be rounded up from Um / √3 by this share.
@@ -56,6 +56,7 @@ class Duty:
     lacks_switching_test: bool
     wet_test: str | None = None
     """The one of those tests that is repeated in rain."""
+    limits: dict[str, Limit] = field(default_factory=dict)
 
 
 def duty_of(case: Case) -> Duty | None:
@@ -67,7 +68,8 @@ def duty_of(case: Case) -> Duty | None:
     lacking = highest > max(LEVELS) and not rating.switching_withstand_kv
     # Up to the end of the series the wet test is made under AC, and above it under switching impulse.
     wet = "switching_withstand" if highest > max(LEVELS) and not lacking else "ac_withstand"
-    return Duty(service, tests, _class_of(case.pollution), lacking, wet if rating.outdoor and wet in tests else None)
+    wet_test = wet if rating.outdoor and wet in tests else None
+    return Duty(service, tests, _class_of(case.pollution), lacking, wet_test, rating.limits)
 
 
 def _class_of(deposit: Pollution) -> str | None:
@@ -86,8 +88,8 @@ def _class_of(deposit: Pollution) -> str | None:
 def conditions_of(case: Case, duty: Duty) -> dict[str, Problem]:
     """Return the problems that the duty needs by the names of their conditions, whatever the case's own source.
 
-    That of `corona` serves `drop_corona`, `solid_stress` and `creepage` too. All share the case's mesh, unless it has
-    meshed droplets.
+    That of `corona` serves `drop_corona`, `solid_stress`, `creepage` and the limits too. All share the case's mesh,
+    unless it has meshed droplets.
     """
     held = case.model_copy(update={"source": Source(frequency_hz=case.source.frequency_hz)})
     clean = Pollution(dry_bands=case.pollution.dry_bands, wettability_class=case.pollution.wettability_class)

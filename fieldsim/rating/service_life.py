@@ -1,13 +1,15 @@
 """What the checks of a part's service life need besides its events: the stress in its polymers, and its creepage."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from fieldsim.analysis.solid_stress import highest_mean_field
+from fieldsim.analysis.mean_fields import highest_in_region
 from fieldsim.discharge.drops import DropOnset
 from fieldsim.physics import solid
 from fieldsim.rating.duty import SITES
+from fieldsim.rating.limits import FoundField, limited_field
 from fieldsim.simulation.mechanisms import Mechanisms
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.intervals import DROP_WIDTH
@@ -30,20 +32,24 @@ class ServiceLife:
     drop_mm: tuple[float, ...] | None = None
     creepage_voltage: float = 1.0
     """The voltage across that creepage, over the source's."""
+    limited: Sequence[FoundField] = ()
+    """The field that each of the user's own limits applies to."""
 
     @classmethod
     def of(cls, s: Simulation) -> Self:
         polymers = [
             name for name, each in s.problem.materials.items() if each.polymer and name in s.specimen.mesh.regions
         ]
-        fields = {name: highest_mean_field(s.geometry, s.field, name, solid.SERVICE_FIELD_LENGTH) for name in polymers}
+        length = solid.SERVICE_FIELD_LENGTH
+        fields = {name: highest_in_region(s.geometry, s.field, name, length).field for name in polymers}
         part = max(fields, key=fields.__getitem__, default=None)
         limit = solid.POLYMER_SERVICE_FIELD * s.problem.waveform.solid_factor
         drop, error = s.outdoor_drop.worst if s.outdoor_drop else DropOnset(), s.accuracy.error
         rms = drop.kv_peak / math.sqrt(2)
         onsets = (rms, rms * math.exp(-math.hypot(DROP_WIDTH, math.log1p(error)))) if drop.place_mm else None
         field, (creepage, across) = fields[part] if part else 0.0, _least_creepage(s)
-        return cls(part, field, s.accuracy.overall, limit, creepage, onsets, drop.place_mm, across)
+        limited = [limited_field(s, each) for each in s.problem.limited]
+        return cls(part, field, s.accuracy.overall, limit, creepage, onsets, drop.place_mm, across, limited)
 
 
 def _least_creepage(s: Simulation) -> tuple[float | None, float]:

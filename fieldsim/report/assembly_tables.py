@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fieldsim.case.check_names import CHECKS
 from fieldsim.rating.assessment import Assessment
-from fieldsim.rating.checks import CHECKS
 from fieldsim.report.scale import Scale
 from fieldsim.simulation.conductors import Capacitances, conductor_potentials, solid_voltages
 

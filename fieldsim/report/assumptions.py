@@ -1,8 +1,9 @@
 """What the reader of one case's report must know before relying on it."""
 
+from fieldsim.case.check_names import WET_TEST
 from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
-from fieldsim.rating.duty import TEST_SOURCES, WET_TEST
+from fieldsim.rating.duty import TEST_SOURCES
 from geometries.specimen import Role
 
 SURROUNDINGS = {
@@ -10,6 +11,10 @@ SURROUNDINGS = {
     "earthed": "The part stands in an earthed enclosure, whose size the inputs give.",
     "insulating": "No field leaves the model through its outer boundary.",
 }
+PLANAR = (
+    "The part has this section at every depth, so its ends are not judged. Capacitances and currents are for the "
+    "depth that the inputs give. The charges of all conductors add up to zero."
+)
 
 
 def assumptions(a: Assessment) -> list[str]:
@@ -21,6 +26,7 @@ def assumptions(a: Assessment) -> list[str]:
         _basis(a),
         "The field has no space charge and no surface charge from earlier discharges. "
         + SURROUNDINGS[a.case.surroundings.kind],
+        PLANAR * bool(a.simulation.field.mesh.depth),
         _conductors(a),
         _materials(a),
         _atmosphere(a),

@@ -41,7 +41,7 @@ from fieldsim.simulation.record import Simulation
 from fieldsim.versions import versions
 from fieldsim.voltage.prediction import UNLIKE_THE_ROWS, Voltage, arcs_beside_the_paper
 from fieldsim.voltage.shipped import DEFAULT, PAPER
-from geometries.symmetry import Axial, Mirror
+from geometries.symmetry import Axial, Mirror, Planar
 
 INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is no withstand voltage."
 AT_THE_VOLTAGE = " A margin is that end over the applied voltage. A probability is the event's chance at that voltage."
@@ -50,7 +50,7 @@ MODEL_LABELS = {
     DEFAULT: "The default model: discharge physics with fitted constants",
     PAPER: "The paper's model: GS-SVR on the 21 features",
 }
-SYMMETRIES: dict[type, str] = {Axial: "about the axis", Mirror: "a mirror plane"}
+SYMMETRIES: dict[type, str] = {Axial: "about the axis", Mirror: "a mirror plane", Planar: "the same at every depth"}
 CHECKED = {f"{name}_kv": words for name, words in CRITERIA.items()} | {
     "kv": "Arc inception voltage",
     "low_kv": "Low end of its interval",
@@ -72,7 +72,7 @@ def case_page(a: Assessment, mesh_check: MeshCheck | None = None, capacitances: 
         Section("The field", field_views(framing, case.report.cuts)),
         *_heating(framing, case.applied_kv),
         *_drops(a),
-        Section("The arrangement in 3D", [_scene(framing)]),
+        *([] if s.field.mesh.depth else [Section("The arrangement in 3D", [_scene(framing)])]),
         Section("The highest field in each region", _peaks(s, framing.scale)),
         *_along_surface(s, framing.scale),
         Section("Along the path", _path(framing)),
@@ -121,9 +121,7 @@ def _lead(a: Assessment) -> list[Block]:
     if a.checks:
         note = f"What is available comes from the low end of an interval. {OUTCOME_RULE} "
         note += "The tests are on the clean part, at 20 °C and 11 g/m³."
-        note += "".join(
-            f" {a.checks[name].note}" for name in ("drop_corona", "solid_stress", "creepage") if name in a.checks
-        )
+        note += "".join(f" {check.note}" for name, check in a.checks.items() if check.note and name != "service")
         blocks.append(
             Chart("checks", decision_figures.margins(a.checks), "The verdict is no better than the worst outcome.")
         )

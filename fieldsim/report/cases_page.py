@@ -12,10 +12,11 @@ from matplotlib.figure import Figure
 from fieldsim.analysis.distances import Distances
 from fieldsim.analysis.features import FEATURES
 from fieldsim.analysis.peaks import Peak
+from fieldsim.case.check_names import check_title
 from fieldsim.case.keys import flattened
 from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
-from fieldsim.rating.checks import CHECKS, NO_TYPE_TEST, Verdict
+from fieldsim.rating.checks import NO_TYPE_TEST, Verdict
 from fieldsim.report import canvas, summary
 from fieldsim.report.case_page import INTERVAL
 from fieldsim.report.inputs import setting_text
@@ -74,7 +75,7 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
         Chart("voltages", _voltages(cases, unit, crest), INTERVAL),
         Table.of(_answers(cases, unit, crest), *links),
     ]
-    if rated := [(case.name, v.outcome, v.margin, CHECKS[v.governing]) for case in cases if (v := case.verdict)]:
+    if rated := [(case.name, v.outcome, v.margin, check_title(v.governing)) for case in cases if (v := case.verdict)]:
         lead.insert(len(failures), table(["Case", "Outcome", "Margin", "What governs"], rated))
     criteria = [
         (words, *((kv := case.criteria_kv_peak[name]) and kv / crest for case in cases))

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
+from fieldsim.case.check_names import check_title
 from fieldsim.physics.events import EVENTS
-from fieldsim.rating.checks import CHECKS, Check
+from fieldsim.rating.checks import Check
 from fieldsim.report import canvas
 from fieldsim.report.page import kilovolts
 from fieldsim.voltage.prediction import Events
@@ -49,7 +50,7 @@ def margins(checks: Mapping[str, Check]) -> Figure:
         bars, [f"{check.margin:#.3g}, {check.outcome}" for check in checks.values()], padding=3, fontsize=7.5
     )
     axes.axvline(1, color=canvas.INK, linewidth=1)
-    canvas.name_rows(axes, [CHECKS[name] for name in checks])
+    canvas.name_rows(axes, [check_title(name) for name in checks])
     low, high = min(*values, 0.8), max(*values, 1.25)
     room = (high / low) ** 0.3
     ends = low / room, high * room

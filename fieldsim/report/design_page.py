@@ -1,92 +1,101 @@
 """The report of a design question, and of a design curve."""
 
-from itertools import cycle
-
-import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from fieldsim.rating.checks import CHECKS, NO_TYPE_TEST
-from fieldsim.report import canvas, sweep_figures
-from fieldsim.report.case_page import case_page
+from fieldsim.case.check_names import check_title
+from fieldsim.case.model import Case
+from fieldsim.rating.checks import NO_TYPE_TEST
+from fieldsim.report import canvas, design_figures, sweep_figures
+from fieldsim.report.case_page import case_page, titles
 from fieldsim.report.key_words import in_words
-from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown
+from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown, table
 from fieldsim.report.sweep_axes import Key
 from fieldsim.report.sweep_columns import with_true_zeros
 from fieldsim.report.sweep_figures import Quantity
-from fieldsim.sizing.question import ARC, Question
-from fieldsim.sizing.solving import Answer
+from fieldsim.sizing.answer import Answer
+from fieldsim.sizing.question import Question
+from fieldsim.sizing.search import least
 from fieldsim.sweeps.tables import OK
-
-MARGINS = CHECKS | {ARC: "Arc inception"}
 
 
 @canvas.house_style()
 def design_page(answer: Answer) -> Page:
     """The answer, then the report of its case."""
-    page, value, name = case_page(answer.assessment), answer.found.value, in_words(answer.question.key)
-    note = answer.note.replace(f"the check {answer.governing}", f"the check “{MARGINS[answer.governing]}”")
-    lead: list[Block] = [Text(note, alarming=value is None)]
-    if value is None:
-        tile = Tile(name, "None passes", remark=f"Shown is the closest, {answer.found.best:g}", alarming=True)
+    page, question, name = case_page(answer.assessment), answer.question, in_words(answer.question.key)
+    lead: list[Block] = [Text(answer.note(lambda check: f"“{check_title(check)}”"), alarming=not answer.passes)]
+    if answer.passes:
+        side = f"or {answer.safe_side}" if answer.safe_side else "at the least"
+        tile = Tile(name, f"{answer.value:.5g}", side, f"For a margin of {question.margin:g}")
     else:
-        tile = Tile(name, f"{value:g}", f"or {answer.safe_side}", f"For a margin of {answer.question.margin:g}")
-    lead.append(Chart("search", _trials(answer), "The margins at each value that was tried. Lines only join them."))
-    at = f"The part at {answer.question.key} = {answer.found.best if value is None else value:g}"
-    sections = [Section(at, page.lead), *page.sections]
+        closest = f"Shown is the closest, {answer.objective(answer.point):.5g}"
+        tile = Tile(name, "None passes", remark=closest, alarming=True)
+    sections = [Section(f"The part at {question.in_words(answer.point)}", page.lead), *page.sections]
+    if question.minimise:
+        caption = "Each mark is one trial. The line follows the best that has passed so far."
+        lead += [_values(answer), Chart("search", design_figures.progress(answer), caption)]
+        caption = "The least margin of each trial, against each key. The other keys differ between the marks."
+        sections.insert(
+            0, Section("The trials", [Chart("trials", design_figures.by_key(answer), caption), _trials(answer)])
+        )
+    else:
+        caption = "The margins at each value that was tried. Lines only join them."
+        lead.append(Chart("search", design_figures.margins(answer), caption))
     return Page(
         "design", "Design report", page.title, [tile, *page.tiles], lead, sections, title_block=page.title_block
     )
 
 
-def _trials(answer: Answer) -> Figure:
-    question, (figure, axes) = answer.question, canvas.new_axes(3.4)
-    margins = pd.DataFrame.from_dict(dict(answer.found.trials), orient="index").sort_index()
-    names = [name for name in MARGINS if name in margins]
-    for name, colour, marker in zip(names, cycle(canvas.PALETTE), cycle(canvas.MARKERS[:-1])):
-        tried = margins[name].dropna()
-        axes.plot(tried.index, tried, f"{marker}-", color=colour, linewidth=1.1, label=MARGINS[name])
-    axes.axhline(question.margin, color=canvas.INK, linestyle="--", linewidth=1, label="the margin asked for")
-    if answer.found.value is not None:
-        axes.axvline(answer.found.value, color=canvas.GREY, linewidth=1, label=f"the answer, {answer.found.value:g}")
-    if refused := list(answer.refusals):
-        foot = axes.get_xaxis_transform()
-        axes.plot(refused, np.full(len(refused), 0.03), "x", color=canvas.RED, transform=foot, label="no such part")
-    canvas.log_if_wide(axes, "y", [*margins.to_numpy().flat, question.margin], 4)
-    canvas.log_if_wide(axes, "x", [question.span.low, question.span.high])
-    axes.set(xlabel=canvas.literal(in_words(question.key), 60), ylabel="Margin")
-    axes.grid()
-    canvas.legend_below(figure, 3)
-    return figure
+def _values(answer: Answer) -> Table:
+    spans = zip(answer.question.spans.items(), answer.point, strict=True)
+    rows = [(key, f"{value:g}", f"{span.low:g} to {span.high:g}") for (key, span), value in spans]
+    return table(("Key", "Answer" if answer.passes else "Closest", "Range"), rows)
+
+
+def _trials(answer: Answer) -> Table:
+    """The points that give no part are only counted."""
+    question, rows = answer.question, []
+    for number, (point, margins) in enumerate(answer.trials.items(), 1):
+        if margins:
+            values = {question.key: answer.objective(point)} | question.values(point)
+            weakest = check_title(min(margins, key=margins.__getitem__))
+            rows.append((number, *(f"{each:.5g}" for each in values.values()), f"{least(margins):.3f}", weakest))
+    header = ("Trial", *(key.removeprefix("parameters.") for key in question.keys), "Least margin", "In the check")
+    refused = f" The other {len(answer.refusals)} points gave no part." * bool(answer.refusals)
+    return table(header, rows, f"Each row is a full run.{refused}")
 
 
 @canvas.house_style()
-def curve_page(name: str, question: Question, keys: list[str], table: pd.DataFrame) -> Page:
-    table = with_true_zeros(table, keys)
-    found, label = table[table["status"] == OK], in_words(question.key)
-    tiles = [Tile("Points with an answer", f"{len(found):,}", f"of {len(table):,}", alarming=found.empty)]
+def curve_page(case: Case, question: Question, keys: list[str], rows: pd.DataFrame) -> Page:
+    rows = with_true_zeros(rows, keys)
+    found, label = rows[rows["status"] == OK], in_words(question.key)
+    tiles = [Tile("Points with an answer", f"{len(found):,}", f"of {len(rows):,}", alarming=found.empty)]
     lead: list[Block] = []
-    varied = sorted((Key.of(table[key]) for key in keys), key=lambda key: (key.numeric, len(key.levels)))
+    varied = sorted((Key.of(rows[key]) for key in keys), key=lambda key: (key.numeric, len(key.levels)))
     if len(found):
         ends = " to ".join(dict.fromkeys(shown(end) for end in found[question.key].agg(["min", "max"])))
         tiles.insert(0, Tile(label, ends, remark=f"For a margin of {question.margin:g}. {NO_TYPE_TEST}"))
-        answers = table[question.key].astype(float).to_frame("value")
+        answers = rows[question.key].astype(float).to_frame("value")
         values = Quantity(canvas.literal(label, 60), "", answers, missing="no answer in the range")
         if len(varied) == 1:
-            figure = sweep_figures.curve_by_kind(varied[0], values, table["governing"].map(MARGINS), "What governs")
+            figure = sweep_figures.curve_by_kind(
+                varied[0], values, rows["governing"].map(check_title, "ignore"), "What governs"
+            )
         elif len(varied) == 2 and len(varied[0].levels) <= len(canvas.PALETTE):
             figure = sweep_figures.curves(varied[1], varied[0], values)
         else:
             figure = sweep_figures.effects(varied[:9], values)
-        sides = " or ".join(sorted(set(found["safe_side"])))
-        lead.append(Chart("design", figure, f"The value that just passes. It is safe {sides} that."))
-    if len(found) < len(table):
-        lacking = f"{len(table) - len(found):,} of {len(table):,} points found no answer. The table says why."
+        sides = " or ".join(sorted(set(found["safe_side"].dropna())))
+        caption = f"The value that just passes. It is safe {sides} that." if sides else "The least value that passes."
+        lead.append(Chart("design", figure, caption))
+    if len(found) < len(rows):
+        lacking = f"{len(rows) - len(found):,} of {len(rows):,} points found no answer. The table says why."
         lead.append(Text(lacking, alarming=True))
-    rows = table.assign(
-        governing=table["governing"].map(MARGINS), note=table["note"].where(table["status"] == OK, table["status"])
+    rows = rows.assign(
+        governing=rows["governing"].map(check_title, "ignore"),
+        note=rows["note"].where(rows["status"] == OK, rows["status"]),
     )
-    headers = {key: in_words(key) for key in (*keys, question.key)}
+    headers = {key: in_words(key) for key in (*keys, *question.keys)}
     headers |= {"margin": "Margin", "governing": "What governs", "note": "Note"}
     points = Table.of(rows[list(headers)].rename(columns=headers), "As in design.csv.")
-    return Page("design", "Design report", name, tiles, lead, [Section("The points", [points])])
+    title, block = titles(case.name, case.report)
+    return Page("design", "Design report", title, tiles, lead, [Section("The points", [points])], title_block=block)

@@ -21,7 +21,7 @@ from fieldsim.simulation.record import Simulation
 from fieldsim.simulation.water import DropMap
 from geometries.arrays import Floats, dot
 from geometries.specimen import Role, Specimen
-from geometries.symmetry import Axial, Mirror
+from geometries.symmetry import Axial, Flat, Mirror
 
 # The colours end at this many times the lowest onset.
 RANGE = 10.0
@@ -92,8 +92,9 @@ def _in_space(specimen: Specimen, corners: Floats) -> Floats:
 def _view(specimen: Specimen, points: Floats, worst: Floats) -> View:
     """A section is seen from its front, and another part along the axis on which it hides the worst place least."""
     names = ("across", "along")
-    if isinstance(symmetry := specimen.symmetry, Axial):
-        return View.through(np.array(symmetry.origin), np.array(symmetry.radial), np.array(symmetry.axis), names)
+    if isinstance(symmetry := specimen.symmetry, Flat):
+        right, up = symmetry.frame[:: -1 if isinstance(symmetry, Axial) else 1]
+        return View.through(np.array(symmetry.origin), right, up, names)
     ways, offsets = np.array(SIDES, float), points - worst
     depths = offsets @ ways.T
     aside = np.sqrt((dot(offsets, offsets)[:, None] - depths**2).clip(min=0))

@@ -11,7 +11,7 @@ from fieldsim.report.page import Block, Chart, Text, shown
 from fieldsim.report.probe import FieldMap
 from fieldsim.report.summary import place
 from fieldsim.report.user_cuts import model_box, user_cut
-from geometries.symmetry import Axial, Mirror
+from geometries.symmetry import Axial, Mirror, Planar
 
 OWN_SCALE = "This figure has a colour scale of its own."
 
@@ -32,6 +32,8 @@ def _chart(name: str, drawn: FieldMap, caption: str) -> Chart:
 def _user_view(framing: Framing, number: int, asked: model.Cut) -> Block:
     normal = asked.normal if isinstance(asked.normal, str) else f"({', '.join(f'{each:g}' for each in asked.normal)})"
     plane = f"the plane through ({place(asked.through_mm)}) mm with the normal {normal}"
+    if isinstance(framing.specimen.symmetry, Planar):
+        return Text(f"Cut {number} is not drawn, because the side view shows the whole field of a planar section.")
     if not (shows := user_cut(framing, asked)):
         x, y, z = (
             f"{name} = {low:.4g} to {high:.4g}"
@@ -71,7 +73,8 @@ def _what_governs(framing: Framing) -> str:
 def _automatic_views(framing: Framing) -> list[Block]:
     specimen, start, what = framing.specimen, framing.critical_line[:1], framing.governing.start
     plane = "the axis" if isinstance(specimen.symmetry, Axial) else f"the gap{_plane(framing.side)}"
-    side = f"A plane through {plane}. {_what_governs(framing)}"
+    shows = "The planar section" if isinstance(specimen.symmetry, Planar) else f"A plane through {plane}"
+    side = f"{shows}. {_what_governs(framing)}"
     if framing.side.turning:
         side += " The part is round, so lines and marks are turned about its axis into this plane."
     if off_plane := framing.governing.streamer and framing.side.is_off_plane(start):
@@ -87,7 +90,7 @@ def _automatic_views(framing: Framing) -> list[Block]:
         across = f"Across the gap, where the {what} starts{_plane(cut)}."
         charts.append(_chart("cross-section", field_figures.cross_section(framing, cut), across))
     if cut := framing.close:
-        where = "" if isinstance(specimen.symmetry, Axial) else _plane(cut)
+        where = "" if specimen.mesh.dimension == 2 else _plane(cut)
         close = f"Close up where the {what} starts{where}. {OWN_SCALE}"
         charts.append(_chart("close-up", field_figures.close_up(framing, cut), close))
     if cut := framing.close_to_route:

@@ -17,13 +17,16 @@ def inspection_page(inventory: Inventory, document: Mapping[str, Any]) -> Page:
     shape = Tile("Shape", "In 3D")
     if inventory.dimension == 2:
         axes = " or ".join(document["possible_axes"])
-        shape = Tile("Shape", "Flat", remark=f"It can be turned about {axes}" if axes else "It reaches over both axes")
+        options = f"It can be turned about {axes}, or be planar" if axes else "It reaches over both axes"
+        shape = Tile("Shape", "Flat", remark=document["section"].capitalize() or options)
     tiles = [
         Tile("Parts", str(len(inventory.parts)), remark=kinds),
         Tile("Size along x, y, z", part_list.numbers(document["size"], inventory.size, " × "), unit),
         shape,
     ]
-    note = f"{part_list.unit_words(document)} A label is the part's key in [geometry.parts]. Give each ? a role there."
+    note = part_list.unit_words(document)
+    if not document["is_case"]:
+        note += " A label is the part's key in [geometry.parts]. Give each ? a role there."
     drawing = part_figures.Drawing(inventory, unit)
     zoom = f" What reaches far beyond the rest is left out: {', '.join(drawing.far)}." if drawing.far else ""
     how = "The drawing" if inventory.dimension == 2 else "Seen through"
@@ -40,4 +43,6 @@ def inspection_page(inventory: Inventory, document: Mapping[str, Any]) -> Page:
         caption = f"Drag to turn the view. A click in the legend hides a part or shows it.{zoom}"
         sections.insert(0, Section("In 3D", [View3D(drawing.scene(), caption)]))
     lead = table(part_list.HEADER, part_list.rows(document), note)
-    return Page("inspect", "Geometry file", inventory.name, tiles, [lead], sections)
+    return Page(
+        "inspect", "Geometry" if document["is_case"] else "Geometry file", inventory.name, tiles, [lead], sections
+    )

@@ -53,6 +53,8 @@ TABLES = {
 def in_words(key: str) -> str:
     if key in KEYS:
         return KEYS[key]
+    if key.startswith("parameters."):
+        return f"Parameter {key.partition('.')[2]}"
     ending = next((ending for ending in UNITS if key.endswith(ending)), "")
     table, _, name = key.removesuffix(ending).rpartition(".")
     words = f"{TABLES.get(table, table.replace('.', ' '))} {name.replace('_', ' ')}".strip()

@@ -10,7 +10,7 @@ from fieldsim.report.outlines import whole
 from fieldsim.report.view import View, aligned_axis, forwards, snapped, square_to
 from geometries.arrays import Floats, Indices, dot, lengths, unit_vectors
 from geometries.specimen import Role, Specimen
-from geometries.symmetry import Axial, Mirror
+from geometries.symmetry import Axial, Mirror, Planar
 
 ALONG, ACROSS, ABOVE, RADIAL = "Along the gap", "Across the gap", "Above the path", "Distance from the axis"
 # The cut turns by up to this angle, to pass through the middle of both conductors.
@@ -35,6 +35,9 @@ def orientation(geometry: GeometryAnalysis) -> Orientation:
     specimen = geometry.specimen
     if isinstance(specimen.symmetry, Axial):
         return about_axis(specimen.symmetry)
+    if isinstance(plane := specimen.symmetry, Planar):
+        right, up = plane.frame
+        return Orientation(View.through(np.array(plane.origin), right, up, (ACROSS, ALONG)), upright=True)
     path = geometry.path.at(np.linspace(0, geometry.path.length, 65))
     chord = unit_vectors(path[-1] - path[0])
     outward = _outward(geometry, path, chord)

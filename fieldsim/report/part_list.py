@@ -13,6 +13,8 @@ def numbers(values: Sequence[float], whole: float, between: str) -> str:
 
 
 def unit_words(document: Mapping[str, Any]) -> str:
+    if document["is_case"]:
+        return "Lengths are in mm." + f" The section is {document['section']}." * bool(document["section"])
     if document["unit"] is None:
         return "Lengths are as in the file, which states no unit."
     doubt = " That leaves it very small, so a case must give geometry.unit." if document["needs_unit"] else ""

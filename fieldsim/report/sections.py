@@ -16,7 +16,7 @@ from geometries.arrays import Complexes, Floats
 from geometries.elements import element
 from geometries.meshing.curving import MidNodes
 from geometries.specimen import Specimen
-from geometries.symmetry import Axial, Mirror
+from geometries.symmetry import Axial, Mirror, Planar
 
 # A section of more straight triangles than this is drawn without nodes on their edges.
 MAX_QUARTERED = 6000
@@ -74,10 +74,15 @@ class FieldSection:
 
 
 def section(specimen: Specimen, field: Field, view: View, window: Floats) -> FieldSection:
-    """Return the view's plane through the whole model, as far as it shows in the window."""
+    """Return the view's plane through the whole model, as far as it shows in the window.
+
+    A view of a planar section must lie in its plane.
+    """
     mesh, mirror = field.mesh, specimen.symmetry
     if isinstance(mirror, Axial):
         return _of_revolution(mirror, field, view, window)
+    if isinstance(mirror, Planar):
+        return _of_cells(slicing.of_drawing(mesh, mirror.placed(mesh.points), view, window), field)
     if not isinstance(mirror, Mirror):
         return _of_cut(slicing.through_tetrahedra(mesh, view, window), field)
     if np.abs(mirror.heights(view.zero + np.vstack([np.zeros(3), view.axes[:2]]))).max() < NUDGE:

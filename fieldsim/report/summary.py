@@ -4,9 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 
 from fieldsim.analysis.peaks import Peak
+from fieldsim.case.check_names import check_title
 from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
-from fieldsim.rating.checks import CHECKS, Check, Verdict
+from fieldsim.rating.checks import Check, Verdict
 from fieldsim.rating.duty import ROUNDING
 from fieldsim.report.page import kilovolts, shown
 from fieldsim.report.scale import PER_KV, Scale
@@ -91,10 +92,10 @@ def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
     alike = [name for name, check in checks.items() if check.outcome == verdict.outcome]
     if verdict.passed or not alike:
         doubt = "" if verdict.passed else ", but see the warning below"
-        least = f"The least margin is {verdict.margin:#.3g}, in the check “{CHECKS[verdict.governing]}”."
+        least = f"The least margin is {verdict.margin:#.3g}, in the check “{check_title(verdict.governing)}”."
         return f"Every check passes{doubt}. {least}"
     name, others = min(alike, key=lambda each: checks[each].margin), len(alike) - 1
-    text = f"The check “{CHECKS[name]}” {HEADLINES[verdict.outcome]}, with a margin of {checks[name].margin:#.3g}."
+    text = f"The check “{check_title(name)}” {HEADLINES[verdict.outcome]}, with a margin of {checks[name].margin:#.3g}."
     verbs = ("does", "do") if verdict.outcome == "fails" else ("is", "are")
     more = f"So {verbs[0]} one other." if others == 1 else f"So {verbs[1]} {others} others."
     return f"{text} {more}" if others else text
@@ -129,7 +130,7 @@ def event_rows(events: Events) -> list[list[str]]:
 
 
 def check_rows(checks: Mapping[str, Check]) -> list[tuple[str, float, float, str, float, str]]:
-    return [(CHECKS[name], c.required, c.available, c.unit, c.margin, c.outcome) for name, c in checks.items()]
+    return [(check_title(name), c.required, c.available, c.unit, c.margin, c.outcome) for name, c in checks.items()]
 
 
 def _two_voltages(a: Assessment) -> str:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fieldsim.case.check_names import check_title
 from fieldsim.case.model import Report
 from fieldsim.physics.events import EVENTS
-from fieldsim.rating.checks import CHECKS, NO_TYPE_TEST
+from fieldsim.rating.checks import NO_TYPE_TEST
 from fieldsim.report import canvas, sensitivity_figures, sweep_figures
 from fieldsim.report.case_page import INTERVAL, titles
 from fieldsim.report.inputs import settings_facts
@@ -23,6 +24,7 @@ from predictor.variance_shares import variance_shares
 
 PREFIXES = {"corona_": "corona", "": "arc", "flashover_": "flashover"}
 MOST_PANELS = 9
+MARGIN = "_check_margin"
 
 
 @canvas.house_style()
@@ -120,7 +122,7 @@ def _charts(sweep: SweepTables, summary: pd.DataFrame | None) -> list[Chart]:
     if len(keys) > 2:
         return _ranking(keys, arc)
     key = (keys or given)[0]
-    charts, checks = [], {f"{name}_check_margin": words for name, words in CHECKS.items()}
+    charts, checks = [], {name: check_title(name.removesuffix(MARGIN)) for name in rows if name.endswith(MARGIN)}
     if margins := _margins(rows, checks | {"min_verdict_margin": "The verdict, in the worst layout"}):
         figure = sweep_figures.together(key, margins, "Margin: available over required")
         charts.append(Chart("checks", figure, "The part passes where every margin is at least 1."))

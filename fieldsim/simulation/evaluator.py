@@ -112,5 +112,6 @@ def _refinement_key(problem: Problem) -> tuple[object, ...]:
         problem.permittivities,
         problem.mesh_potentials,
         problem.mesh_density,
+        problem.limited_surfaces,
         water and problem.waveform.admittivity(1.0, water),
     )

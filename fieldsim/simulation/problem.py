@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from fieldsim.case.arrangement import arrangement_of, geometry_errors
+from fieldsim.case.arrangement import arrangement_of, geometry_errors, up_of
 from fieldsim.case.materials import Material
 from fieldsim.case.model import Case, Rain, Source
 from fieldsim.physics import water
@@ -21,6 +22,14 @@ from geometries.cap import Cap
 STANDARD_DROP = Cap.of_volume(water.STANDARD_DROP[0], math.radians(water.STANDARD_DROP[1]))
 # Rain from every side comes from these, in degrees.
 AZIMUTHS = range(0, 360, 45)
+
+
+class LimitedField(NamedTuple):
+    """Where one of the user's own limits applies. One of the two names is empty."""
+
+    region: str
+    surface: str
+    over_mm: float | None
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,12 @@ class Problem:
     """Of each of the arrangement's phases, at 1 V of the source."""
     mesh_potentials: tuple[complex, ...] = (1 + 0j,)
     """Those that the mesh is refined for. A withstand test keeps the mesh of the part in service."""
+    limited: tuple[LimitedField, ...] = ()
+
+    @property
+    def limited_surfaces(self) -> tuple[str, ...]:
+        """The parts on whose surface the mesh must resolve the peak, even if that is not their region's."""
+        return tuple(dict.fromkeys(each.surface for each in self.limited if each.surface and not each.over_mm))
 
     @property
     def air(self) -> Surface:
@@ -60,7 +75,8 @@ class Problem:
     @property
     def mesh_key(self) -> tuple[object, ...]:
         """Problems with equal mesh keys share a first mesh. An adaptive one is refined anew for other fields."""
-        return self.arrangement, (self.permittivities, self.mesh_potentials) if self.arrangement.adaptive else ()
+        refined_for = self.permittivities, self.mesh_potentials, self.limited_surfaces
+        return self.arrangement, refined_for if self.arrangement.adaptive else ()
 
     @property
     def mesh_density(self) -> float:
@@ -78,6 +94,7 @@ def problem_of(case: Case) -> Problem:
         surfaces = surface_states(case, arrangement)
     drop = case.droplets.cap if case.droplets.layout == "anywhere" else None
     rain = rainfall_of(case) if case.rain and case.rain.rate_mm_min else None
+    limits = case.rating.limits.values() if case.rating else ()
     return Problem(
         arrangement,
         case.materials,
@@ -87,13 +104,15 @@ def problem_of(case: Case) -> Problem:
         rain=rain,
         potentials=case.potentials,
         mesh_potentials=case.potentials,
+        limited=tuple(LimitedField(each.region or "", each.surface or "", each.over_mm) for each in limits),
     )
 
 
 def rainfall_of(case: Case) -> Rainfall:
     """Return the directions of the case's rain, or of the standard rain. Azimuths start at the axis that follows up."""
-    rain, axis = case.rain or Rain(), "xyz".index(case.up[-1])
-    up, ahead, aside = np.roll(np.eye(3), -axis, axis=0) * [[-1 if case.up[0] == "-" else 1], [1], [1]]
+    rain, upwards = case.rain or Rain(), up_of(case)
+    axis = "xyz".index(upwards[-1])
+    up, ahead, aside = np.roll(np.eye(3), -axis, axis=0) * [[-1 if upwards[0] == "-" else 1], [1], [1]]
     tilt, turns = (
         math.radians(max(rain.angle_deg, water.LEAST_ANGLE)),
         np.radians(AZIMUTHS if rain.azimuth_deg is None else [rain.azimuth_deg]),

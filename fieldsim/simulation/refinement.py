@@ -70,7 +70,8 @@ def refined_until_accurate(
         is_rough = arrangement.adaptive and not errors
         # After a refinement, the likeliest places on the edges have been tried.
         lead = np.inf if errors else 0.0 if is_rough else BUILT_IN_EDGE_LEAD
-        estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, AIM * tolerance, lead)
+        aim, surfaces = AIM * tolerance, problem.limited_surfaces
+        estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, aim, lead, surfaces)
         accurate = estimate.error_without_peaks <= tolerance and estimate.error <= (tolerance if is_rough else of_peaks)
         on_path = estimate.path_spots() if arrangement.adaptive and (is_rough or not accurate) else []
         unsettled = estimate.error_without_peaks > tolerance or estimate.error_without_solids > of_peaks

@@ -1,4 +1,4 @@
-"""The value of a key at which a part just passes."""
+"""The values of some keys at which a part just passes."""
 
 import lazy_loader
 

@@ -8,12 +8,11 @@ from functools import partial
 import pandas as pd
 
 from fieldsim.case.model import Case
-from fieldsim.case.parse import changed, located
-from fieldsim.errors import InputError
+from fieldsim.case.parse import changed
+from fieldsim.errors import InputError, located
 from fieldsim.progress import Progress
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.sizing.question import Question
-from fieldsim.sizing.search import least
 from fieldsim.sizing.solving import answer, check_askable
 from fieldsim.solver.threads import one_thread
 from fieldsim.sweeps import engine
@@ -30,8 +29,8 @@ def design_curve(
     base: Case, question: Question, points: Points, model: Model, workers: Workers, progress: Progress
 ) -> pd.DataFrame:
     """The content of design.csv."""
-    if question.key in points.keys:
-        raise InputError(f"{question.key} is in both `find=` and `vary=`. Keep one.")
+    if both := question.spans.keys() & points.keys:
+        raise InputError(f"{min(both)} is in both `find=` and `vary=`. Keep one.")
     if len(points) > MAX_POINTS:
         raise InputError(f"This curve has {len(points):,} points, past the limit of {MAX_POINTS:,}.")
     batches, rows = [], defaultdict[str, Record](dict)
@@ -44,15 +43,17 @@ def design_curve(
     for done, (number_text, record) in enumerate(engine.run(partial(_answers, question, model), batches, workers), 1):
         rows[number_text] |= record
         progress("designing", done, len(batches))
-    columns = [*points.keys, question.key, "margin", "governing", "safe_side", "trials", "status", "note"]
+    columns = [*points.keys, *question.keys, "margin", "governing", "safe_side", "trials", "status", "note"]
     return pd.DataFrame(rows.values(), columns=columns)
 
 
 def _point(base: Case, changes: Mapping[str, object], question: Question) -> Case:
-    """The point need not suit the base's own value of the key that is sought, so long as it suits an end."""
-    for end in (question.span.high, question.span.low):
+    """The point need not suit the base's own values of the keys that are sought, so long as it suits other ones."""
+    for share in (1.0, 0.0, 0.5):
         try:
-            return changed(base, {**changes, question.key: end})
+            return changed(
+                base, {**changes, **{key: span.rounded(span.at(share)) for key, span in question.spans.items()}}
+            )
         except InputError:
             continue
     return changed(base, changes)
@@ -66,12 +67,12 @@ def _answers(question: Question, model: Model, batch: dict[str, Case]) -> Iterat
         except Exception as error:  # one point must not take the others with it
             yield number, failure(error)
             continue
-        value, trials = found.found.value, found.found.trials
         record = {
-            question.key: value,
-            "margin": least(trials[found.found.best if value is None else value]),
+            **(found.values or {}),
+            question.key: found.value,
+            "margin": found.margin,
             "governing": found.governing,
             "safe_side": found.safe_side,
-            "trials": len(trials),
+            "trials": len(found.trials),
         }
-        yield number, record | ({"status": found.note} if value is None else {"status": OK, "note": found.note})
+        yield number, record | ({"status": OK, "note": found.note()} if found.passes else {"status": found.note()})

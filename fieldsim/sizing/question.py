@@ -1,54 +1,120 @@
-"""What `design` is asked: a key, its range, and the margin to reach."""
+"""What `design` is asked: the keys with their ranges, the margin to reach, and what to minimise."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from fieldsim.case.keys import check_key, settings
+from fieldsim.case.check_names import ARC, CHECKS
+from fieldsim.case.expressions import names_in, parameter_values
+from fieldsim.case.keys import PARAMETERS, check_key, number_kind, settings
+from fieldsim.case.model import Case
 from fieldsim.errors import InputError
-from fieldsim.rating.checks import CHECKS
-from fieldsim.sizing.search import Span
+from fieldsim.sizing.search import Point, Span
 
-# Stands for the margin of arc inception, which is what counts where there is no rating.
-ARC = "arc"
 FORM = "KEY=LOW:HIGH, such as insulator.height_mm=100:400"
+MAX_KEYS = 8
+
+Find = str | Sequence[str] | Mapping[str, Any]
+"""One or several texts "KEY=LOW:HIGH", or the two ends of each key."""
 
 
 @dataclass(frozen=True)
 class Question:
-    key: str
-    span: Span
+    spans: dict[str, Span]
     margin: float
     check: str | None = None
     """The one check that counts, or `ARC`. By default all do."""
+    minimise: str | None = None
+    """One of the keys, or a parameter that depends on them. Without it, the edge of the passing values is sought."""
+
+    @property
+    def key(self) -> str:
+        """The key that is minimised, or else the only one."""
+        return self.minimise or next(iter(self.spans))
+
+    @property
+    def keys(self) -> list[str]:
+        """That key, and then the others that are searched."""
+        return list(dict.fromkeys([self.key, *self.spans]))
+
+    def values(self, point: Point) -> dict[str, float]:
+        return dict(zip(self.spans, point, strict=True))
+
+    def in_words(self, point: Point) -> str:
+        return ", ".join(f"{key} = {value:g}" for key, value in self.values(point).items())
+
+    def objective(self, case: Case, point: Point) -> float:
+        """Return the value of `key` at that point, or NaN if it has none there."""
+        if self.key in (values := self.values(point)):
+            return values[self.key]
+        given = {name: values.get(f"{PARAMETERS}.{name}", each) for name, each in case.parameters.items()}
+        try:
+            return parameter_values(given)[self.key.removeprefix(f"{PARAMETERS}.")]
+        except InputError:
+            return math.nan
 
 
-def question_of(find: str | Mapping[str, Any], margin: float, check: str | None) -> Question:
-    """`find` is "KEY=LOW:HIGH", or gives one key its two ends."""
+def question_of(case: Case, find: Find, margin: float, check: str | None, minimise: str | None = None) -> Question:
     if not (isinstance(margin, Real) and 0 < margin < math.inf):
         raise InputError(f"`margin=` must be a number above 0, not {margin!r}.")
-    if check not in (None, ARC, *CHECKS):
-        raise InputError(f"`check=` is {check!r}. Use one of {', '.join(CHECKS)}, or {ARC} for arc inception.")
-    asked = dict([find.partition("=")[::2]]) if isinstance(find, str) else find
+    checks = [*CHECKS, *(case.rating.limits if case.rating else ())]
+    if check not in (None, ARC, *checks):
+        raise InputError(f"`check=` is {check!r}. Use one of {', '.join(checks)}, or {ARC} for arc inception.")
+    spans: dict[str, Span] = {}
+    for key, low, high in _ranges(find):
+        if key in spans:
+            raise InputError(f"{key} is given twice to `find=`. Keep one.")
+        spans[key] = _span(case, key, low, high)
+    if not 0 < len(spans) <= MAX_KEYS:
+        raise InputError(f"`find=` has {len(spans)} keys. Give 1 to {MAX_KEYS}, each as {FORM}.")
+    if minimise is None and len(spans) > 1:
+        raise InputError(
+            "Many sets of values can pass. Say with `minimise=` which key should be as small as possible, such as "
+            f"{next(iter(spans))}."
+        )
+    if minimise is not None and not _follows(case, minimise := check_key(minimise.strip()), spans):
+        raise InputError(
+            f"`minimise=` is {minimise}, which the search does not change. Name one of {', '.join(spans)}, or a "
+            "parameter that is an expression of those."
+        )
+    return Question(spans, float(margin), check, minimise)
+
+
+def _ranges(find: Find) -> list[tuple[str, float, float]]:
     try:
-        ((key, ends),) = asked.items()
-        low, high = sorted(map(float, ends.split(":") if isinstance(ends, str) else ends))
+        texts = [find] if isinstance(find, str) else find
+        asked = find.items() if isinstance(find, Mapping) else (each.partition("=")[::2] for each in texts)
+        ranges = []
+        for key, ends in asked:
+            low, high = sorted(map(float, ends.split(":") if isinstance(ends, str) else ends))
+            ranges.append((key.strip(), low, high))
     except (AttributeError, TypeError, ValueError):
-        raise InputError(f"`find=` is {find!r}. Give one key and its range as {FORM}.") from None
-    info = settings()[key := check_key(key.strip())]
-    kind = next((each for each in (int, float) if each in (info.annotation, *get_args(info.annotation))), None)
-    if kind is None:
+        raise InputError(f"`find=` is {find!r}. Give each key and its range as {FORM}.") from None
+    return ranges
+
+
+def _span(case: Case, key: str, low: float, high: float) -> Span:
+    if key in case.parameters:
+        raise InputError(f"{key} is not a setting. Did you mean {PARAMETERS}.{key}?")
+    if not (kind := number_kind(case, check_key(key))):
         raise InputError(f"{key} is no number, so it has no value to find. Give its choices to `vary=`.")
     if not (math.isfinite(low + high) and low < high):
         raise InputError(f"{key}: the range from {low:g} to {high:g} needs two finite ends that differ.")
+    allowed: Any = Annotated[(kind, None, *settings()[key].metadata)]
     for end in (low, high):
         try:
-            TypeAdapter(Annotated[(kind, None, *info.metadata)]).validate_python(end)
+            TypeAdapter(allowed).validate_python(end)
         except ValidationError as error:
             cure = error.errors()[0]["msg"].replace("Input", "It")
             raise InputError(f"{key} = {end:g} is not allowed as an end of the range. {cure}.") from None
-    return Question(key, Span(kind(low), kind(high), kind is int), float(margin), check)
+    return Span(kind(low), kind(high), kind is int)
+
+
+def _follows(case: Case, key: str, searched: Mapping[str, Span]) -> bool:
+    """Return whether a key is one of those that are searched, or a parameter that depends on one."""
+    uses = names_in(case.parameters.get(key.removeprefix(f"{PARAMETERS}."), 0.0))
+    return key in searched or any(_follows(case, f"{PARAMETERS}.{name}", searched) for name in uses)

@@ -3,11 +3,15 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from geometries.arrays import Floats
 
+Values = TypeVar("Values", float, Floats)
+Point = tuple[float, ...]
+"""A value for each key that is searched."""
 Margins = Mapping[str, float]
 """By check. Empty where the value gives no part that can be built."""
 
@@ -30,22 +34,36 @@ class Span:
     def logarithmic(self) -> bool:
         return self.high >= LOG_FROM * self.low > 0
 
-    def scaled(self, values: Floats) -> Floats:
+    def scaled(self, values: Values) -> Values:
         return np.log(values) if self.logarithmic else values
 
     def between(self, a: float, b: float, count: int) -> Floats:
         return (np.geomspace if self.logarithmic else np.linspace)(a, b, count)
+
+    def at(self, shares: Values) -> Values:
+        """Return the values at those shares of the range, on its own scale."""
+        low, high = self.low, self.high
+        return low * (high / low) ** shares if self.logarithmic else low + (high - low) * shares
+
+    def share_of(self, values: Values) -> Values:
+        low, high = self.scaled(np.array([self.low, self.high], float))
+        return (self.scaled(values) - low) / (high - low)  # type: ignore[no-any-return]
+
+    def snapped(self, shares: Floats) -> Floats:
+        """Return the shares of the nearest values that are allowed."""
+        return self.share_of(self.at(shares).round()) if self.whole else shares
 
     def tolerance(self, value: float) -> float:
         width = self.high - self.low
         floor = 0.0 if self.low > 0 else LEAST_RANGE_TOLERANCE * width
         return 1 if self.whole else max(min(TOLERANCE * abs(value), RANGE_TOLERANCE * width), floor)
 
-    def rounded(self, value: float) -> float:
-        """To the fewest digits that keep it within a sixth of the tolerance."""
+    def rounded(self, value: float, finer: float = 1.0) -> float:
+        """Return it with the fewest digits that keep it within a sixth of the tolerance, or that many times `finer`."""
         if self.whole:
             return round(value)
-        return min(max(round(float(value), -math.floor(math.log10(self.tolerance(value) / 3))), self.low), self.high)
+        digits = -math.floor(math.log10(self.tolerance(value) / 3 / finer))
+        return min(max(round(float(value), digits), self.low), self.high)
 
 
 @dataclass(frozen=True)

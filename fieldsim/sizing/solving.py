@@ -1,74 +1,30 @@
 """Answering one design question about one case."""
 
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
+from fieldsim.case.check_names import ARC
 from fieldsim.case.model import Case
 from fieldsim.case.parse import changed
 from fieldsim.errors import InputError, SolveError
 from fieldsim.progress import Progress, silent
 from fieldsim.rating.assessment import Assessment, assess
 from fieldsim.simulation.evaluator import Evaluator
-from fieldsim.simulation.problem import problem_of
-from fieldsim.sizing.question import ARC, Question
-from fieldsim.sizing.search import Found, Margins, least, search
+from fieldsim.sizing.answer import Answer
+from fieldsim.sizing.optimum import Optimiser, most_runs
+from fieldsim.sizing.question import Question
+from fieldsim.sizing.search import Margins, Point, least, search
 from predictor.model import Model
 
-
-@dataclass(frozen=True, eq=False)
-class Answer:
-    question: Question
-    found: Found
-    refusals: dict[float, str]
-    """Why a value that was tried gives no part."""
-    assessment: Assessment
-    """Of the answer or, if there is none, of the value that came closest."""
-
-    @property
-    def governing(self) -> str:
-        """The check that fails just beyond the answer, or else the one with the least margin."""
-        trials, found = self.found.trials, self.found
-        margins = next(trials[x] for x in (found.beyond, found.value, found.best) if x is not None and trials[x])
-        return min(margins, key=margins.__getitem__)
-
-    @property
-    def safe_side(self) -> str | None:
-        """It is "above" or "below" the answer."""
-        value, beyond = self.found.value, self.found.beyond
-        if value is None:
-            return None
-        return "above" if (value == self.question.span.low if beyond is None else value > beyond) else "below"
-
-    @property
-    def note(self) -> str:
-        key, span, found = self.question.key, self.question.span, self.found
-        limit = "the margin of arc inception" if self.governing == ARC else f"the check {self.governing}"
-        if found.value is None:
-            return (
-                f"No value of {key} from {span.low:g} to {span.high:g} reaches a margin of {self.question.margin:g}: "
-                f"{limit} stops it. The closest is {least(found.trials[found.best]):.3g}, at {found.best:g}."
-            )
-        if found.beyond is None:
-            text = f"The range ends at {found.value:g}, which still passes. Widen it to find the limit."
-        elif found.beyond in self.refusals:
-            text = f"{found.beyond:g} gives no part. {self.refusals[found.beyond]}"
-        else:
-            text = f"At {found.beyond:g}, {limit} falls short."
-        failing = (value for value, margins in found.trials.items() if least(margins) < self.question.margin)
-        if later := [value for value in failing if (value > found.value) == (self.safe_side == "above")]:
-            text += f" It fails again at {min(later, key=lambda value: abs(value - (found.value or 0))):g}."
-        verdict = self.assessment.verdict
-        return f"{text} {verdict.note}" if verdict and verdict.note else text
-
-    def trial_rows(self) -> list[dict[str, Any]]:
-        return [
-            {"value": value, "margin": least(margins), "margins": dict(margins), "refusal": self.refusals.get(value)}
-            for value, margins in self.found.trials.items()
-        ]
+# So many trials in a row that cannot be solved end a search, since the fault is then unlikely to be their shape.
+MAX_FAILURES = 3
 
 
 def check_askable(case: Case, question: Question) -> None:
-    if not (case.rating or case.applied_kv or question.key.startswith(("rating.", "source.voltage_kv"))):
+    if not (
+        case.rating
+        or case.applied_kv
+        or any(key.startswith(("rating.", "source.voltage_kv")) for key in question.spans)
+    ):
         raise InputError("There is no margin to reach. Give the case a [rating], or a source.voltage_kv.")
 
 
@@ -82,32 +38,62 @@ def _margins(found: Assessment, only: str | None) -> Margins:
     return {only: known[only]}
 
 
-def answer(case: Case, question: Question, model: Model, evaluator: Evaluator, progress: Progress = silent) -> Answer:
+class _Trials:
     """Every trial is a full run, and only the likeliest answer's is kept."""
-    key, refusals = question.key, dict[float, str]()
-    passed: dict[float, Assessment] = {}
 
-    def assessed(value: float, trial: Case) -> Assessment:
-        progress(f"trying {key} = {value:g}")
+    def __init__(self, case: Case, question: Question, model: Model, evaluator: Evaluator, progress: Progress) -> None:
+        self._case, self._question, self._progress = case, question, progress
+        self._assess = partial(assess, evaluator=evaluator, model=model)
+        self._made: dict[Point, Margins] = {}
+        self._refusals: dict[Point, str] = {}
+        self._kept: dict[Point, Assessment] = {}
+        self._failures = 0
+
+    def _assessed(self, point: Point) -> Assessment:
+        return self._assess(changed(self._case, self._question.values(point)))
+
+    def margins_at(self, point: Point) -> Margins:
+        question, self._made[point] = self._question, {}
+        self._say(point)
         try:
-            return assess(trial, evaluator, model)
+            found = self._assessed(point)
         except (InputError, SolveError) as error:
-            raise type(error)(f"{key} = {value:g}: {error}") from error
-
-    def margins_at(value: float) -> Margins:
-        try:
-            problem_of(trial := changed(case, {key: value}))
-        except InputError as error:
-            refusals[value] = str(error)
+            self._failures += isinstance(error, SolveError)
+            if self._failures == MAX_FAILURES:
+                raise SolveError(f"{question.in_words(point)}: {error}") from error
+            self._refusals[point] = str(error)
             return {}
-        margins = _margins(found := assessed(value, trial), question.check)
-        if least(margins) >= question.margin:
-            passed.clear()
-            passed[value] = found
-        return margins
+        self._made[point], self._failures = _margins(found, question.check), 0
+        is_worse = question.minimise and any(self._objective(each) < self._objective(point) for each in self._kept)
+        if least(self._made[point]) >= question.margin and not is_worse:
+            self._kept = {point: found}
+        return self._made[point]
 
-    found = search(margins_at, question.span, question.margin)
-    if len(refusals) == len(found.trials):
-        raise InputError(f"No value of {key} in the range gives a case. {refusals[question.span.high]}")
+    def _objective(self, point: Point) -> float:
+        return self._question.objective(self._case, point)
+
+    def _say(self, point: Point) -> None:
+        question = self._question
+        if not question.minimise:
+            return self._progress(f"trying {question.in_words(point)}")
+        best = next((f"the least {question.key} so far is {self._objective(each):.4g}" for each in self._kept), "")
+        runs = len(self._made) - len(self._refusals) - 1
+        return self._progress(best or "looking for a part that passes", runs, most_runs(len(point)))
+
+    def answer(self, point: Point, beyond: Point | None = None) -> Answer:
+        if point in self._refusals:
+            keys, last = " and ".join(self._question.spans), self._question.in_words(point)
+            raise InputError(f"No value of {keys} in the range gives a case. At {last}: {self._refusals[point]}")
+        assessment = self._kept.get(point) or self._assessed(point)
+        return Answer(self._question, self._made, self._refusals, point, assessment, beyond)
+
+
+def answer(case: Case, question: Question, model: Model, evaluator: Evaluator, progress: Progress = silent) -> Answer:
+    trials, spans = _Trials(case, question, model, evaluator, progress), list(question.spans.values())
+    if question.minimise:
+        return trials.answer(
+            Optimiser(trials.margins_at, partial(question.objective, case), spans, question.margin).best()
+        )
+    found = search(lambda value: trials.margins_at((value,)), spans[0], question.margin)
     shown = found.best if found.value is None else found.value
-    return Answer(question, found, refusals, passed.get(shown) or assessed(shown, changed(case, {key: shown})))
+    return trials.answer((shown,), None if found.beyond is None else (found.beyond,))

@@ -14,46 +14,47 @@ from fieldsim.solver.basis import basis
 from fieldsim.solver.space import Ordered, Space
 from geometries.arrays import Floats, Indices, dot
 from geometries.elements import adjugate, element
+from geometries.meshing.mesh import TaggedMesh
 
 # Cells per block, so that the temporaries stay in the processor's cache.
 BLOCK = 2048
 
 
-def stiffness(points: Floats, cells: Ordered, space: Space) -> sparse.csr_array:
+def stiffness(mesh: TaggedMesh, cells: Ordered, space: Space) -> sparse.csr_array:
     """∫ ∇u·∇v over cells, or the same with tangential gradients over facets."""
     shape = element(cells.nodes.shape[1])
     # The axisymmetric weight varies within a cell, so there no cell is integrated as a straight one.
-    curved = shape.is_curved(points, cells.nodes) | (points.shape[1] == 2)
+    curved = shape.is_curved(mesh.points, cells.nodes) | mesh.is_axisymmetric
     cells = cells[np.argsort(cells.dofs[:, -1] + space.size * curved)]
     signs, count, first_curved = cells.signs, len(curved), int(np.count_nonzero(~curved))
     entries = np.empty((count, len(np.tril_indices(cells.dofs.shape[1])[0])))
     for start, stop, is_curved in ((0, first_curved, False), (first_curved, count, True)):
         xi, tensor = _reference_tensor(shape.dimension, space.order, is_curved)
         for rows in _blocks(start, stop, BLOCK * 4 // (len(xi) + 3)):
-            inverse_metric, measure = metric(points, cells.nodes[rows], xi, signs[rows])
+            inverse_metric, measure = metric(mesh, cells.nodes[rows], xi, signs[rows])
             factors = inverse_metric[np.triu_indices(shape.dimension)] * measure
             np.matmul(factors.reshape(len(tensor), -1).T, tensor, out=entries[rows])
     return _summed(entries, cells.dofs, space)
 
 
-def open_boundary(points: Floats, facets: Ordered, space: Space, centre: Floats) -> sparse.csr_array:
+def open_boundary(mesh: TaggedMesh, facets: Ordered, space: Space, centre: Floats) -> sparse.csr_array:
     """∫ u v |r·n| / r² over far facets, where r runs from the centre. On a sphere about it, that is ∫ u v / r."""
-    shape, nodes = element(facets.nodes.shape[1]), points[facets.nodes]
+    shape, nodes = element(facets.nodes.shape[1]), mesh.points[facets.nodes]
     functions = basis(shape.dimension, space.order)
     xi, weights = functions.quadrature
     values = functions.values(xi)
     r = (shape.values(xi) @ nodes - centre).transpose(1, 0, 2)
     normals = np.array([shape.normals(nodes, np.tile(each, (len(nodes), 1))) for each in xi])
-    weighted = metric(points, facets.nodes, xi)[1] * weights[:, None] * np.abs(dot(r, normals)) / dot(r, r)
+    weighted = metric(mesh, facets.nodes, xi)[1] * weights[:, None] * np.abs(dot(r, normals)) / dot(r, r)
     return _summed(weighted.T @ _half(values[:, :, None] * values[:, None]), facets.dofs, space)
 
 
-def metric(points: Floats, cells: Indices, xi: Floats, signs: Floats | int = 1) -> tuple[Floats, Floats]:
+def metric(mesh: TaggedMesh, cells: Indices, xi: Floats, signs: Floats | int = 1) -> tuple[Floats, Floats]:
     """(JᵀJ)⁻¹ [axis, axis, point, cell] and the measure per reference measure [point, cell].
 
     `signs` is -1 for a cell whose nodes are in mirror order.
     """
-    shape = element(cells.shape[1])
+    shape, points = element(cells.shape[1]), mesh.points
     jacobian = shape.jacobians(points, cells, xi)
     if len(jacobian) == shape.dimension:
         cofactors, measure = adjugate(jacobian)
@@ -65,7 +66,7 @@ def metric(points: Floats, cells: Indices, xi: Floats, signs: Floats | int = 1) 
         cofactors, determinant = adjugate(np.einsum("xa...,xb...->ab...", jacobian, jacobian))
         inverse, measure = cofactors / determinant, np.sqrt(determinant)
     if len(jacobian) == 2:
-        measure = measure * 2 * np.pi * (shape.values(xi) @ points[cells.T, 1])
+        measure = measure * mesh.breadth(shape.values(xi) @ points[cells.T, 1])
     return inverse, measure
 
 

@@ -63,9 +63,9 @@ class System:
 
     def with_films(self, films: Mapping[str, Indices]) -> "System":
         """Return the same system with more films, on any facets of the mesh."""
-        wider, points = copy(self), self.mesh.points
+        wider, mesh = copy(self), self.mesh
         wider.boundaries = replace(self.boundaries, films=(*self.boundaries.films, *films))
-        added = {name: assembly.stiffness(points, self.space.ordered(each), self.space) for name, each in films.items()}
+        added = {name: assembly.stiffness(mesh, self.space.ordered(each), self.space) for name, each in films.items()}
         wider.terms = self.terms | added
         return wider
 
@@ -77,8 +77,8 @@ class System:
         simplices = space.cells[mesh.regions[name]] if name in mesh.regions else space.ordered(mesh.faces[name])
         if name in self.boundaries.open:
             centre = np.array(self.boundaries.centre[: mesh.dimension])
-            return assembly.open_boundary(mesh.points, simplices, space, centre)
-        return assembly.stiffness(mesh.points, simplices, space)
+            return assembly.open_boundary(mesh, simplices, space, centre)
+        return assembly.stiffness(mesh, simplices, space)
 
     @cached_property
     def cell_dofs(self) -> Indices:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from fieldsim.case.model import Case
-from fieldsim.case.parse import changed, located
-from fieldsim.errors import InputError
+from fieldsim.case.parse import changed
+from fieldsim.errors import InputError, located
 from fieldsim.rating.duty import Duty, conditions_of, duty_of
 from fieldsim.simulation.problem import Problem, problem_of
 from fieldsim.sweeps.tables import SEED

@@ -10,8 +10,8 @@ import pandas as pd
 from fieldsim.case.key_columns import key_columns, row_changes, say_not_applied
 from fieldsim.case.keys import flattened
 from fieldsim.case.model import Case
-from fieldsim.case.parse import build_case, changed, located
-from fieldsim.errors import InputError
+from fieldsim.case.parse import build_case, changed
+from fieldsim.errors import InputError, located
 from fieldsim.files.names import matching
 from fieldsim.files.tables import Table
 from fieldsim.progress import Progress

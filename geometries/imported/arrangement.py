@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -13,10 +13,10 @@ from geometries.arrangement import OUTER_ROLES, Arrangement
 from geometries.arrays import Floats, Point
 from geometries.errors import GeometryError
 from geometries.imported.files import MM_PER_UNIT, GeometryFile
-from geometries.imported.parts import Inventory, listed
+from geometries.imported.parts import FilePart, Inventory, listed
 from geometries.meshing.mesh import TaggedMesh
 from geometries.specimen import Role, Specimen
-from geometries.symmetry import Axial, Symmetry
+from geometries.symmetry import Flat, Symmetry
 
 ROLES = {
     "live": Role.LIVE,
@@ -29,12 +29,17 @@ ROLES = {
 }
 # Of the whole model, in mm. Below the second, a file's own word for its unit is not taken.
 SIZES, DOUBTFUL_BELOW = (0.2, 200_000.0), 5.0
+# Drafting programs say metres or inches by default. A DXF file that this makes larger [mm] was likely drawn in mm.
+DOUBTFUL_ABOVE = 5000.0
 
 
-def is_doubtful(file: GeometryFile, inventory: Inventory) -> bool:
-    """Return whether a file is so small that its numbers may be metres, although its header names a smaller unit."""
-    unit = file.stated_unit
-    return unit in ("mm", "cm", "in") and MM_PER_UNIT[unit] * inventory.size < DOUBTFUL_BELOW
+def is_doubtful(file: GeometryFile, size: float) -> bool:
+    """Return whether the unit in a file's header is not to be believed, given its size in its own numbers."""
+    if (unit := file.stated_unit) not in MM_PER_UNIT:
+        return False
+    if file.kind == "dxf" and unit in ("m", "in") and MM_PER_UNIT[unit] * size > DOUBTFUL_ABOVE:
+        return True
+    return unit != "m" and MM_PER_UNIT[unit] * size < DOUBTFUL_BELOW
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +49,8 @@ class Imported(Arrangement):
     file: GeometryFile
     unit: str | None
     axis: str | None
+    depth: float = 0.0
+    """Of a planar section."""
     parts: tuple[tuple[str, str], ...]
     """The name of each part, with one of `parts.ROLES`."""
     phases: tuple[tuple[str, ...], ...] = ()
@@ -59,15 +66,37 @@ class Imported(Arrangement):
 
     @property
     def shape(self) -> str:
-        return f"file {self.file.sha256[:12]}"
+        return f"file {self.file.sha256[:12]}" + " as a planar section" * bool(self.depth)
 
     @property
     def description(self) -> str:
-        return f"{self.file.name}, turned about {self.axis}" if self.axis else self.file.name
+        return ", ".join(filter(None, [self.file.name, self.section]))
+
+    @property
+    def section(self) -> str:
+        """How a flat file or a drawing is solved, in a few words."""
+        return f"turned about {self.axis}" if self.axis else f"planar, {self.depth:g} mm deep" * bool(self.depth)
+
+    def shown_parts(self) -> dict[int, FilePart]:
+        """Return the parts as a picture shows them, by their places in the inventory."""
+        return dict(enumerate(self.inventory.parts))
+
+    def as_solved(self) -> dict[FilePart, str]:
+        """Return the parts that are not left out, in mm, each with its name in the case."""
+        return {
+            replace(part, points=self.scale * part.points, measure=self.scale**part.dimension * part.measure): key
+            for number, part in self.shown_parts().items()
+            if (key := self.keys[number]) and dict(self.parts)[key] != "ignore"
+        }
 
     def surface_length(self, solid: str) -> float:
         solids = [part.points for part, key in zip(self.inventory.parts, self.keys, strict=True) if key == solid]
-        return self.scale * max((float((p.max(0) - p.min(0)).max()) for p in solids), default=self.inventory.size)
+        return self.scale * max((float((p.max(0) - p.min(0)).max()) for p in solids), default=self.size)
+
+    @property
+    def size(self) -> float:
+        """In the file's own numbers."""
+        return self.inventory.size
 
     @property
     def scale(self) -> float:
@@ -75,8 +104,8 @@ class Imported(Arrangement):
         return MM_PER_UNIT[self.unit or self.file.stated_unit or ""] if self.file.stated_unit != "other" else 1.0
 
     @cached_property
-    def placement(self) -> Axial | None:
-        return self.inventory.placement(self.axis, self.scale)
+    def placement(self) -> Flat | None:
+        return self.inventory.placement(self.axis, self.depth, self.scale)
 
     @cached_property
     def keys(self) -> list[str | None]:
@@ -109,6 +138,9 @@ class Imported(Arrangement):
         self._check_unit()
         _ = self.placement
         self.check_roles()
+        self.check_potentials()
+
+    def check_potentials(self) -> None:
         roles = dict(self.parts).values()
         if "live" not in roles:
             raise GeometryError('geometry.parts has no live conductor. Give a part the role "live".')
@@ -133,7 +165,7 @@ class Imported(Arrangement):
             )
 
     def _check_unit(self) -> None:
-        name, stated, size = self.file.name, self.file.stated_unit, self.inventory.size
+        name, stated, size = self.file.name, self.file.stated_unit, self.size
         if self.unit is None and stated is None:
             raise GeometryError(
                 f"geometry.unit is missing, and {name} states none. It is {size:.4g} across: give m, cm, mm or in."
@@ -141,12 +173,17 @@ class Imported(Arrangement):
         if self.unit and stated == "other":
             raise GeometryError(f"geometry.unit: {name} states other units, which are converted. Remove the key.")
         size *= self.scale
+        if self.file.kind == "drawing" and not SIZES[0] <= size <= SIZES[1]:
+            raise GeometryError(
+                f"geometry.parts: the drawing is {size:.4g} mm across, and only sizes from {SIZES[0]:g} mm to "
+                f"{SIZES[1] / 1000:g} m are solved. Give its lengths in mm."
+            )
         if stated == "other" and not SIZES[0] <= size <= SIZES[1]:
             raise GeometryError(
                 f"{name} is {size:.4g} mm across by its header's unit, and only sizes from {SIZES[0]:g} mm to "
                 f"{SIZES[1] / 1000:g} m are solved. Export it again with the right unit."
             )
-        if not SIZES[0] <= size <= SIZES[1] or (self.unit is None and is_doubtful(self.file, self.inventory)):
+        if not SIZES[0] <= size <= SIZES[1] or (self.unit is None and is_doubtful(self.file, self.size)):
             source = f'geometry.unit = "{self.unit}"' if self.unit else f"its header's unit, {stated}"
             raise GeometryError(
                 f"{name} is {size:.4g} mm across by {source}. Give the geometry.unit that its numbers are in. "
@@ -161,6 +198,7 @@ class Imported(Arrangement):
         return {self.own_name(name): role for name, role in own.items()} | given
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
+        mesh = replace(mesh, depth=self.depth)
         bare = Specimen(mesh, self.roles, self.symmetry_of(mesh), path_height=self.path_height, cut_ends=self.cut_ends)
         bare = imported.faces.with_phases(bare, self.phases)
-        return imported.faces.completed(bare, film=self.own_name("film"))
+        return imported.faces.completed(bare, self.own_name("film"), partial(self.piece_names, symmetry=bare.symmetry))

@@ -39,12 +39,15 @@ from geometries.meshing.scene import (
     Solid,
     around,
     domain_outline,
+    plane_outline,
 )
 from geometries.specimen import Specimen
-from geometries.symmetry import Axial, Mirror, Symmetry
+from geometries.symmetry import Axial, Flat, Mirror, Symmetry
 
 # For each dimension: the far sphere's radius over the model's, and how fast cells grow.
 FAR, GROWTH = {2: 12.0, 3: 7.0}, {2: 0.3, 3: 0.55}
+# A planar section's field fades more slowly, and its far circle lets no flux through.
+FAR_IN_A_PLANE = 40.0
 # How much larger cubic cells are in 3D. A section keeps its small cells, which cost little and give truer routes.
 CUBIC_SIZES = SizeFactors(size=2.0, growth=1.55, largest=1.5)
 # Solids that overlap or miss each other by less than this are joined: in mm, and as a share of the model.
@@ -92,7 +95,7 @@ class ImportedCad(Imported):
 
     @property
     def _weld(self) -> float:
-        return min(WELD, WELD_SHARE * self.scale * self.inventory.size)
+        return min(WELD, WELD_SHARE * self.scale * self.size)
 
     def _named(self, *roles: str) -> list[tuple[int, str]]:
         """The numbers and keys of the parts that have these roles."""
@@ -158,12 +161,12 @@ class ImportedCad(Imported):
             imported.open_boundary.check_open_boundary(specimen, self.file.name)
         return specimen
 
-    def _bounds(self, placement: Axial | None) -> tuple[Floats, Floats]:
+    def _bounds(self, placement: Flat | None) -> tuple[Floats, Floats]:
         """The middle of the parts in the mesh's coordinates, and their points from there."""
         points = self.scale * np.vstack([part.points for part in self._bodies])
         if placement:
             points = np.pad(placement.folded(points), ((0, 0), (0, 1)))
-        middle = (points.min(axis=0) + points.max(axis=0)) / 2 * ((1, 0, 0) if placement else 1)
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2 * ((1, 0, 0) if isinstance(placement, Axial) else 1)
         return middle, points - middle
 
     def _gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
@@ -231,24 +234,22 @@ class ImportedCad(Imported):
             yield from islice(self._scenes(None, self._mirror), 3)
         yield from self._scenes(self.placement)
 
-    def _scenes(self, placement: Axial | None, mirror: Mirror | None = None) -> Iterator[Scene]:
-        (middle, points), dimension, roles = self._bounds(placement), 2 if placement else 3, dict(self.parts)
+    def _scenes(self, placement: Flat | None, mirror: Mirror | None = None) -> Iterator[Scene]:
+        (middle, points), dimension, is_round = (
+            self._bounds(placement),
+            2 if placement else 3,
+            isinstance(placement, Axial),
+        )
         if mirror:
             shift = mirror.heights(middle) * np.array(mirror.normal)
             middle, points = middle - shift, points + shift
-        radius = float(np.linalg.norm(points, axis=1).max())
-        size, centre = self.enclosure or min(FAR[dimension] * radius, MAX_RADIUS), (middle[0], middle[1], middle[2])
+        radius, far = float(np.linalg.norm(points, axis=1).max()), FAR_IN_A_PLANE if self.depth else FAR[dimension]
+        size, centre = self.enclosure or min(far * radius, MAX_RADIUS), (middle[0], middle[1], middle[2])
         domain: Solid = Ball(centre, size)
         if placement:
-            domain = Revolved(domain_outline(self.enclosure, size), centre)
+            domain = Revolved((plane_outline if self.depth else domain_outline)(self.enclosure, size), centre)
         elif self.enclosure:
             domain = Box(tuple(middle - size), tuple(middle + size))
-        # Where parts overlap, metal wins over the rest and the smaller over the larger. Air that fills the file loses.
-        order = sorted(
-            self._named(*BODIES, "insulating"),
-            key=lambda each: (roles[each[1]] in CONDUCTORS, -self.inventory.parts[each[0]].measure),
-        )
-        parts = [Part(key, (FileShape(number),), roles[key] in CONDUCTORS) for number, key in order]
         faces = (Face(self.own_name("axis"), (middle[0] - size, 0.0, 0.0), (middle[0] + size, 0.0, 0.0)),)
         sizes = [Refinement(tuple(middle + points.min(axis=0)), tuple(middle + points.max(axis=0)), radius / 5)]
         sizes += self._gap_sizes(radius, placement)
@@ -262,12 +263,12 @@ class ImportedCad(Imported):
         most = 0 if placement else math.sqrt(MAX_TRIANGLES / max(self._triangles(1.0).sum(), 1e-9))
         for finer, weld, least in TRIES:
             scene = Scene(
-                (Part(self.own_name("air"), (domain,)), *parts),
-                faces if placement else (),
+                (Part(self.own_name("air"), (domain,)), *self._scene_parts()),
+                faces if is_round else (),
                 tuple(sizes),
                 GROWTH[dimension] * float(crowding),
                 size / 2.5,
-                axisymmetric=placement is not None,
+                axisymmetric=is_round,
                 outer=self.own_name("outer"),
                 source=CadSource(self.file, _source(self.file, self.scale).scale, placement, weld * self._weld),
                 mirror=mirror,
@@ -278,7 +279,16 @@ class ImportedCad(Imported):
                 scene = scene.resized(CUBIC_SIZES)
             yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=max(turn / finer, min(least, most)))
 
-    def _gap_sizes(self, radius: float, placement: Axial | None) -> Iterator[Refinement]:
+    def _scene_parts(self) -> list[Part]:
+        """Where parts overlap, metal wins over the rest, and the smaller over the larger."""
+        roles = dict(self.parts)
+        order = sorted(
+            self._named(*BODIES, "insulating"),
+            key=lambda each: (roles[each[1]] in CONDUCTORS, -self.inventory.parts[each[0]].measure),
+        )
+        return [Part(key, (FileShape(number),), roles[key] in CONDUCTORS) for number, key in order]
+
+    def _gap_sizes(self, radius: float, placement: Flat | None) -> Iterator[Refinement]:
         """Two curved surfaces stay close over about the root of their clearance times their radius."""
         for _, _, (distance, *ends) in self._gaps():
             for end in np.reshape(ends, (2, 3)) if distance > 0 else ():

@@ -1,5 +1,6 @@
 """The faces of an imported mesh that follow from its regions and conductors."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
 
@@ -26,10 +27,10 @@ def with_phases(specimen: Specimen, phases: tuple[tuple[str, ...], ...]) -> Spec
     return replace(specimen, roles={**specimen.roles, **last}, own_phases=own)
 
 
-def completed(specimen: Specimen, film: str) -> Specimen:
+def completed(specimen: Specimen, film: str, piece_names: Callable[[str, list[Floats]], list[str]]) -> Specimen:
     """Adds a film on each exposed solid, and makes each piece of floating metal a conductor of its own."""
     _check_conductors(specimen)
-    mesh, skin, roles = specimen.mesh, specimen.skin, dict(specimen.roles)
+    mesh, skin, roles, part_of = specimen.mesh, specimen.skin, dict(specimen.roles), {}
     faces = {name: facets for name, facets in mesh.faces.items() if roles[name] != Role.FLOATING}
 
     def unused(name: str) -> str:
@@ -41,16 +42,19 @@ def completed(specimen: Specimen, film: str) -> Specimen:
         facets = specimen.facets(Role.FLOATING)
         piece = _metal_pieces(specimen)[facets[:, 0]]
         owner = np.repeat(names, [len(mesh.faces[name]) for name in names])
-        for number in np.unique(piece):
-            name = unused(str(owner[piece == number][0]))
-            faces[name], roles[name] = facets[piece == number], Role.FLOATING
+        pieces = [piece == number for number in np.unique(piece)]
+        for key in names:
+            own = [facets[each] for each in pieces if owner[each][0] == key]
+            labels = piece_names(key, [mesh.points[each.ravel()] for each in own]) if len(own) > 1 else [key]
+            for label, each in zip(labels, own, strict=False):
+                faces[name := unused(label)], roles[name], part_of[name] = each, Role.FLOATING, key
     wettable = specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.beyond, *FLUIDS) & (skin.face < 0)
     wettable &= _open_to_the_weather(specimen)[skin.nodes[:, -1]]
     solids = np.unique(skin.inside[wettable])
     for solid in solids:
         name = unused(film if len(solids) == 1 else f"{film} on {specimen.names[solid]}")
         faces[name], roles[name] = skin.nodes[wettable & (skin.inside == solid)], Role.WETTABLE
-    return replace(specimen, mesh=replace(mesh, faces=faces), roles=roles)
+    return replace(specimen, mesh=replace(mesh, faces=faces), roles=roles, part_of=part_of)
 
 
 def _open_to_the_weather(specimen: Specimen) -> Mask:

@@ -8,13 +8,22 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 
+from geometries import drawings
 from geometries.errors import GeometryError
 from geometries.imported.step_references import lacks_parts
 
 MAX_BYTES = 100_000_000
 MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "in": 25.4}
-Kind = Literal["step", "brep", "msh"]
-KINDS: dict[str, Kind] = {".step": "step", ".stp": "step", ".brep": "brep", ".brp": "brep", ".msh": "msh"}
+Kind = Literal["step", "brep", "msh", "dxf", "drawing"]
+"""The last stands for the parts that a case draws itself."""
+KINDS: dict[str, Kind] = {
+    ".step": "step",
+    ".stp": "step",
+    ".brep": "brep",
+    ".brp": "brep",
+    ".msh": "msh",
+    ".dxf": "dxf",
+}
 # What a file of each kind has near its start, and what it has only if it is whole.
 MARKS = {
     "step": (b"ISO-10303-21", b"END-ISO-10303-21"),
@@ -35,7 +44,9 @@ class GeometryFile:
 
     @cached_property
     def stated_unit(self) -> str | None:
-        """Only STEP states one. It is "other" for a unit that a case cannot name, or for several."""
+        """Only STEP and DXF state one. It is "other" for a unit that a case cannot name, or for several."""
+        if self.kind == "dxf":
+            return drawings.dxf.unit_of(self.name, self.content)
         if self.kind != "step":
             return None
         units = re.findall(rb"=\s*\(([^;]*?LENGTH_UNIT[^;]*);", self.content)
@@ -55,7 +66,9 @@ def read_file(path: Path) -> GeometryFile:
             f"{path.name} is a script, which could run commands, so it is not read. Save its mesh as .msh in Gmsh."
         )
     if path.suffix.lower() not in KINDS:
-        raise GeometryError(f"{path.name} is of no known kind. Use STEP (.step, .stp), BREP (.brep) or Gmsh's .msh.")
+        raise GeometryError(
+            f"{path.name} is of no known kind. Use STEP (.step, .stp), BREP (.brep), DXF or Gmsh's .msh."
+        )
     if not path.is_file():
         raise GeometryError(f"{path}: no such file.")
     status = path.stat()
@@ -71,7 +84,7 @@ def read_file(path: Path) -> GeometryFile:
 @lru_cache(maxsize=4)
 def _read(path: Path, *_version: int) -> GeometryFile:
     content, kind = path.read_bytes().removeprefix(codecs.BOM_UTF8), KINDS[path.suffix.lower()]
-    start, whole = MARKS[kind]
+    start, whole = MARKS.get(kind, (b"", b""))
     if start not in content[:4096]:
         raise GeometryError(f"{path.name} is not a {kind.upper()} file: it does not start like one. Export it again.")
     if whole not in content:

@@ -35,6 +35,10 @@ class ImportedMesh(Imported):
         self.refuse_unnamed(self.tagging().unnamed())
 
     def check(self) -> None:
+        if self.depth and (planes := [name for name, role in self.parts if role == "symmetry"]):
+            raise GeometryError(
+                f"geometry.parts: {planes[0]!r} cannot be a mirror line of a planar section. Mesh the whole section."
+            )
         super().check()
         self.build()
 

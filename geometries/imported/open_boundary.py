@@ -2,6 +2,7 @@
 
 The solver takes the potential beyond that boundary to fall as 1/r, like that of one charge. What does not fall so is at
 least a dipole, which falls as 1/r². The energy that this misses is estimated here from a field of linear elements.
+In a planar section no flux leaves, so there all that is not constant along the boundary is missed.
 """
 
 import numpy as np
@@ -11,14 +12,14 @@ from scipy.spatial import KDTree
 
 from geometries.arrays import Floats, Indices, dot, lengths
 from geometries.errors import GeometryError
-from geometries.meshing.mesh import flat_normals
+from geometries.meshing.mesh import TaggedMesh, flat_normals
 from geometries.meshing.topology import connected_parts
 from geometries.specimen import CONDUCTORS, EARTHED, Role, Specimen
 
 # The estimate is mostly a third above the true error.
 MAX_ERROR = 0.02
-# A boundary that is this many times as far from the middle as any conductor or solid needs no estimate.
-FAR = 5.0
+# A boundary that is this many times as far from the middle as any conductor or solid is far enough.
+FAR, FAR_IN_A_PLANE = 5.0, 10.0
 # The solids' own permittivities are not known here.
 USUAL_PERMITTIVITY = 3.0
 
@@ -30,9 +31,10 @@ def check_open_boundary(specimen: Specimen, file: str) -> None:
     error, place = open_boundary_error(specimen)
     if error > MAX_ERROR:
         near = (specimen.symmetry.placed(place[None])[0].round(1) + 0.0).tolist()
+        far = FAR_IN_A_PLANE if specimen.mesh.depth else FAR
         raise GeometryError(
             f"{file}: the model ends in open space near {near} mm, which is too close to the conductors. The "
-            f"capacitance would be wrong by roughly {error:.0%}. Extend the air to {FAR:g} times as far from the "
+            f"capacitance would be wrong by roughly {error:.0%}. Extend the air to {far:g} times as far from the "
             'middle as the parts reach. If the model really ends there, set surroundings.kind to "insulating" or '
             '"earthed", or give those faces a role.'
         )
@@ -46,17 +48,17 @@ def open_boundary_error(specimen: Specimen) -> tuple[float, Floats]:
     rays = corners.mean(axis=1) - middle
     inner = specimen.nodes(*CONDUCTORS)
     inner[mesh.cells[specimen.cells(Role.SOLID)]] = True
-    if lengths(rays).min() > FAR * lengths(mesh.points[inner] - middle).max():
+    if lengths(rays).min() > (FAR_IN_A_PLANE if mesh.depth else FAR) * lengths(mesh.points[inner] - middle).max():
         return 0.0, middle
     radii = lengths(rays).clip(min=1e-9)
-    weights = _measures(corners) / radii
-    leaks = weights * np.abs(dot(rays, flat_normals(corners))) / radii
+    weights, falling = _measures(mesh, corners) / radii, np.ones(len(radii)) if mesh.depth else 1 / radii
+    leaks = weights * np.abs(dot(rays, flat_normals(corners))) / radii * (not mesh.depth)
     leaking = np.bincount(facets.ravel(), leaks.repeat(mesh.dimension) / mesh.dimension, len(mesh.points))
     matrix = _stiffness(specimen) + sparse.diags_array(leaking)
     potential = _potential(specimen, matrix)
     values = potential[facets].mean(axis=1)
-    charge = (weights / radii) @ values / (weights / radii**2).sum()
-    missed = weights * (values - charge / radii) ** 2
+    charge = (weights * falling) @ values / (weights * falling**2).sum()
+    missed = weights * (values - charge * falling) ** 2
     return float(missed.sum() / (potential @ (matrix @ potential))), corners[missed.argmax()].mean(axis=0)
 
 
@@ -66,21 +68,21 @@ def _middle(specimen: Specimen) -> Floats:
     live = live[:: len(live) // 2000 + 1]
     gaps, nearest = KDTree(earthed).query(live)
     middle: Floats = (live[gaps.argmin()] + earthed[nearest[gaps.argmin()]]) / 2
-    return middle * (1, 0) if specimen.mesh.dimension == 2 else middle
+    return middle * (1, 0) if specimen.mesh.is_axisymmetric else middle
 
 
-def _measures(corners: Floats) -> Floats:
-    """Return the sizes of straight simplices. In a section those are of the rings that they stand for."""
+def _measures(mesh: TaggedMesh, corners: Floats) -> Floats:
+    """Return the sizes of straight simplices. In a section those are of the rings or bars that they stand for."""
     sides = corners[:, 1:] - corners[:, :1]
     sizes = np.sqrt(np.linalg.det(sides @ sides.transpose(0, 2, 1)).clip(min=0)) / (1, 1, 2, 6)[sides.shape[1]]
-    return np.asarray(sizes * 2 * np.pi * corners[..., 1].mean(axis=1) if corners.shape[2] == 2 else sizes)
+    return np.asarray(sizes * mesh.breadth(corners[..., 1].mean(axis=1)))
 
 
 def _stiffness(specimen: Specimen) -> sparse.csr_array:
     points, cells = specimen.mesh.points, specimen.mesh.cells[:, : specimen.mesh.dimension + 1]
     gradients = np.linalg.inv(points[cells[:, 1:]] - points[cells[:, :1]])
     gradients = np.concatenate([-gradients.sum(axis=2, keepdims=True), gradients], axis=2)
-    weights = _measures(points[cells])
+    weights = _measures(specimen.mesh, points[cells])
     weights[specimen.cells(Role.SOLID)] *= USUAL_PERMITTIVITY
     entries = weights[:, None, None] * (gradients.transpose(0, 2, 1) @ gradients)
     places = cells.repeat(cells.shape[1]), np.tile(cells, cells.shape[1]).ravel()

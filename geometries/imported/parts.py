@@ -11,7 +11,7 @@ import numpy as np
 
 from geometries.arrays import Floats, Indices
 from geometries.errors import GeometryError
-from geometries.symmetry import Axial
+from geometries.symmetry import Axial, Flat, Planar
 
 CONDUCTORS = ("live", "ground", "floating")
 # What else a part can be, by whether it is a body or a face. "solid" stands for any material.
@@ -105,20 +105,29 @@ class Inventory:
         radial = {axis: 3 - axis - normal for axis in range(3) if axis != normal}
         return ["xyz"[axis] for axis, r in radial.items() if self.low[r] > -slack or self.high[r] < slack]
 
-    def placement(self, axis: str | None, scale: float) -> Axial | None:
-        """How a flat file is turned, in mm. None for a file in 3D."""
+    def check_depth(self, depth: float) -> None:
+        """For a flat file that is given no axis."""
+        if not depth:
+            likeliest = max(self.possible_axes(), key="xzy".index, default="y")
+            raise GeometryError(
+                f"{self.name} is flat. If it is half the section of a body of revolution, name its axis, as in "
+                f'geometry.axis = "{likeliest}". If it is a planar section, give its depth, as in '
+                "geometry.depth_mm = 1000."
+            )
+
+    def placement(self, axis: str | None, depth: float, scale: float) -> Flat | None:
+        """Return how a flat file lies in space, in mm. It is None for a file in 3D."""
         if self.dimension == 3:
-            if axis:
-                raise GeometryError(f"geometry.axis turns a flat drawing, but {self.name} is in 3D. Remove it.")
+            if axis or depth:
+                key = "axis" if axis else "depth_mm"
+                raise GeometryError(f"geometry.{key} is for a flat drawing, but {self.name} is in 3D. Remove it.")
             return None
         extents, unit = self.high - self.low, np.eye(3)
         normal = int(extents.argmin())
+        origin = scale * self.low[normal] * unit[normal]
         if axis is None:
-            likeliest = max(self.possible_axes(), key="xzy".index, default="y")
-            raise GeometryError(
-                f"{self.name} is flat, and planar problems are not solved. If it is half the section of a body of "
-                f'revolution, name its axis, as in geometry.axis = "{likeliest}".'
-            )
+            self.check_depth(depth)
+            return Planar(*(tuple(each.tolist()) for each in (origin, *np.delete(unit, normal, axis=0))))
         along = "xyz".index(axis)
         if along == normal:
             raise GeometryError(
@@ -131,9 +140,7 @@ class Inventory:
                 f"{self.low[radial]:.4g} to {self.high[radial]:.4g}. Keep one half of it, or name another axis."
             )
         outward = unit[radial] * np.sign(self.low[radial] + self.high[radial]) + 0.0
-        return Axial(
-            *(tuple(each.tolist()) for each in (scale * self.low[normal] * unit[normal], unit[along], outward))
-        )
+        return Axial(*(tuple(each.tolist()) for each in (origin, unit[along], outward)))
 
     def keys(self, roles: Mapping[str, str]) -> list[str | None]:
         """For each part, the key of `roles` that names it most closely. Every key must name a part.

@@ -13,7 +13,7 @@ from geometries.imported.parts import CONDUCTORS, FLATNESS, touching
 from geometries.meshing.curving import eased, oriented, untangled
 from geometries.meshing.mesh import TaggedMesh, flat_normals
 from geometries.meshing.rounding import rounded
-from geometries.symmetry import Axial
+from geometries.symmetry import Axial, Flat
 
 
 class Tagging:
@@ -51,7 +51,7 @@ class Tagging:
             if not part.optional and not (self._cell[rows] >= 0 if inventory.is_body(part) else settled[rows]).all()
         ]
 
-    def tagged(self, scale: float, placement: Axial | None, outer: str, axis: str) -> TaggedMesh:
+    def tagged(self, scale: float, placement: Flat | None, outer: str, axis: str) -> TaggedMesh:
         """In mm. Metal becomes a hole, and what is ignored is left out."""
         source, names, first_extra = self._mesh, [*self._roles, outer, axis], len(self._roles)
         kept, face = np.isin(self._kinds, ("solid", "air"))[self._cell], self._faces(scale)
@@ -59,7 +59,7 @@ class Tagging:
         loose = (kept[source.sides].sum(axis=1) == 1) & (face < 0)
         self._check_joined(loose)
         face[loose] = first_extra
-        if placement:
+        if isinstance(placement, Axial):
             face[loose & (straight[source.facets, 1] == 0).all(axis=1)] = first_extra + 1
         face[~kept[source.sides].any(axis=1)] = -1
         used, cells = np.unique(source.cells[kept[:-1]], return_inverse=True)
@@ -97,11 +97,12 @@ class Tagging:
             face = np.where(self._metal[side], cell[side], face)
         return face
 
-    def _placed(self, points: Floats, scale: float, placement: Axial | None) -> Floats:
+    def _placed(self, points: Floats, scale: float, placement: Flat | None) -> Floats:
         if placement is None:
             return scale * points
         folded = placement.folded(scale * points)
-        folded[folded[:, 1] < FLATNESS * scale * self._source.inventory.size, 1] = 0
+        if isinstance(placement, Axial):
+            folded[folded[:, 1] < FLATNESS * scale * self._source.inventory.size, 1] = 0
         return folded
 
     def _check_joined(self, outer: Mask) -> None:

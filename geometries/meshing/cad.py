@@ -20,7 +20,7 @@ from geometries.meshing.scene import CadQuery, CadSource, ClearanceQuery, Mirror
 from geometries.meshing.sections import sections
 from geometries.meshing.shells import fill_closed_shells
 from geometries.meshing.solids import ANALYTIC, Entity, curve_samples, face_samples, faces_of, node_coordinates, turn
-from geometries.symmetry import Axial
+from geometries.symmetry import Axial, Flat
 
 occ = gmsh.model.occ
 
@@ -36,7 +36,7 @@ def imported_parts(source: CadSource, numbers: Collection[int]) -> dict[int, Ent
         # Scaling on import keeps spheres and cylinders exact. It loses the names, but not the numbering.
         gmsh.clear()
         _import(source, source.scale)
-    if source.placement and gmsh.model.getEntities(3):
+    if isinstance(source.placement, Axial) and gmsh.model.getEntities(3):
         return sections(parts, source.placement)
     if source.placement:
         _turn(source.placement)
@@ -183,10 +183,10 @@ def _walls_of_the_air(bodies: list[Entity]) -> list[Entity]:
     return walls if len(walls) <= MAX_PARTS else []
 
 
-def _turn(placement: Axial) -> None:
-    """Lay the axis along x and the drawing towards +y."""
+def _turn(placement: Flat) -> None:
+    """Lay the section's two coordinates along x and y."""
     shapes = [entity for entity in gmsh.model.getEntities() if not len(gmsh.model.getAdjacencies(*entity)[0])]
     if any(placement.origin):
         occ.translate(shapes, *np.negative(placement.origin))
-    frame = np.array([placement.axis, placement.radial, np.cross(placement.axis, placement.radial)])
+    frame = np.vstack([placement.frame, np.cross(*placement.frame)])
     turn(shapes, frame[:, 0], frame[:, 2])

@@ -24,7 +24,8 @@ FACETS = {
 class TaggedMesh:
     """Second-order simplices, numbered as in VTK and scikit-fem, with named regions and faces.
 
-    A mesh with two coordinates is the half plane of a body of revolution: along the axis, and from it.
+    A mesh with two coordinates is a planar section if it has a `depth`. Otherwise it is the half plane of a body of
+    revolution: along the axis, and from it.
     No two regions or faces share a name, and no two faces share a facet.
     """
 
@@ -36,10 +37,19 @@ class TaggedMesh:
     """Node numbers of second-order facets."""
     smooth: Indices = field(default_factory=lambda: np.empty(0, int))
     """The mid-nodes at which the true surface is known to be smooth, however the facets bend there."""
+    depth: float = 0.0
 
     @property
     def dimension(self) -> int:
         return int(self.points.shape[1])
+
+    @property
+    def is_axisymmetric(self) -> bool:
+        return self.dimension == 2 and not self.depth
+
+    def breadth(self, y: Floats) -> Floats | float:
+        """Return the length that a point with this second coordinate stands for: a ring's, the depth, or 1 in 3D."""
+        return 2 * np.pi * y if self.is_axisymmetric else self.depth or 1.0
 
     def region_numbers(self) -> Indices:
         """Each cell's position in `regions`."""

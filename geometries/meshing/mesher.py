@@ -48,13 +48,13 @@ CURVED = {1: 8, 2: 9}
 @lru_cache(maxsize=1)
 def _built(scene: Scene) -> tuple[dict[str, list[int]], dict[int, str], dict[str, float], dict[str, list[int]]]:
     """Return what `_model` and `_name_faces` give. It holds for as long as Gmsh is not started afresh."""
-    dimension = 2 if scene.axisymmetric else 3
+    dimension = scene.dimension
     regions, walls, volumes = _model(scene, dimension)
     return regions, walls, volumes, _name_faces(scene, regions, walls, dimension)
 
 
 def build(scene: Scene) -> StraightMesh:
-    dimension = 2 if scene.axisymmetric else 3
+    dimension = scene.dimension
     regions, walls, volumes, faces = _built(replace(scene, spots=()))
     set_sizes(scene, dimension)
     if dimension == 2:
@@ -100,7 +100,7 @@ def _bodies(scene: Scene, dimension: int) -> list[tuple[Part, Entity]]:
     from_file = {}
     if scene.source:
         numbers = {each.number for part in scene.parts for each in part.solids if isinstance(each, FileShape)}
-        from_file = cad.imported_parts(scene.source, numbers)
+        from_file = cad.imported_parts(scene.source, numbers) if numbers else {}
         gmsh.option.setNumber("Geometry.ToleranceBoolean", scene.source.weld)
     own = [fused(part.solids, dimension, from_file) if part.solids else [] for part in scene.parts]
     solids = [body for bodies in own[1:] for body in bodies if body[0] == 3]
@@ -230,7 +230,7 @@ def _smooth_nodes(facets: Indices) -> Indices:
 def _answer(request: Request) -> object:
     try:
         if isinstance(request, RevolutionQuery):
-            return revolved(request, _bodies(request.scene, 2)[1:])
+            return revolved(request, _bodies(request.scene, 2))
         if isinstance(request, MeshQuery):
             return msh.content_of(request)
         return build(request) if isinstance(request, Scene) else cad.answer(request)

@@ -101,7 +101,8 @@ def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> 
         for name, facets in mesh.faces.items()
     }
     # The pieces of a sound cell are sound, however flat, and to straighten them would put kinks into the surface.
-    return TaggedMesh(untangled(mid.points, bent, mid.cells, least=1e-6), mid.cells, regions, faces)
+    points = untangled(mid.points, bent, mid.cells, least=1e-6)
+    return TaggedMesh(points, mid.cells, regions, faces, depth=mesh.depth)
 
 
 def _followed(facets: Indices, cuts: _Cuts) -> Indices:

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import gmsh
@@ -9,14 +10,29 @@ import numpy as np
 
 from geometries.meshing.scene import Part, RevolutionQuery
 from geometries.meshing.solids import Entity, turn
+from geometries.outline import Outline
 
 occ = gmsh.model.occ
 
 
+def _uncovered(air: Entity, sections: list[tuple[Part, Entity]]) -> Iterator[tuple[Part, Entity]]:
+    """Yield what shows of each drawn section. In a file, the order of the solids would no longer say which one wins."""
+    for number, (part, section) in enumerate(sections):
+        pieces = [section]
+        if isinstance(part.solids[0], Outline):
+            later = [each for _, each in sections[number + 1 :] if each[0] == section[0] == 2]
+            pieces = occ.intersect(occ.copy(pieces), occ.copy([air]))[0]
+            pieces = occ.cut(pieces, occ.copy(later))[0] if later else pieces
+        yield from ((part, piece) for piece in pieces)
+
+
 def revolved(query: RevolutionQuery, sections: list[tuple[Part, Entity]]) -> tuple[bytes, list[str]]:
-    """Return a BREP file, and the name of each of its solids and then of each of its free faces."""
+    """Return a BREP file, and the name of each of its solids and then of each of its free faces.
+
+    The first section is that of the air.
+    """
     placement, bodies = query.placement, []
-    for part, section in sorted(sections, key=lambda each: -each[1][0]):
+    for part, section in sorted(_uncovered(sections[0][1], sections[1:]), key=lambda each: -each[1][0]):
         swept = occ.revolve(occ.copy([section]), 0, 0, 0, 1, 0, 0, 2 * math.pi)
         bodies.append((part.name, next(each for each in swept if each[0] == section[0] + 1)))
     shapes = [body for _, body in bodies]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from geometries.arrays import Floats, Indices, Point
 from geometries.cap import Cap
 from geometries.imported.files import GeometryFile
-from geometries.symmetry import Axial, Mirror
+from geometries.outline import Outline
+from geometries.symmetry import Axial, Flat, Mirror
 
 # The name of the outer faces that have no other.
 OUTER = "outer"
@@ -48,7 +49,7 @@ class Corner:
 class Revolved:
     """A closed outline turned about the x axis, tilted about y (+x goes down) and moved to `origin`.
 
-    In an axisymmetric scene the outline itself is the part.
+    In a section the outline itself is the part.
     """
 
     outline: tuple[Corner, ...]
@@ -91,14 +92,14 @@ class Droplet:
     """How far the ball's poles lean from the normal, which does not change its shape."""
 
 
-Solid = Box | Ball | Cylinder | Revolved | Prism | FileShape
+Solid = Box | Ball | Cylinder | Revolved | Prism | FileShape | Outline
 
 
 @dataclass(frozen=True)
 class CadSource:
     file: GeometryFile
     scale: float
-    placement: Axial | None = None
+    placement: Flat | None = None
     """Of a flat drawing, or of solids of revolution, which are then cut to their sections."""
     weld: float = 0.0
     """Solids that overlap or miss each other by less than this are joined."""
@@ -240,6 +241,10 @@ class Scene:
     drops_first: bool = False
     """Whether what only the first part fills is left out, so that the other parts end the mesh."""
 
+    @property
+    def dimension(self) -> int:
+        return 2 if self.axisymmetric or (self.source and self.source.placement) else 3
+
     def scaled(self, factor: float) -> "Scene":
         """The same scene with every cell `factor` times as large."""
         return self.resized(SizeFactors(factor, factor, factor, factor))
@@ -281,6 +286,13 @@ def for_shape(*refinements: Refinement) -> list[Refinement]:
 def domain_outline(enclosure: float | None, radius: float) -> tuple[Corner, ...]:
     """The air about a body of revolution: a cylinder if it is enclosed, or else a ball of that radius."""
     return tube_outline(-enclosure, enclosure, enclosure) if enclosure else ball_outline(radius)
+
+
+def plane_outline(enclosure: float | None, radius: float) -> tuple[Corner, ...]:
+    """The air about a planar section: a square if it is enclosed, or else a disc of that radius."""
+    if enclosure:
+        return tuple(Corner(x * enclosure, y * enclosure) for x, y in ((1, -1), (1, 1), (-1, 1), (-1, -1)))
+    return tuple(Corner(x * radius, y * radius, (0.0, 0.0)) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)))
 
 
 def ball_outline(radius: float, x: float = 0.0) -> tuple[Corner, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from geometries.arrays import Floats, lengths
 from geometries.errors import MeshError
-from geometries.meshing.solids import Entity, curve_samples, faces_of
+from geometries.meshing.solids import Entity, add_curve, curve_samples, faces_of
 from geometries.symmetry import Axial
 
 occ = gmsh.model.occ
@@ -91,6 +91,4 @@ def _curve(start: int, end: int, samples: Floats, slack: float) -> int:
     centre = z[0] + chord * (ratio - abs(ratio) ** 2) / (2j * ratio.imag or 1e-30)
     is_arc = np.abs(np.abs(inner - centre) - abs(middle - centre)).max() < slack
     through = [occ.addPoint(each.real, each.imag, 0) for each in ([middle] if is_arc else inner)]
-    curve = occ.addCircleArc(start, through[0], end, center=False) if is_arc else occ.addSpline([start, *through, end])
-    occ.remove([(0, point) for point in through])
-    return int(curve)
+    return add_curve(start, through, end)

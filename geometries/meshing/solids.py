@@ -7,6 +7,7 @@ import numpy as np
 
 from geometries.arrays import Floats, lengths, unit_vectors
 from geometries.meshing.scene import Ball, Box, Cylinder, FileShape, Prism, Revolved, Solid
+from geometries.outline import Chain, Outline
 from geometries.symmetry import Mirror
 
 occ = gmsh.model.occ
@@ -18,6 +19,8 @@ def _add(solid: Solid, dimension: int, from_file: dict[int, Entity]) -> Entity:
     match solid:
         case FileShape(number):
             return from_file[number]
+        case Outline():
+            return _add_outline(solid)
         case Box(low, high, radius):
             tag = occ.addBox(*low, *np.subtract(high, low))
             if not radius:
@@ -45,6 +48,34 @@ def _add(solid: Solid, dimension: int, from_file: dict[int, Entity]) -> Entity:
             loop = occ.addCurveLoop([occ.addLine(points[i - 1], point) for i, point in enumerate(points)])
             drawn: Entity = occ.extrude([(2, occ.addPlaneSurface([loop]))], 0, 2 * half_width, 0)[1]
             return drawn
+
+
+def _add_outline(outline: Outline) -> Entity:
+    """A line must be a single curve."""
+    chains = [_add_chain(chain) for chain in outline.chains]
+    if outline.is_area:
+        return 2, occ.addPlaneSurface([occ.addCurveLoop(curves) for curves in chains])
+    ((curve,),) = chains
+    return 1, curve
+
+
+def _add_chain(chain: Chain) -> list[int]:
+    ends = {point: occ.addPoint(*point, 0) for point in dict.fromkeys([*(each[0] for each in chain), chain[-1][-1]])}
+    curves = []
+    for start, *between, end in chain:
+        through = [occ.addPoint(*point, 0) for point in between]
+        curves.append(add_curve(ends[start], through, ends[end]))
+    return curves
+
+
+def add_curve(start: int, through: list[int], end: int) -> int:
+    """Add a line, an arc through one point, or a spline through several. The points in between are removed."""
+    if len(through) == 1:
+        curve = occ.addCircleArc(start, through[0], end, center=False)
+    else:
+        curve = occ.addSpline([start, *through, end]) if through else occ.addLine(start, end)
+    occ.remove([(0, point) for point in through])
+    return int(curve)
 
 
 def _add_revolved(solid: Revolved, dimension: int) -> Entity:

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import fieldsim
-from fieldsim.rating.checks import CHECKS, Check, Verdict
+from fieldsim.case.check_names import CHECKS
+from fieldsim.rating.checks import Check, Verdict
 from fieldsim.report import summary, sweep_figures
 from fieldsim.report.assembly_tables import capacitance_tables
 from fieldsim.report.assumptions import assumptions

@@ -1,0 +1,133 @@
+"""The answer to a design question, and what it rests on."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from fieldsim.case.check_names import ARC
+from fieldsim.rating.assessment import Assessment
+from fieldsim.sizing.optimum import most_runs
+from fieldsim.sizing.question import Question
+from fieldsim.sizing.search import Margins, Point, least
+
+# A check binds if its margin is within this factor of the target.
+BINDING = 1.03
+# A point lies beside the answer if it is within this share of each range.
+BESIDE = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    question: Question
+    trials: dict[Point, Margins]
+    """In the order in which they were made."""
+    refusals: dict[Point, str]
+    """Why a point that was tried gives no part."""
+    point: Point
+    """The answer or, if no trial passes, the one that came closest."""
+    assessment: Assessment
+    """Of that point."""
+    beyond: Point | None = None
+    """In a search for the edge of the passing values: the next one on the unsafe side, unless the range ends there."""
+
+    @property
+    def margin(self) -> float:
+        return least(self.trials[self.point])
+
+    @property
+    def passes(self) -> bool:
+        return self.margin >= self.question.margin
+
+    @property
+    def values(self) -> dict[str, float] | None:
+        return self.question.values(self.point) if self.passes else None
+
+    def objective(self, point: Point) -> float:
+        return self.question.objective(self.assessment.case, point)
+
+    @property
+    def value(self) -> float | None:
+        """Of the key that is minimised, or else of the only key."""
+        return self.objective(self.point) if self.passes else None
+
+    @property
+    def governing(self) -> str:
+        """The check that fails just beyond the answer, or else the one with the least margin."""
+        margins = (self.beyond and self.trials[self.beyond]) or self.trials[self.point]
+        return min(margins, key=margins.__getitem__)
+
+    @property
+    def binding(self) -> list[str]:
+        """The checks that have next to no margin left, the tightest first."""
+        margins = self.trials[self.point]
+        return [
+            name for name in sorted(margins, key=margins.__getitem__) if margins[name] < BINDING * self.question.margin
+        ]
+
+    @property
+    def safe_side(self) -> str | None:
+        """It is "above" or "below" the edge of the passing values. An optimum has no such side."""
+        if self.question.minimise or not self.passes:
+            return None
+        is_lowest = self.point[0] == self.question.spans[self.question.key].low
+        return "above" if (self.point > self.beyond if self.beyond else is_lowest) else "below"
+
+    def note(self, title: Callable[[str], str] = str) -> str:
+        """Return what stops the search from going further. `title` gives the words for the name of a check."""
+
+        def named(check: str) -> str:
+            return "the margin of arc inception" if check == ARC else f"the check {title(check)}"
+
+        if not self.passes:
+            return self._failure(named)
+        text, verdict = self._optimum(named) if self.question.minimise else self._edge(named), self.assessment.verdict
+        return f"{text} {verdict.note}" if verdict and verdict.note else text
+
+    def _failure(self, named: Callable[[str], str]) -> str:
+        question = self.question
+        ranges = " and ".join(f"{key} from {span.low:g} to {span.high:g}" for key, span in question.spans.items())
+        closest = question.in_words(self.point) if question.minimise else f"{self.point[0]:g}"
+        return (
+            f"No {'trial with' if question.minimise else 'value of'} {ranges} reaches a margin of {question.margin:g}: "
+            f"{named(self.governing)} stops it. The closest is {self.margin:.3g}, at {closest}."
+        )
+
+    def _edge(self, named: Callable[[str], str]) -> str:
+        (value,) = self.point
+        if not self.beyond:
+            text = f"The range ends at {value:g}, which still passes. Widen it to find the limit."
+        elif self.beyond in self.refusals:
+            text = f"{self.beyond[0]:g} gives no part. {self.refusals[self.beyond]}"
+        else:
+            text = f"At {self.beyond[0]:g}, {named(self.governing)} falls short."
+        failing = (each for (each,), margins in self.trials.items() if least(margins) < self.question.margin)
+        if later := [each for each in failing if (each > value) == (self.safe_side == "above")]:
+            text += f" It fails again at {min(later, key=lambda each: abs(each - value)):g}."
+        return text
+
+    def _optimum(self, named: Callable[[str], str]) -> str:
+        spans, told = self.question.spans, []
+        if self.binding:
+            told.append(f"It is held back by {' and '.join(map(named, self.binding))}.")
+        else:
+            told.append(f"No check binds: the least margin is {self.margin:.3g}, in {named(self.governing)}.")
+        for (key, span), value in zip(spans.items(), self.point, strict=True):
+            if min(share := span.share_of(value), 1 - share) < BESIDE / 3:
+                told.append(f"{key} is at the end of its range, so a wider range may do better.")
+        for point, reason in reversed(self.refusals.items()):
+            steps = zip(spans.values(), point, self.point, strict=True)
+            if all(abs(span.share_of(a) - span.share_of(b)) < BESIDE for span, a, b in steps):
+                told.append(f"Just beside it there is no part. {reason}")
+                break
+        if len(self.trials) - len(self.refusals) >= most_runs(len(spans)):
+            told.append("The search used all its runs, so narrower ranges about this answer may improve on it.")
+        return " ".join(told)
+
+    def trial_rows(self) -> list[dict[str, Any]]:
+        rows = []
+        for point, margins in self.trials.items():
+            value = self.objective(point)
+            row: dict[str, Any] = {"value": None if math.isnan(value) else value, "values": self.question.values(point)}
+            rows.append(row | {"margin": least(margins), "margins": dict(margins), "refusal": self.refusals.get(point)})
+        return rows

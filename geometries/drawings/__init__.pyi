@@ -1,0 +1,3 @@
+from . import areas as areas
+from . import arrangement as arrangement
+# from . import dxf as dxf

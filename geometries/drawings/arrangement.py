@@ -1,0 +1,199 @@
+"""A drawn section in the air of the case's surroundings."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import combinations
+from typing import NoReturn
+
+import numpy as np
+import shapely
+from shapely import Geometry, affinity
+
+from geometries.arrays import Floats
+from geometries.drawings.areas import SLIVER, filled, inventory_of, polygon_of, uncovered, without_slivers
+from geometries.drawings.drawing import Drawing
+from geometries.errors import GeometryError
+from geometries.imported.cad import BODIES, ImportedCad
+from geometries.imported.parts import CONDUCTORS, FilePart, Inventory, listed
+from geometries.meshing.scene import Part
+from geometries.symmetry import Axial, Flat, Planar
+
+# Of a drawing's size: how far a centre line may be from parallel to the axis, and a half from its mirror image.
+SLACK = 1e-3
+
+
+@lru_cache(maxsize=8)
+def _polygons(drawing: Drawing) -> list[Geometry]:
+    return [polygon_of(piece.outline) for piece in drawing.pieces]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawnSection(ImportedCad):
+    drawing: Drawing
+    axis_at: float | None = None
+    """Where the axis crosses the other coordinate axis, in the drawing's own numbers."""
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        return inventory_of(self.file.name, self.drawing, _polygons(self.drawing))
+
+    @cached_property
+    def _extent(self) -> Floats:
+        """The bounds [low or high, x or y] of the parts that have a role."""
+        return np.reshape(shapely.total_bounds([_polygons(self.drawing)[n] for n, _ in self._named(*BODIES)]), (2, 2))
+
+    @cached_property
+    def placement(self) -> Flat:
+        if self.axis == "z":
+            raise GeometryError(f'geometry.axis = "z" does not lie in the plane of {self.file.name}. Use "x" or "y".')
+        x, y = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0)
+        if not self.axis:
+            self.inventory.check_depth(self.depth)
+            return Planar((0.0, 0.0, 0.0), x, y)
+        along, outward = (x, np.array(y)) if self.axis == "x" else (y, np.array(x))
+        low, high = self._extent[:, int(self.axis == "x")] - self._axis_at
+        side = -1.0 if low + high < -SLACK * (high - low) else 1.0
+        return Axial(
+            tuple((self.scale * self._axis_at * outward).tolist()), along, tuple((side * outward + 0).tolist())
+        )
+
+    @cached_property
+    def _axis_at(self) -> float:
+        """A drafting program marks the axis by the longest centre line that runs along it."""
+        if self.axis_at is not None or self.file.kind != "dxf":
+            return self.axis_at or 0.0
+        across = int(self.axis == "x")
+        lines = np.reshape(self.drawing.centre_lines, (-1, 2, 2))
+        spans = np.ptp(lines, axis=1)
+        lengths = np.where(spans[:, across] < SLACK * spans[:, 1 - across], spans[:, 1 - across], 0.0)
+        if lengths.max(initial=0) > np.ptp(self._extent[:, 1 - across]) / 2:
+            return float(lines[lengths.argmax(), :, across].mean())
+        low, high = self._extent[:, across]
+        if max(low, -high) > high - low:
+            raise GeometryError(
+                f"{self.file.name} has no centre line along {self.axis}, and lies far from {'xy'[across]} = 0, between "
+                f"{low:.6g} and {high:.6g}. Say where its axis lies, as in geometry.axis_at = {low:.6g}."
+            )
+        return 0.0
+
+    @cached_property
+    def _halves(self) -> tuple[Geometry, Geometry]:
+        """The side of the axis that is solved, and the other."""
+        assert isinstance(self.placement, Axial)
+        corners = (
+            2
+            * np.abs(self.scale * self._extent - self.placement.origin[:2]).max()
+            * np.array([(-1, 0), (1, 0), (1, 1), (-1, 1)])
+        )
+        own, other = (self.placement.placed(corners * (1, side))[:, :2] / self.scale for side in (1, -1))
+        return shapely.Polygon(own), shapely.Polygon(other)
+
+    @cached_property
+    def shown(self) -> dict[int, Geometry]:
+        """What is solved of each piece that has a role, by its number. It may be empty."""
+        numbers = [number for number, _ in self._named(*BODIES)]
+        shapes = uncovered([_polygons(self.drawing)[number] for number in numbers])
+        if self.axis:
+            halves = (each.intersection(self._halves[0]) for each in shapes)
+            shapes = [without_slivers(half) if whole.area else half for whole, half in zip(shapes, halves, strict=True)]
+        return dict(zip(numbers, shapes, strict=True))
+
+    def shown_parts(self) -> dict[int, FilePart]:
+        return {n: filled(self.inventory.parts[n], shape) for n, shape in self.shown.items() if not shape.is_empty}
+
+    @property
+    def size(self) -> float:
+        """A title block that is ignored does not count."""
+        return float(np.ptp(self._extent, axis=0).max())
+
+    def check(self) -> None:
+        self._check_outlines()
+        self.check_roles()
+        self.check_potentials()
+        self._check_shapes()
+        super().check()
+
+    def _check_outlines(self) -> None:
+        roles = dict(self.parts)
+        for piece, part in zip(self.drawing.pieces, self.inventory.parts, strict=True):
+            role = roles.get(part.label) or roles.get(piece.name, "ignore")
+            if not piece.outline.is_area and role != "ignore" and (piece.is_unclosed or role in ("solid", "air")):
+                start, end = (_shown(each) for each in part.points[[0, -1]])
+                self._refuse_piece(
+                    piece.name,
+                    f"is an open outline, with loose ends at {start} and {end}. Close it. A foil must be a conductor, "
+                    "and turn by less than 175° on one layer.",
+                )
+        if ends := [key for key, role in self.parts if role == "insulating"]:
+            self._refuse_piece(ends[0], 'cannot end a drawing. Use surroundings.kind = "insulating".')
+
+    def _check_shapes(self) -> None:
+        shapes, named = _polygons(self.drawing), self._named(*BODIES)
+        for number, _ in named:
+            label, shape = self.inventory.parts[number].label, shapes[number]
+            if not shape.is_valid:
+                place = re.findall(r"-?\d[\d.e+-]*", shapely.is_valid_reason(shape))
+                self._refuse_piece(label, f"crosses itself near {_shown(np.array(place, float))}. Check its corners.")
+        for key in dict.fromkeys(key for _, key in named):
+            own = [number for number, each in named if each == key]
+            whole = shapely.union_all([shapes[number] for number in own])
+            if self.axis:
+                self._check_side(key, whole)
+            if all(self.shown[number].is_empty for number in own):
+                later = [each for n, each in named if n > own[0] and each != key and shapes[n].intersection(whole).area]
+                cure = "Later parts lie on top of earlier ones, so list the larger first."
+                self._refuse_piece(key, f"is wholly covered by {listed(list(dict.fromkeys(later)))}. {cure}")
+
+    def _check_side(self, key: str, shape: Geometry) -> None:
+        """What reaches over the axis is cut off, provided that it only mirrors what stays."""
+        across, slack = int(self.axis == "x"), SLACK * self.size
+        beyond = shape.intersection(self._halves[1])
+        image = affinity.scale(beyond, *np.where(np.arange(2) == across, -1, 1), origin=(self._axis_at,) * 2)
+        if not (image.is_empty or shape.buffer(slack).covers(image)):
+            moved = " or say where the axis lies with geometry.axis_at," * (self.file.kind == "dxf")
+            self._refuse_piece(
+                key,
+                f"lies beyond the axis at {'xy'[across]} = {self._axis_at:.6g}. Draw a body of revolution on one side "
+                f"of its axis,{moved} or give geometry.depth_mm instead of geometry.axis for a planar section.",
+            )
+        if not shape.area and shape.difference(self._halves[1].buffer(SLIVER * slack)).is_empty:
+            self._refuse_piece(key, "lies on the axis, where a foil has no surface. Draw a rod as a rectangle.")
+
+    def _refuse_piece(self, label: str, fault: str) -> NoReturn:
+        place = f"{self.file.name}: the part {label!r}" if self.file.kind == "dxf" else f"geometry.parts: {label!r}"
+        raise GeometryError(f"{place} {fault}")
+
+    def _gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
+        return self._clearances
+
+    @cached_property
+    def _clearances(self) -> list[tuple[str, str, tuple[float, ...]]]:
+        metal: dict[str, list[Geometry]] = {}
+        for number, key in self._named(*CONDUCTORS):
+            metal.setdefault(key, []).append(self.shown[number])
+        found, whole = [], {key: shapely.union_all(shapes) for key, shapes in metal.items()}
+        shapely.prepare(list(whole.values()))
+        for a, b in combinations(whole, 2):
+            if self.potential_of(a) != self.potential_of(b):
+                line = shapely.shortest_line(whole[a], whole[b])
+                ends = np.pad(shapely.get_coordinates(line), ((0, 0), (0, 1)))
+                found.append((a, b, tuple((self.scale * np.append(line.length, ends)).tolist())))
+        return found
+
+    def _scene_parts(self) -> list[Part]:
+        def in_the_mesh(points: Floats) -> Floats:
+            placed = np.pad(self.scale * points, ((0, 0), (0, 1))) - self.placement.origin
+            return np.asarray(placed @ self.placement.frame.T)
+
+        roles, pieces = dict(self.parts), self.drawing.pieces
+        return [
+            Part(key, (outline,), roles[key] in CONDUCTORS)
+            for number, key in self._named(*BODIES)
+            if not self.shown[number].is_empty
+            for outline in pieces[number].outline.mapped(in_the_mesh).entities()
+        ]
+
+
+def _shown(point: Floats) -> str:
+    return f"[{point[0] + 0:.6g}, {point[1] + 0:.6g}]"
