@@ -207,6 +207,36 @@ class Specimen:
         return {name: self.names[numbers[0]] for name, numbers in solids.items()}
 
     @cached_property
+    def fans(self) -> Indices:
+        """A number for each [cell, corner]. The cells round a node share it where the field is continuous between them.
+
+        So each region has its own, and so has each side of a foil.
+        """
+        mesh, skin, size = self.mesh, self.skin, len(self.mesh.points)
+        corners, local = mesh.cells[:, : mesh.dimension + 1], FACETS[mesh.dimension + 1]
+        keys = corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None]
+        foils = skin.nodes[(skin.inside == skin.beyond) & self.having(skin.face, *CONDUCTORS)]
+        if len(foils):
+            on_foil = marked(size, foils)[corners]
+            near = np.flatnonzero(on_foil.any(axis=1))
+            facets = facet_keys(mesh.cells[near][:, local].reshape(-1, local.shape[1]), size)
+            # Two cells are joined at a node through each facet that they share, unless it is a foil's.
+            slots = np.arange(corners[near].size).reshape(len(near), -1)[:, local[:, : mesh.dimension]]
+            is_open = ~np.isin(facets, facet_keys(foils, size)).repeat(mesh.dimension)
+            slots, facets = slots.ravel()[is_open], facets.repeat(mesh.dimension)[is_open]
+            joints = np.unique([facets, keys[near].ravel()[slots]], axis=1, return_inverse=True)[1].ravel()
+            count = corners[near].size
+            sides = connected_parts(count + len(joints), np.column_stack([slots, count + joints]))[:count]
+            keys[near] = np.where(on_foil[near], keys.max() + 1 + sides.reshape(len(near), -1), keys[near])
+        return np.asarray((np.cumsum(marked(keys.max() + 1, keys)) - 1)[keys])
+
+    @cached_property
+    def facet_fans(self) -> Indices:
+        """The same for each [facet, corner] of the skin."""
+        corners = FACETS[self.mesh.dimension + 1][self.skin.corners, : self.mesh.dimension]
+        return np.asarray(self.fans[self.skin.cells[:, None], corners])
+
+    @cached_property
     def skin(self) -> Skin:
         mesh, size = self.mesh, len(self.mesh.points)
         local, region = FACETS[mesh.dimension + 1], mesh.region_numbers()

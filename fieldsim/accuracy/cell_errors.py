@@ -6,7 +6,7 @@ import numpy as np
 
 from fieldsim.solver.field import Field
 from fieldsim.solver.pattern import Pattern, towards_corners
-from geometries.arrays import Floats, lengths, marked
+from geometries.arrays import Floats, Indices, lengths
 from geometries.elements import element
 from geometries.meshing.curving import measures
 from geometries.meshing.mesh import EDGES
@@ -33,8 +33,8 @@ class CellErrors:
     """The mean length of its edges."""
 
 
-def cell_errors(field: Field) -> CellErrors:
-    """Zienkiewicz and Zhu's estimate. Each region averages its own field."""
+def cell_errors(field: Field, fans: Indices) -> CellErrors:
+    """Zienkiewicz and Zhu's estimate. The field is averaged over each of the specimen's `fans`."""
     mesh, shape = field.mesh, element(field.mesh.cells.shape[1])
     corners, count = mesh.cells[:, : shape.corners], shape.corners
     order = field.basis.order
@@ -44,13 +44,11 @@ def cell_errors(field: Field) -> CellErrors:
     volumes = measures(mesh.points, mesh.cells)
     points = mesh.points[corners]
     edges = np.array([lengths(points[:, a] - points[:, b]) for a, b in EDGES[count]])
-    keys = corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None]
-    node = (np.cumsum(marked(keys.max() + 1, keys)) - 1)[keys]
     # Small, well-shaped cells know the field at a node best.
     qualities = volumes / edges.max(axis=0) ** mesh.dimension
     weights = np.repeat(qualities / edges.max(axis=0) ** 2, count)
-    sums = np.column_stack([np.bincount(node.ravel(), weights * axis.ravel()) for axis in strength.transpose(2, 0, 1)])
-    smooth = (sums / np.bincount(node.ravel(), weights)[:, None])[node]
+    sums = np.column_stack([np.bincount(fans.ravel(), weights * axis.ravel()) for axis in strength.transpose(2, 0, 1)])
+    smooth = (sums / np.bincount(fans.ravel(), weights)[:, None])[fans]
     errors = np.sqrt((lengths(strength - smooth) ** 2).mean(axis=1)) / CORNER_EXCESS
     # An error that all neighbours share hides from that. It goes with a power of the relative drop.
     magnitudes = lengths(smooth)

@@ -20,6 +20,8 @@ UNSEEN_ERRORS = {2: 0.002, 3: 0.004}
 STREAMER_FACTOR, SHORT_LINE_FACTOR = 0.4, 1.5
 # The same for the capacitance, by the dimension and the order.
 ENERGY_FACTORS = {(2, 2): 2.5, (2, 3): 2.5, (3, 2): 1.0, (3, 3): 0.4}
+# The error of the capacitance is taken to lie in about so many cells at sharp edges.
+EDGE_CELLS = 40
 # The path's features are allowed this many times the error, since they enter no criterion.
 PATH_SLACK = 3.0
 
@@ -81,8 +83,10 @@ def _of_capacitance(mesh: SolvedMesh) -> Finding:
     factor = ENERGY_FACTORS[field.mesh.dimension, mesh.geometry.order]
     shares = factor * weights[field.mesh.region_numbers()] * c.volumes * c.errors**2 / energy
     order = np.argsort(-shares)
-    worst = order[np.cumsum(shares[order]) < min(shares.sum() - mesh.aim / 2, 0.7 * shares.sum())]
-    return Finding(float(shares.sum()), [Spots(c.centres[worst], c.sizes[worst] / 1.5)])
+    worst = order[np.cumsum(shares[order]) - shares[order] < min(shares.sum() - mesh.aim / 2, 0.7 * shares.sum())]
+    # At a sharp edge the error falls only as the size does. In a section, many small cells there cost little.
+    shrinking = (EDGE_CELLS * shares[worst] / mesh.aim).clip(1.5, 8 if field.mesh.dimension == 2 else 1.5)
+    return Finding(float(shares.sum()), [Spots(c.centres[worst], c.sizes[worst] / shrinking)])
 
 
 def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list[Finding]:

@@ -16,7 +16,7 @@ class FacetingError:
         mesh, skin, shape = specimen.mesh, specimen.skin, element(specimen.skin.nodes.shape[1])
         nodes, corners = mesh.points[skin.nodes], shape.corners
         normals = np.stack([shape.normals(nodes, np.tile(xi, (len(nodes), 1))) for xi in shape.nodes[:corners]], 1)
-        keys = skin.nodes[:, :corners].astype(np.int64) * len(mesh.regions) + skin.inside[:, None]
+        keys = specimen.facet_fans
         joint = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
         sums = np.column_stack([np.bincount(joint.ravel(), axis.ravel()) for axis in normals.transpose(2, 0, 1)])
         angles = 2 * np.arccos(dot(normals, unit_vectors(sums.astype(float))[joint]).clip(-1, 1))

@@ -44,14 +44,19 @@ class SolvedMesh:
     """A field with the errors of its cells. The spots that it gives would bring an error down to `aim`."""
 
     def __init__(self, geometry: GeometryAnalysis, field: Field, aim: float) -> None:
-        self.geometry, self.field, self.aim, self.cells = geometry, field, aim, cell_errors(field)
+        self.geometry, self.field, self.aim, self.cells = (
+            geometry,
+            field,
+            aim,
+            cell_errors(field, geometry.specimen.fans),
+        )
 
     @cached_property
     def facet_errors(self) -> Floats:
         """The error [1/mm] on each boundary facet: that of the cells round its corners, or that of its own shape."""
         c, skin, mesh = self.cells, self.geometry.specimen.skin, self.field.mesh
         shape, nodes = element(skin.nodes.shape[1]), mesh.points[skin.nodes]
-        keys = skin.nodes[:, : shape.corners].astype(np.int64) * len(mesh.regions) + skin.inside[:, None]
+        keys = self.geometry.specimen.facet_fans
         corners, cells = np.unique(keys, return_inverse=True)[1].ravel(), skin.cells.repeat(shape.corners)
         nodal = np.bincount(corners, (c.qualities * c.errors)[cells]) / np.bincount(corners, c.qualities[cells])
         a, b = nodes[:, shape.edges[:, 0]], nodes[:, shape.edges[:, 1]]

@@ -18,6 +18,8 @@ SAMPLES = 40
 FACETS_AT_ONCE = 200
 # Along a surface, lines start from so many of the places with the highest field, and run this high [mm] above it.
 STARTS, HEIGHT = 60, 0.02
+# A step that keeps less than this cosine of its heading only slides along the surface's end.
+SLIDING = 0.95
 
 
 class HighestField(NamedTuple):
@@ -61,74 +63,94 @@ def highest_across(geometry: GeometryAnalysis, field: Field, rows: Indices, leng
 def highest_along(geometry: GeometryAnalysis, field: Field, rows: Indices, length: float) -> HighestField:
     """Return the highest mean along lines that run over those boundary facets, in the direction of the field.
 
-    A surface that is shorter than `length` gets the mean over all of it.
+    A line that is shorter than `length` from one end of the surface to the other gets the mean over all of it.
     """
-    skin = geometry.specimen.skin
-    surface = Sheet(field.mesh.points, skin.nodes[rows])
-    rows, vectors, points, normals = _at_facets(geometry, field, rows)
+    surface = _Surface(geometry, field, rows)
+    _, vectors, points, normals = _at_facets(geometry, field, rows)
     starts = far_apart(points, np.full(len(points), length / 4), STARTS)
     points, normals, vectors = points[starts], normals[starts], vectors[starts]
-    ahead = _tangential(vectors, normals)
-    ahead = _tangential(ahead + 1e-9 * lengths(vectors)[:, None] * np.linalg.svd(normals[:, None])[2][:, 1], normals)
-    back, forth = (_walk(surface, points, normals, side * ahead, length) for side in (-1, 1))
+    ahead = _steered(np.linalg.svd(normals[:, None])[2][:, 1], vectors, normals)
+    back, forth = (surface.walk(points + HEIGHT * normals, normals, side * ahead, length) for side in (-1, 1))
     lines = np.concatenate([back[:, :0:-1], forth], axis=1)
     middles, steps = (lines[:, 1:] + lines[:, :-1]) / 2, lengths(np.diff(lines, axis=1))
     # A chord of a convex surface dips into it, so each sample is lifted again.
-    samples = _above(surface, middles.reshape(-1, points.shape[1]))[0]
-    found = field.system.locator.locate(geometry.specimen.symmetry.confined(samples), (8, 48))
-    is_valid = np.isin(field.system.locator.region_of[found.cells], skin.inside[rows])
-    steps *= is_valid.reshape(steps.shape)
-    strengths = np.where(is_valid, np.linalg.norm(field.at(found)[1], axis=1), 0.0).reshape(steps.shape)
-    windows = (_best_window(*each, length) for each in zip(middles, steps, strengths, strict=True))
+    strengths = lengths(surface.field_at(surface.above(middles.reshape(-1, points.shape[1]))[0])).reshape(steps.shape)
+    windows = (_best_window(*each, length) for each in zip(middles, steps * (strengths > 0), strengths, strict=True))
     return max(windows, key=lambda each: each.field)
 
 
 def _at_facets(geometry: GeometryAnalysis, field: Field, rows: Indices) -> tuple[Indices, Floats, Floats, Floats]:
     """Return the facets that count, the one with the highest field first, and their fields, centres and normals.
 
-    A normal points into the facet's own region. A field has the phasor's length, and its direction at its peak.
+    A normal points into the facet's own region.
     """
     skin, mesh = geometry.specimen.skin, field.mesh
     counted = ~geometry.leads[skin.nodes[rows, 0]]
     rows = rows[counted] if counted.any() else rows
     cell, facet = element(mesh.cells.shape[1]), element(skin.nodes.shape[1])
     centres = cell.nodes[FACETS[mesh.dimension + 1][:, : mesh.dimension]].mean(axis=1)[skin.corners[rows]]
-    phasors = field.at(Locations(skin.cells[rows], centres))[1]
-    strengths = np.linalg.norm(phasors, axis=1)
-    at_peak = (phasors * np.exp(-0.5j * np.angle((phasors**2).sum(axis=1)))[:, None]).real
-    order = np.argsort(-strengths)
+    vectors = _vectors(field, Locations(skin.cells[rows], centres))
+    order = np.argsort(-lengths(vectors))
     nodes, centre = mesh.points[skin.nodes[rows[order]]], np.full((len(rows), facet.dimension), 1 / facet.corners)
-    vectors = (strengths[:, None] * unit_vectors(at_peak))[order]
-    return rows[order], vectors, facet.positions(nodes, centre), -facet.normals(nodes, centre)
+    return rows[order], vectors[order], facet.positions(nodes, centre), -facet.normals(nodes, centre)
 
 
-def _tangential(vectors: Floats, normals: Floats) -> Floats:
-    return np.asarray(vectors - dot(vectors, normals)[:, None] * normals)
+def _vectors(field: Field, places: Locations) -> Floats:
+    """Return fields that have the phasor's length, and the direction that it has at its peak."""
+    phasors = field.at(places)[1]
+    at_peak = (phasors * np.exp(-0.5j * np.angle((phasors**2).sum(axis=1)))[:, None]).real
+    return np.asarray(np.linalg.norm(phasors, axis=1)[:, None] * unit_vectors(at_peak))
 
 
-def _above(surface: Sheet, points: Floats) -> tuple[Floats, Floats]:
-    """Return the nearest points that lie `HEIGHT` above the surface, and its normals there."""
-    feet = surface.nearest(points)
-    normals = -surface.normals(feet)
-    return feet.points + HEIGHT * normals, normals
+def _steered(ahead: Floats, vectors: Floats, normals: Floats) -> Floats:
+    """Return the direction of the field along the surface, on the side of `ahead`. Without one it stays `ahead`."""
+    along = np.copysign(1, dot(vectors, ahead))[:, None] * unit_vectors(vectors) + 1e-6 * ahead
+    return unit_vectors(along - dot(along, normals)[:, None] * normals)
 
 
-def _walk(surface: Sheet, points: Floats, normals: Floats, ahead: Floats, length: float) -> Floats:
-    """Return geodesics [line, point, axis]. A line stays where the surface ends."""
-    track, step, ahead = [points + HEIGHT * normals], length / SAMPLES, unit_vectors(ahead)
-    for _ in range(SAMPLES):
-        # Beyond a convex edge the lowered point finds the next face, and before a concave one the raised point does.
-        tries = [_above(surface, track[-1] + step * (ahead + lift * normals)) for lift in (0.0, -1.5, 1.0)]
-        moves = np.array(
-            [lengths(each - track[-1]) * (dot(each - track[-1], ahead) > -2 * HEIGHT) for each, _ in tries]
+class _Surface:
+    """Some boundary facets, and the field just above them."""
+
+    def __init__(self, geometry: GeometryAnalysis, field: Field, rows: Indices) -> None:
+        skin, self._field, self._symmetry = geometry.specimen.skin, field, geometry.specimen.symmetry
+        self._sheet, self._regions = Sheet(field.mesh.points, skin.nodes[rows]), np.unique(skin.inside[rows])
+
+    def above(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return the nearest points that lie `HEIGHT` above it, and its normals there."""
+        feet = self._sheet.nearest(points)
+        normals = -self._sheet.normals(feet)
+        return feet.points + HEIGHT * normals, normals
+
+    def field_at(self, points: Floats) -> Floats:
+        """It is zero at a point that lies in none of the regions above the surface."""
+        locator = self._field.system.locator
+        found = locator.locate(self._symmetry.confined(points), (8, 48))
+        return np.where(
+            np.isin(locator.region_of[found.cells], self._regions)[:, None], _vectors(self._field, found), 0
         )
-        choice = np.where(moves[0] > step / 2, 0, moves.argmax(axis=0))
-        here, turned = (np.array(each)[choice, np.arange(len(choice))] for each in zip(*tries, strict=True))
-        # The direction turns as the normal does.
-        ahead = ahead - (dot(ahead, turned) / (1 + dot(normals, turned)).clip(min=1e-3))[:, None] * (normals + turned)
-        normals, ahead = turned, unit_vectors(_tangential(ahead, turned))
-        track.append(here)
-    return np.stack(track, axis=1)
+
+    def walk(self, points: Floats, normals: Floats, ahead: Floats, length: float) -> Floats:
+        """Return lines [line, point, axis] that follow the field. A line stays where the surface ends."""
+        track, step, rows = [points], length / SAMPLES, np.arange(len(points))
+        for _ in range(SAMPLES):
+            # Beyond a convex edge the lowered point finds the next face, and before a concave one the raised point does.
+            aims = np.vstack([points + step * (ahead + lift * normals) for lift in (0.0, -1.5, 1.0)])
+            tried, turned = (each.reshape(3, *points.shape) for each in self.above(aims))
+            moves = lengths(tried - points)
+            # No step leads backwards, or through the solid to its other side.
+            moves *= (dot(tried - points, ahead) > -2 * HEIGHT) & (moves < 2 * step) & (dot(turned, normals) > -0.9)
+            choice = np.where(moves[0] > step / 2, 0, moves.argmax(axis=0))
+            move, turned = tried[choice, rows] - points, turned[choice, rows]
+            is_sliding = np.hypot(dot(move, ahead), dot(move, normals)) < SLIDING * lengths(move)
+            goes_on = ((moves[choice, rows] > 0) & ~is_sliding)[:, None]
+            points, turned = points + move * goes_on, np.where(goes_on, turned, normals)
+            # The direction turns as the normal does.
+            ahead = ahead - (dot(ahead, turned) / (1 + dot(normals, turned)).clip(min=1e-3))[:, None] * (
+                normals + turned
+            )
+            normals, ahead = turned, _steered(ahead, self.field_at(points) if points.shape[1] == 3 else ahead, turned)
+            track.append(points)
+        return np.stack(track, axis=1)
 
 
 def _best_window(points: Floats, steps: Floats, strengths: Floats, length: float) -> HighestField:

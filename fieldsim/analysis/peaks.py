@@ -14,7 +14,7 @@ from fieldsim.solver.locate import Locations
 from fieldsim.solver.pattern import Pattern, towards_corners
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
 from geometries.elements import element, lattice
-from geometries.meshing.mesh import FACETS, edges_on
+from geometries.meshing.mesh import FACETS, edge_keys, edges_on
 from geometries.specimen import ENDS, Specimen
 
 # At a sharp edge or a triple junction the field has no highest value. Its mean within this radius [mm] stands in.
@@ -51,7 +51,8 @@ class PeakFinder:
         on_edge = _edge_nodes(specimen, own) & ~left_out
         own = own[~left_out[skin.nodes[own]].any(axis=1)]
         own = own[np.argsort(skin.corners[own], kind="stable")]
-        self._nodes, corner = np.unique(skin.nodes[own, :dimension], return_inverse=True)
+        _, first, corner = np.unique(specimen.facet_fans[own], return_index=True, return_inverse=True)
+        self._nodes = skin.nodes[own, :dimension].ravel()[first]
         self._corner = corner.ravel()
         # The extension is the same on every facet.
         sides = element(mesh.cells.shape[1]).nodes[FACETS[dimension + 1][:, :dimension]]
@@ -199,10 +200,12 @@ def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
     """Where the closed skin of one region bends sharply, or passes from one neighbour or face to another."""
     mesh, skin = specimen.mesh, specimen.skin
     nodes, shape = skin.nodes[facets], element(skin.nodes.shape[1])
-    # Two facets meet at a mid-node, or in the plane at a corner.
+    # Two facets meet at a mid-node, or in the plane at a corner. The two sides of a foil meet only at its rim.
     joints = np.arange(3, 6) if mesh.dimension == 3 else np.arange(2)
-    order = np.argsort(nodes[:, joints].ravel(), kind="stable")
-    meets = np.flatnonzero(np.diff(nodes[:, joints].ravel()[order]) == 0)
+    fans = specimen.facet_fans[facets]
+    keys = (edge_keys(fans, fans.max() + 1) if mesh.dimension == 3 else fans).ravel()
+    order = np.argsort(keys, kind="stable")
+    meets = np.flatnonzero(np.diff(keys[order]) == 0)
     (a, at_a), (b, at_b) = (np.divmod(order[meets + side], len(joints)) for side in (0, 1))
     normals = (shape.normals(mesh.points[nodes[f]], shape.nodes[joints[at]]) for f, at in ((a, at_a), (b, at_b)))
     angle = np.arccos(dot(*normals).clip(-1, 1))

@@ -145,7 +145,8 @@ def _of_case(source: CaseSource, changes: Mapping[str, Any] | None) -> Inspectio
     case = load_case(source, changes)
     if not (case.geometry and isinstance(arrangement := arrangement_of(case), Imported)):
         raise InputError(f"{case.name} has no [geometry], so it has no parts to list. The report of a run draws it.")
-    words = case.geometry.roles | {name: solid.material for name, solid in case.geometry.solids.items()}
+    solids = case.geometry.solids.items()
+    words = case.geometry.roles | {name: each.material for name, each in solids if "material" in each.model_fields_set}
     shown = arrangement.as_solved()
     roles = {part.label: words[key] for part, key in shown.items()}
     path = Path(source).absolute() if isinstance(source, str | Path) else Path(case.name)

@@ -117,14 +117,15 @@ def file_inventory(file: GeometryFile) -> Inventory:
     return imported.msh.read_mesh(file).inventory if file.kind == "msh" else inventory_of(file)
 
 
-def _cut_end(place: tuple[float, ...]) -> tuple[float, ...]:
+def _cut_ends(geometry: Geometry, values: dict[str, float]) -> tuple[tuple[float, ...], ...]:
     """Two numbers name a point of a drawing in the plane z = 0."""
-    return (*place, 0.0)[:3]
+    with located("geometry.cut_ends_mm"):
+        return tuple(tuple(evaluated(each, values) for each in (*place, 0.0)[:3]) for place in geometry.cut_ends_mm)
 
 
 def _imported(case: Case, geometry: Geometry, shared: dict[str, Any]) -> Imported:
     phases, values = tuple(geometry.phases.values()), case.parameter_values
-    shared |= {"phases": phases if len(phases) > 1 else (), "cut_ends": tuple(map(_cut_end, geometry.cut_ends_mm))}
+    shared |= {"phases": phases if len(phases) > 1 else (), "cut_ends": _cut_ends(geometry, values)}
     shared |= {"parts": tuple(geometry.roles.items()), "axis": geometry.axis, "depth": _depth(geometry, values)}
     if geometry.file is None:
         # Its family is the drawing with any values of its parameters.

@@ -383,7 +383,7 @@ class Case(Settings):
 
     @model_validator(mode="after")
     def _parameters_need_a_drawing(self) -> Self:
-        if self.parameters and not (self.geometry and (self.geometry.drawn or isinstance(self.geometry.depth_mm, str))):
+        if self.parameters and not (self.geometry and self.geometry.drawn):
             raise ValueError("[parameters] give the lengths of drawn parts, and this case draws none. Remove them.")
         return self
 

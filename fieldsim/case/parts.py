@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, Strict, model_serializer, model_validator
 
 from fieldsim.case.materials import MATERIALS
-from fieldsim.case.tables import Dielectric, Direction, Position, Section
+from fieldsim.case.tables import Dielectric, Direction, Section
 
 PART_ROLES = ("live", "ground", "floating", "air", "insulating", "symmetry", "ignore")
 SHAPE_KEYS = ("rectangle_mm", "circle_mm", "polygon_mm", "line_mm")
@@ -142,7 +142,7 @@ class Geometry(Section):
     parts: dict[str, Annotated[str | Part | Conductor, BeforeValidator(_known_role)]] = Field(
         {}, max_length=1000, description='What each part is, as in { HV = "live", Body = "epoxy" }.'
     )
-    cut_ends_mm: Annotated[tuple[Position, ...], Strict(False)] = Field(
+    cut_ends_mm: Points = Field(
         (), max_length=100, description="Points where a conductor was cut short. Those ends start no discharge."
     )
 

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 import fieldsim
-from fieldsim.case.keys import parse_assignments
 from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
 from fieldsim.cli.options import AsJson, Assignments, Figures, NoReport
 from fieldsim.cli.reports import check_report, write_report
@@ -29,7 +28,7 @@ def inspect(
     check_report(report, "inspect", not no_report)
     with progress_bar(file.name) as progress:
         progress("reading")
-        found = fieldsim.inspect(file, parse_assignments(settings or []))
+        found = fieldsim.inspect(file, fieldsim.parse_assignments(settings or []))
     case, document = file if found.roles else found.save_case(folder or Path()), found.to_dict()
     if as_json:
         print_json(document | {"case": str(case)})

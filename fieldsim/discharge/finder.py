@@ -15,6 +15,7 @@ from fieldsim.case.materials import Material
 from fieldsim.discharge.backing import Backing
 from fieldsim.discharge.blunt_ends import BluntEnds
 from fieldsim.discharge.drops import DropOnset, DropPlaces, MeshedDrops
+from fieldsim.discharge.grading import Foils
 from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of, runners_up
 from fieldsim.discharge.rain_routes import RainRoute, rain_routes
 from fieldsim.discharge.route import Route
@@ -205,6 +206,10 @@ class _CleanField:
         return found
 
     @cached_property
+    def _foils(self) -> Foils:
+        return Foils(self._sites.geometry.graph.specimen)
+
+    @cached_property
     def _blunt_ends(self) -> BluntEnds:
         return BluntEnds(self._sites, self.field)
 
@@ -246,7 +251,7 @@ class _CleanField:
             wanted += [_Wanted(gap, each, None) for each in (own.gas, *own.solid_alone, *own.puncturing)]
         routes = self._routes(probes, wanted)
         # A route through free gas between like ends may have a weaker rival that ends on a plane.
-        in_gas = [each for route, each in routes.items() if max(self._shapes[route]) < 1 and not route.solids]
+        in_gas = [each for route, each in routes.items() if max(self._shapes[route][:2]) < 1 and not route.solids]
         routes |= self._with_shapes(
             (route, each)
             for each in in_gas
@@ -272,7 +277,7 @@ class _CleanField:
         """Return the routes that exist, and note their shapes."""
         routes = {route: each for route, each in found if route}
         new = [each for each in routes if each not in self._shapes]
-        self._shapes |= shapes_of(new, self._sites.geometry, self.field)
+        self._shapes |= shapes_of(new, self._sites.geometry, self.field, self._foils)
         return routes
 
     def _spark(self, route: Route, wanted: _Wanted, inceptions: Inceptions, first: Inception | None) -> Spark:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import Medium
+from fieldsim.discharge.grading import Foils
 from fieldsim.discharge.route import Route
 from fieldsim.solver.field import Field
 from geometries.arrays import Floats
@@ -31,6 +32,8 @@ class RouteShape(NamedTuple):
     """From 0 in free gas to 1 along a solid."""
     asymmetry: float = 0.0
     """From 0 between like ends to 1 from a point to a plane."""
+    foil_gains: tuple[tuple[int, float], ...] = ()
+    """Each hop that crosses floating foils, with the factor on its puncture voltage."""
 
 
 def beside_a_solid(clearances: Floats, length: Floats | float) -> Floats:
@@ -38,9 +41,11 @@ def beside_a_solid(clearances: Floats, length: Floats | float) -> Floats:
     return np.asarray(np.interp(clearances / length, BESIDE_A_SOLID, (1, 0)))
 
 
-def shapes_of(routes: Sequence[Route], geometry: GeometryAnalysis, field: Field) -> dict[Route, RouteShape]:
+def shapes_of(
+    routes: Sequence[Route], geometry: GeometryAnalysis, field: Field, foils: Foils
+) -> dict[Route, RouteShape]:
     """Return the shape of each route in the field of the clean part."""
-    shapes = dict.fromkeys(routes, RouteShape())
+    shapes = {route: RouteShape(foil_gains=tuple(foils.gains(route, field).items())) for route in routes}
     if not (routes := [route for route in routes if route.length_in(*GASES)]):
         return shapes
     along = np.zeros(len(routes))
@@ -54,4 +59,5 @@ def shapes_of(routes: Sequence[Route], geometry: GeometryAnalysis, field: Field)
     ratios = strengths[:, [0, -1]].clip(1e-12, 1e12) / strengths.min(axis=1, keepdims=True).clip(1e-12, 1e12)
     ends = np.maximum(np.interp(np.log(ratios), np.log(SHARP_RATIOS), (0, 1)), ON_A_SOLID * along[:, None])
     asymmetry = (1 - (1 - np.ptp(ends, axis=1)) / ON_A_SOLID).clip(min=0)
-    return shapes | {route: RouteShape(*each) for route, *each in zip(routes, along, asymmetry, strict=True)}
+    found_shapes = zip(routes, along, asymmetry, strict=True)
+    return shapes | {route: shapes[route]._replace(along_surface=a, asymmetry=b) for route, a, b in found_shapes}

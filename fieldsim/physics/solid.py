@@ -1,6 +1,7 @@
 """Breakdown and ageing of solid insulation. Every constant here is recalled or assumed."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fieldsim.physics.constants import Values
 
@@ -17,6 +18,17 @@ POLYMER_SERVICE_FIELD, SERVICE_FIELD_LENGTH = 3.0, 1.0
 def puncture_voltage(thickness: Values, strength: Values) -> Values:
     """Return the peak kV that puncture `thickness` [mm] at power frequency, from the rms strength [kV/mm] at 1 mm."""
     return np.asarray(np.sqrt(2) * strength * thickness / np.sqrt(np.clip(thickness, 1e-12, BULK_THICKNESS)))
+
+
+def graded_puncture_voltage(thicknesses: NDArray[np.float64], voltages: NDArray[np.float64]) -> float:
+    """Return the peak kV that puncture layers in series, for a strength of 1 kV/mm. They share it as the `voltages` do.
+
+    The most stressed layer fails first, and the others then take its share.
+    """
+    loads = np.maximum(voltages, 1e-12)
+    holds = np.asarray(puncture_voltage(thicknesses, 1.0)) / loads
+    last_first = np.argsort(-holds)
+    return float((holds[last_first] * np.cumsum(loads[last_first])).max())
 
 
 def frequency_factor(frequency: Values) -> Values:

@@ -21,6 +21,9 @@ ARC_A, ARC_N, ROOT_DENSITY = 124.8, 0.409, 1.45
 ARC_POWER = ARC_N / (ARC_N + 1)
 # Flashover goes as this power of the pressure. Tests have given 0.4 to 0.8.
 PRESSURE_POWER = 0.5
+# One arc draws its current from a strip that is at most this many times as wide as it is long. From there on, Wilkins
+# (as recalled) takes the layer to be endlessly wide.
+WIDEST_STRIP = 3.0
 
 
 class Layer(NamedTuple):
@@ -45,6 +48,11 @@ def drying_field(conductance: Values, time: Values) -> Values:
 
 def _gradient(pressure: Values) -> Values:
     return ARC_A * np.power(pressure / STANDARD_PRESSURE, PRESSURE_POWER * (ARC_N + 1))
+
+
+def arc_form_factor(form_factor: float) -> float:
+    """Return the form factor of that part of a layer which feeds one arc."""
+    return max(form_factor, 1 / WIDEST_STRIP)
 
 
 def arc_sustaining_voltage(length: Values, resistance: Values, pressure: Values) -> Values:

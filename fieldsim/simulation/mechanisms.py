@@ -137,7 +137,9 @@ class Mechanisms:
         hops = route.per_hop(route.gas_lengths)
         # The water bridge stands for the dry hops between droplets.
         uniform = NEVER_KV if wet else float(np.sum(self.uniform_breakdown(hops[hops > 0]))) / across
-        crossing, gliding, puncture = (each / across for each in (crossing, gliding, self._puncture(route)))
+        crossing, gliding, puncture = (
+            each / across for each in (crossing, gliding, self._puncture(route, dict(spark.shape.foil_gains)))
+        )
         return SparkOnsets(inception, crossing, gliding, puncture, uniform, polarity, share, dry_share)
 
     def _gliding(self, route: Route, positive_share: float, asymmetry: float) -> tuple[float, float]:
@@ -167,14 +169,14 @@ class Mechanisms:
         crossing, gliding = costs[:, best].tolist()
         return crossing, gliding
 
-    def _puncture(self, route: Route) -> float:
+    def _puncture(self, route: Route, gains: Mapping[int, float]) -> float:
         """All solid within one hop counts as one wall, so that neither a joint nor a crack makes it stronger."""
         walls: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         hops = np.cumsum(route.media == Medium.METAL)
         for segment, shares in route.solids.items():
             for part, share in shares.items():
                 walls[hops[segment]][part] += share * route.lengths[segment]
-        return sum(map(self.wall_breakdown, walls.values()), 0.0)
+        return sum((gains.get(hop, 1.0) * self.wall_breakdown(wall) for hop, wall in walls.items()), 0.0)
 
     def wall_breakdown(self, thicknesses: Mapping[str, float]) -> float:
         """Return the puncture of a wall with so many mm of each solid. Their squared voltages add."""
@@ -226,7 +228,9 @@ class Mechanisms:
         conductance = factors[0] * given
 
         def arc_over(width: float, breakdown: float) -> Values:
-            fed = wet_layer.arc_sustaining_voltage(width, film.form_factor / conductance, pressure)
+            fed = wet_layer.arc_sustaining_voltage(
+                width, wet_layer.arc_form_factor(film.form_factor) / conductance, pressure
+            )
             return np.maximum(breakdown, math.sqrt(2) * fed)
 
         drying = waveform.drying(conductance, film.band_field)
@@ -260,7 +264,7 @@ class Mechanisms:
             wet.layer.uniform_film,
             wet.layer.film({p: each.arc_s for p, each in layers.items()}),
         )
-        form_factor = uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length
+        form_factor = wet_layer.arc_form_factor(uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length)
         equivalent = factor * conductance * uniform.form_factor / film.form_factor
         rms = wet_layer.obenaus_flashover(wet.creepage_mm, form_factor, equivalent, self.pressure_kpa)
         short_cuts = sum(map(self.hop_breakdown, wet.short_cuts))

@@ -45,7 +45,7 @@ def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Flo
         if version == 1:
             predicted = _version_1(rows, measured, settings)
         else:
-            rows = (_with_routes(rows) if version == 2 else rows).assign(**WITHOUT_WATER)
+            rows = (_with_routes(rows) if version == 2 else rows).assign(**WITHOUT_WATER if version < 5 else {})
             estimator = case_learners()[stored["learner"]](settings)
             predicted = estimator.fit(rows, measured, stored["groups"]).predict(rows)
         intact = np.allclose(predicted[stored["checked_rows"]], np.transpose(target["check"])[0], rtol=5e-3)

@@ -23,6 +23,7 @@ from fieldsim.solver.system import System
 from fieldsim.validation.exact import PROBLEMS, ExactProblem
 from fieldsim.validation.findings import Findings, StudyTable
 from geometries.arrangement import mesh_scene
+from geometries.arrays import lengths
 from geometries.slab.arrangement import Slab
 from geometries.specimen import Role
 from geometries.symmetry import Symmetry
@@ -77,7 +78,10 @@ def path_mismatch(simulation: Simulation) -> float:
     profile = simulation.profile
     drop = profile.potential_kv[0] - profile.potential_kv[-1]
     means = (profile.field_kv_cm[1:] + profile.field_kv_cm[:-1]) / 2
-    return float(abs((means * np.diff(profile.points_mm, axis=0)).sum() / 10 / drop - 1))
+    # A jump over floating metal adds nothing to the path's length, and has no voltage.
+    is_step = lengths(np.diff(profile.points_mm, axis=0)) < 20 * np.diff(profile.distance_cm)
+    steps = np.diff(profile.points_mm, axis=0) * is_step[:, None]
+    return float(abs((means * steps).sum() / 10 / drop - 1))
 
 
 def half_model_difference(simulation: Simulation) -> float:

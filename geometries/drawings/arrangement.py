@@ -16,11 +16,13 @@ from geometries.drawings.drawing import Drawing
 from geometries.errors import GeometryError
 from geometries.imported.cad import BODIES, ImportedCad
 from geometries.imported.parts import CONDUCTORS, FilePart, Inventory, listed
-from geometries.meshing.scene import Part
+from geometries.meshing.scene import SECTION_CELLS_PER_TURN, Part
 from geometries.symmetry import Axial, Flat, Planar
 
 # Of a drawing's size: how far a centre line may be from parallel to the axis, and a half from its mirror image.
 SLACK = 1e-3
+# The more full circles a drawing's curves add up to, the fewer cells each gets at first. At 20 they cost about 0.3 %.
+CROWDED_TURNS, CELLS_PER_TURN = (6, 20), (SECTION_CELLS_PER_TURN, 20)
 
 
 @lru_cache(maxsize=8)
@@ -163,6 +165,11 @@ class DrawnSection(ImportedCad):
     def _refuse_piece(self, label: str, fault: str) -> NoReturn:
         place = f"{self.file.name}: the part {label!r}" if self.file.kind == "dxf" else f"geometry.parts: {label!r}"
         raise GeometryError(f"{place} {fault}")
+
+    @property
+    def _section_cells_per_turn(self) -> float:
+        outlines = (self.drawing.pieces[number].outline for number, _ in self._named(*BODIES))
+        return float(np.interp(sum(each.turns for each in outlines), CROWDED_TURNS, CELLS_PER_TURN))
 
     def _gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
         return self._clearances

@@ -150,6 +150,10 @@ class ImportedCad(Imported):
         usual = np.clip(math.sqrt(USUAL_TRIANGLES / each), *CELLS_PER_TURN)
         return float(max(min(usual, math.sqrt(MANY_TRIANGLES / each)), LEAST_CELLS_PER_TURN))
 
+    @property
+    def _section_cells_per_turn(self) -> float:
+        return SECTION_CELLS_PER_TURN
+
     def symmetry_of(self, mesh: TaggedMesh) -> Symmetry:
         if mesh.dimension == 2:
             return self.placement or self._revolved or Symmetry()
@@ -253,7 +257,7 @@ class ImportedCad(Imported):
         faces = (Face(self.own_name("axis"), (middle[0] - size, 0.0, 0.0), (middle[0] + size, 0.0, 0.0)),)
         sizes = [Refinement(tuple(middle + points.min(axis=0)), tuple(middle + points.max(axis=0)), radius / 5)]
         sizes += self._gap_sizes(radius, placement)
-        turn = SECTION_CELLS_PER_TURN if placement else self._cells_per_turn
+        turn = self._section_cells_per_turn if placement else self._cells_per_turn
         turn = max(turn / self.coarseness, LEAST_CELLS_PER_TURN)
         crowding = (
             1

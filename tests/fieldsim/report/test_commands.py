@@ -82,7 +82,10 @@ def test_a_design_curve_marks_what_governs_and_what_has_no_answer():
     rows = {"air.altitude_m": [0, 1000, 2000], "electrodes.gap_mm": [100, 120, None], "margin": [1, 1, 0.9]}
     rows |= {"governing": ["corona", "ac_withstand", "corona"], "status": ["ok", "ok", "Too short"]}
     table = pd.DataFrame(rows).assign(safe_side="above", note="")
-    curve = fieldsim.DesignCurve("gap", question_of("electrodes.gap_mm=50:125", 1, None), ["air.altitude_m"], table)
+    case = fieldsim.load_case({"name": "gap", "report": {"author": "Office"}})
+    curve = fieldsim.DesignCurve(
+        case, question_of(case, "electrodes.gap_mm=50:125", 1, None), ["air.altitude_m"], table
+    )
     marks = {line.get_label(): list(line.get_xdata()) for line in curve.figures()["design"].axes[0].lines}
     assert (marks["AC withstand test"], marks["no answer in the range"]) == ([1000], [2000])
     assert "Too short" in curve._repr_html_()

@@ -19,9 +19,8 @@ from fieldsim.report.document import write_page
 from fieldsim.report.framing import Framing
 from fieldsim.report.page import Page, Text, table
 from fieldsim.report.sweep_axes import Key
+from fieldsim.sizing.answer import Answer
 from fieldsim.sizing.question import question_of
-from fieldsim.sizing.search import Found
-from fieldsim.sizing.solving import Answer
 
 ROD = {"insulator": {"height_mm": 60, "diameter_mm": 30, "sheds": {"count": 0}}, "mesh": {"accuracy": "coarse"}}
 
@@ -146,9 +145,9 @@ def test_a_sweep_has_the_title_block(tmp_path):
 
 
 def test_a_design_draws_every_check_and_names_it_in_words(wet_rod):
-    trials = {50.0: dict.fromkeys(CHECKS, 2.0) | {"service": 0.9}, 60.0: dict.fromkeys(CHECKS, 2.0)}
-    found = Found(value=60.0, beyond=50.0, trials=trials)
-    page = design_page(Answer(question_of("insulator.height_mm=50:60", 1, None), found, {}, wet_rod.assessment))
+    trials = {(50.0,): dict.fromkeys(CHECKS, 2.0) | {"service": 0.9}, (60.0,): dict.fromkeys(CHECKS, 2.0)}
+    question = question_of(wet_rod.case, "insulator.height_mm=50:60", 1, None)
+    page = design_page(Answer(question, trials, {}, (60.0,), wet_rod.assessment, beyond=(50.0,)))
     assert set(CHECKS.values()) < legend(page.figures["search"])
     assert f"the check “{CHECKS['service']}” falls short" in page.lead[0].text
 

@@ -129,7 +129,7 @@ NO_PART_OF_THE_PROBLEM = {
     *(key for key in settings() if key.startswith(("rating.", "report."))),
 }
 # Their tests need files, and stand with those of imported geometry.
-OF_FILES = {key for key in settings() if key.startswith("geometry.")}
+OF_FILES = {key for key in settings() if key.startswith(("geometry.", "parameters"))}
 
 
 def test_every_key_is_listed():

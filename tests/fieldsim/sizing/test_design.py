@@ -16,7 +16,7 @@ POST = "design cubicle-post --set mesh.accuracy=coarse"
 def test_a_rod_to_plane_gap_comes_near_the_standards_clearance(highest, clearance):
     case = ROD_TO_PLANE | {"rating": {"highest_kv": highest}}
     found = fieldsim.design(case, {"electrodes.gap_mm": (20, 1000)})
-    assert 0.85 < found.value / clearance < 1.5 and len(found.answer.found.trials) <= 10
+    assert 0.85 < found.value / clearance < 1.5 and len(found.answer.trials) <= 10
     at, below = (fieldsim.run(case, {"electrodes.gap_mm": share * found.value}).verdict for share in (1, 0.93))
     assert at.passed and not below.passed and at.margin == pytest.approx(found.result.verdict.margin)
 

@@ -70,12 +70,12 @@ def test_the_kernel_gives_the_matrices_of_the_weak_form(straight, curved, order)
     mixed = np.zeros((cells.N, space.size))
     mixed[same[:, :, None], dofs[:, None]] = functions
     assert np.linalg.matrix_rank(mixed) == cells.N == space.size
-    facets = space.ordered(facets)
+    facets, tagged = space.ordered(facets), TaggedMesh(points, nodes, {}, {})
     for ours, theirs in (
-        (assembly.stiffness(points, space.cells, space), weak_form.volume.assemble(cells)),
-        (assembly.stiffness(points, facets, space), weak_form.film.assemble(boundary)),
+        (assembly.stiffness(tagged, space.cells, space), weak_form.volume.assemble(cells)),
+        (assembly.stiffness(tagged, facets, space), weak_form.film.assemble(boundary)),
         (
-            assembly.open_boundary(points, facets, space, np.zeros(mesh.dim())),
+            assembly.open_boundary(tagged, facets, space, np.zeros(mesh.dim())),
             weak_form.open_boundary.assemble(boundary),
         ),
     ):
