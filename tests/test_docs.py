@@ -47,6 +47,20 @@ def test_the_tutorial_and_the_readme_which_quotes_it(command):
     assert_quoted(blocks(ROOT / "README.md", "text")[0].replace("cubicle-post", "post"), printed)
 
 
+def test_the_bushing_tutorial(command):
+    page = ROOT / "docs/bushing-tutorial.md"
+    Path("bushing.toml").write_text(*blocks(page, "toml"))
+    assert (
+        fieldsim.load_case("bushing.toml", {"name": "wall-bushing"}).resolved()
+        == fieldsim.load_case("wall-bushing").resolved()
+    )
+    for line, quotation in zip(blocks(page, "sh"), blocks(page, "text"), strict=True):
+        status, output, log = command("", *shlex.split(line)[1:], "--no-report")
+        assert status == 0, log
+        assert_quoted(quotation, output)
+    assert set(json.loads(Path("smallest/design.json").read_text())["binding"]) == {"resin", "impulse_withstand"}
+
+
 def test_the_weather_tutorial(command):
     page = ROOT / "docs/weather.md"
     init, weather = (shlex.split(line)[1:] for line in blocks(page, "sh")[0].splitlines())

@@ -24,7 +24,7 @@ def design_page(answer: Answer) -> Page:
     page, question, name = case_page(answer.assessment), answer.question, in_words(answer.question.key)
     lead: list[Block] = [Text(answer.note(lambda check: f"“{check_title(check)}”"), alarming=not answer.passes)]
     if answer.passes:
-        side = f"or {answer.safe_side}" if answer.safe_side else "at the least"
+        side = f"or {answer.safe_side}" if answer.safe_side else ""
         tile = Tile(name, f"{answer.value:.5g}", side, f"For a margin of {question.margin:g}")
     else:
         closest = f"Shown is the closest, {answer.objective(answer.point):.5g}"

@@ -34,6 +34,9 @@ def inspection_page(inventory: Inventory, document: Mapping[str, Any]) -> Page:
         Chart(name, drawing.figure(right, up), f"{how}, along {'xyz'[3 - right - up]}.{zoom}")
         for name, (right, up) in drawing.planes.items()
     ]
+    if drawing.is_slender:
+        figure = drawing.figure(*drawing.planes["parts"], stretched=True)
+        charts.append(Chart("stretched", figure, "The same, stretched across its length."))
     if drawing.far:
         right, up = drawing.planes["parts"]
         figure = part_figures.Drawing(inventory, unit, whole=True).figure(right, up)

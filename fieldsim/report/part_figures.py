@@ -16,6 +16,7 @@ from geometries.imported.parts import FilePart, Inventory
 
 COLOURS = (*canvas.PALETTE[:6], "#7b52ab", "#8a5a2b", "#6b8e23", canvas.GREY)
 MAX_INCHES = np.array([6.3, 4.8])
+SLENDER = 5.0
 
 
 class Drawing:
@@ -45,10 +46,17 @@ class Drawing:
         right, up = np.delete(np.arange(3), (self._inventory.high - self._inventory.low).argmin()).tolist()
         return {"parts": (right, up)}
 
-    def figure(self, right: int, up: int) -> Figure:
+    @property
+    def is_slender(self) -> bool:
+        """Whether it is flat, and so long that its thin layers cannot be told apart at their true scale."""
+        _, width, length = np.sort(np.ptp(self._box, axis=0))
+        return self._inventory.dimension == 2 and 0 < SLENDER * width < length
+
+    def figure(self, right: int, up: int, stretched: bool = False) -> Figure:
         box = self._box[:, [right, up]]
-        window = grown(box, np.ptp(box, axis=0).max() * np.array([0.28, 0.1]))
-        width, height = (window[1] - window[0]) * min(MAX_INCHES / (window[1] - window[0]))
+        sizes = np.ptp(box, axis=0)
+        window = grown(box, (sizes if stretched else sizes.max()) * np.array([0.28, 0.1]))
+        width, height = MAX_INCHES if stretched else np.ptp(window, axis=0) * min(MAX_INCHES / np.ptp(window, axis=0))
         rows = -(-min(len(self._parts), MAX_LABELS) // 4)
         figure, axes = canvas.fixed_axes(width, height, 0.2, legend_rows=rows)
         labels, boxes = [], self._boxes[..., [right, up]]
@@ -72,7 +80,9 @@ class Drawing:
             labels.append(Label(part.label, anchors, part.simplices.shape[1] == 3, colour))
         axes.set_rasterization_zorder(1.5)
         xlabel, ylabel = (f"{'xyz'[axis]} ({self._unit})" for axis in (right, up))
-        axes.set(xlim=window[:, 0], ylim=window[:, 1], aspect="equal", xlabel=xlabel, ylabel=ylabel)
+        axes.set(
+            xlim=window[:, 0], ylim=window[:, 1], aspect="auto" if stretched else "equal", xlabel=xlabel, ylabel=ylabel
+        )
         name_parts(axes, labels[::-1])
         canvas.legend_below(figure)
         return figure

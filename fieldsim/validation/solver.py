@@ -76,10 +76,10 @@ def current_imbalance(simulation: Simulation) -> float:
 def path_mismatch(simulation: Simulation) -> float:
     """∫ E·ds against the difference in potential between the path's ends, over that difference."""
     profile = simulation.profile
-    drop = profile.potential_kv[0] - profile.potential_kv[-1]
     means = (profile.field_kv_cm[1:] + profile.field_kv_cm[:-1]) / 2
-    # A jump over floating metal adds nothing to the path's length, and has no voltage.
+    # A jump over floating metal adds nothing to the path's length, and is left out.
     is_step = lengths(np.diff(profile.points_mm, axis=0)) < 20 * np.diff(profile.distance_cm)
+    drop = -np.diff(profile.potential_kv)[is_step].sum()
     steps = np.diff(profile.points_mm, axis=0) * is_step[:, None]
     return float(abs((means * steps).sum() / 10 / drop - 1))
 
