@@ -113,7 +113,7 @@ def _insulator(sizes: model.Insulator, shared: dict[str, Any]) -> Insulator:
 
 def file_inventory(file: GeometryFile) -> Inventory:
     if file.kind == "dxf":
-        return drawings.areas.picture_of(file.name, drawings.dxf.read_dxf(file.name, file.content))
+        return drawings.areas.picture_of(file.name, drawings.read_dxf(file.name, file.content))
     return imported.msh.read_mesh(file).inventory if file.kind == "msh" else inventory_of(file)
 
 
@@ -140,7 +140,7 @@ def _imported(case: Case, geometry: Geometry, shared: dict[str, Any]) -> Importe
         )
     shared |= {"file": file, "unit": geometry.unit}
     if file.kind == "dxf":
-        drawing = drawings.dxf.read_dxf(file.name, file.content)
+        drawing = drawings.read_dxf(file.name, file.content)
         return drawings.arrangement.DrawnSection(drawing=drawing, axis_at=geometry.axis_at, **shared)
     if file.kind == "msh":
         shared |= {"enclosure": None, "order": case.mesh.order or ImportedMesh.usual_order(file)}

@@ -1,3 +1,4 @@
 from . import areas as areas
 from . import arrangement as arrangement
-# from . import dxf as dxf
+from .dxf.reading import read_dxf as read_dxf
+from .dxf.reading import unit_of as unit_of

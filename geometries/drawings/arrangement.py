@@ -113,6 +113,7 @@ class DrawnSection(ImportedCad):
         self._check_outlines()
         self.check_roles()
         self.check_potentials()
+        self.check_unit()
         self._check_shapes()
         super().check()
 

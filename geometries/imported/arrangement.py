@@ -135,7 +135,7 @@ class Imported(Arrangement):
         return [self.own_name(label) for label in labels]
 
     def check(self) -> None:
-        self._check_unit()
+        self.check_unit()
         _ = self.placement
         self.check_roles()
         self.check_potentials()
@@ -164,7 +164,7 @@ class Imported(Arrangement):
                 "floating, air, a material or ignore. `fieldsim inspect` lists the parts."
             )
 
-    def _check_unit(self) -> None:
+    def check_unit(self) -> None:
         name, stated, size = self.file.name, self.file.stated_unit, self.size
         if self.unit is None and stated is None:
             raise GeometryError(

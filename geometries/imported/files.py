@@ -46,7 +46,7 @@ class GeometryFile:
     def stated_unit(self) -> str | None:
         """Only STEP and DXF state one. It is "other" for a unit that a case cannot name, or for several."""
         if self.kind == "dxf":
-            return drawings.dxf.unit_of(self.name, self.content)
+            return drawings.unit_of(self.name, self.content)
         if self.kind != "step":
             return None
         units = re.findall(rb"=\s*\(([^;]*?LENGTH_UNIT[^;]*);", self.content)

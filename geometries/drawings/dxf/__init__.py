@@ -1,0 +1,1 @@
+"""Reading DXF: file → strokes → a network of edges → areas and lines."""
