@@ -133,7 +133,7 @@ class _Surface:
         """Return lines [line, point, axis] that follow the field. A line stays where the surface ends."""
         track, step, rows = [points], length / SAMPLES, np.arange(len(points))
         for _ in range(SAMPLES):
-            # Beyond a convex edge the lowered point finds the next face, and before a concave one the raised point does.
+            # Beyond a convex edge a lowered point finds the next face, and before a concave one a raised point does.
             aims = np.vstack([points + step * (ahead + lift * normals) for lift in (0.0, -1.5, 1.0)])
             tried, turned = (each.reshape(3, *points.shape) for each in self.above(aims))
             moves = lengths(tried - points)

@@ -16,7 +16,7 @@ from fieldsim.sizing.search import Margins, Point, least, search
 from predictor.model import Model
 
 # So many trials in a row that cannot be solved end a search, since the fault is then unlikely to be their shape.
-MAX_FAILURES = 3
+MAX_FAILURES = 6
 
 
 def check_askable(case: Case, question: Question) -> None:
@@ -49,18 +49,19 @@ class _Trials:
         self._kept: dict[Point, Assessment] = {}
         self._failures = 0
 
-    def _assessed(self, point: Point) -> Assessment:
-        return self._assess(changed(self._case, self._question.values(point)))
+    def _case_at(self, point: Point) -> Case:
+        return changed(self._case, self._question.values(point))
 
     def margins_at(self, point: Point) -> Margins:
         question, self._made[point] = self._question, {}
         self._say(point)
+        case = None
         try:
-            found = self._assessed(point)
+            found = self._assess(case := self._case_at(point))
         except (InputError, SolveError) as error:
-            self._failures += isinstance(error, SolveError)
+            self._failures += case is not None
             if self._failures == MAX_FAILURES:
-                raise SolveError(f"{question.in_words(point)}: {error}") from error
+                raise type(error)(f"{question.in_words(point)}: {error}") from error
             self._refusals[point] = str(error)
             return {}
         self._made[point], self._failures = _margins(found, question.check), 0
@@ -84,7 +85,7 @@ class _Trials:
         if point in self._refusals:
             keys, last = " and ".join(self._question.spans), self._question.in_words(point)
             raise InputError(f"No value of {keys} in the range gives a case. At {last}: {self._refusals[point]}")
-        assessment = self._kept.get(point) or self._assessed(point)
+        assessment = self._kept.get(point) or self._assess(self._case_at(point))
         return Answer(self._question, self._made, self._refusals, point, assessment, beyond)
 
 

@@ -11,8 +11,8 @@ from geometries.drawings.drawing import Drawing
 from geometries.imported.parts import FilePart, Inventory
 from geometries.outline import Outline, sampled
 
-# Of a drawing's size: what is narrower than this is only left over from the sampling of its curves.
-SLIVER = 5e-5
+# What is narrower than about this share of its own length is only left over from rounding.
+SLIVER = 2e-6
 
 
 def polygon_of(outline: Outline) -> Geometry:

@@ -54,6 +54,12 @@ def test_shapes_have_their_exact_areas_and_later_ones_lie_on_top(no_meshing):
     assert found == pytest.approx(exact, rel=1e-4)
 
 
+def test_a_thin_coat_on_a_long_rod_is_kept(no_meshing):
+    coat = {"material": "ptfe", "rectangle_mm": [0, -250, 5.03, 250]}
+    found = measures(turned({"Coat": coat, "Rod": {"role": "floating", "rectangle_mm": [0, -260, 5, 260]}}))
+    assert found["Coat"] == pytest.approx(15)
+
+
 def test_balls_that_reach_over_the_axis_are_a_spherical_capacitor(coax):
     found = fieldsim.run(coax(), {"geometry.axis": "x"})
     assert found.terminal.capacitance_pf == pytest.approx(4 * 0.111265 * 6 * 40 / 34, rel=2e-4)

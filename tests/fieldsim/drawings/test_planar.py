@@ -79,5 +79,5 @@ def test_rain_drops_checks_and_the_report(tmp_path):
 
 
 def test_meshed_droplets_are_refused():
-    with pytest.raises(fieldsim.InputError, match='planar section .* "anywhere"'):
+    with pytest.raises(fieldsim.InputError, match=r'planar section .* "anywhere"'):
         fieldsim.load_case(block(droplets={"count": 2}))
