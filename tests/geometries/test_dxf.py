@@ -71,9 +71,7 @@ def summary(drawing):
 
 
 def expect(drawing, *rows, rel=1e-6):
-    assert summary(drawing) == [
-        (name, each if isinstance(each, str) else pytest.approx(each, rel=rel)) for name, each in rows
-    ]
+    assert summary(drawing) == [(k, v if isinstance(v, str) else pytest.approx(v, rel=rel)) for k, v in rows]
 
 
 def curves(piece):
@@ -301,9 +299,6 @@ def untidy_section(seed, jitter):
 @pytest.mark.parametrize("seed", range(4))
 def test_an_untidy_section_gives_the_same_pieces(seed, jitter):
     drawing = untidy_section(seed, jitter).read()
-    *areas, line = summary(drawing)
-    # Two copies of an arc that lie further apart than lines are merged leave a sliver, which belongs to their part.
-    totals = {name: sum(area for own, area in areas if own == name) for name, _ in areas}
-    assert totals == pytest.approx({"Resin": 4900 + 25 * PI, "Rod": 225 * PI, "Cap": 450}, rel=1e-5 + jitter / 4)
-    assert line == ("Foil", "foil") and (len(areas) == 3 or jitter > 0.01)
+    rows = ("Resin", 4900 + 25 * PI), ("Rod", 225 * PI), ("Cap", 450), ("Foil", "foil")
+    expect(drawing, *rows, rel=1e-5 + jitter / 4)
     assert min(math.dist(curve[0], curve[-1]) for piece in drawing.pieces for curve in curves(piece)) > 0.02

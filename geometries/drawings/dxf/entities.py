@@ -141,7 +141,8 @@ def _ellipse(centre: Vec3, major: Vec3, minor: Vec3, first: float, span: float, 
     """Mapping both half axes covers blocks and planes that are mirrored, stretched or sheared."""
     c, u, v = np.array([matrix.transform(centre).xyz, *(matrix.transform_direction(a).xyz for a in (major, minor))])
     is_arc = bool(abs(u @ u - v @ v) + abs(u @ v) <= 1e-9 * (u @ u))
-    spans = 4 * max(1, math.ceil(math.degrees(span) / 8 - 0.5) + 1)
+    # Steps of under 2° let the chords of a half circle turn by more than 175°.
+    spans = 4 * (int(math.degrees(span) / 8) + 1)
     return Stroke(
         lambda t: c + np.outer(np.cos(first + span * t), u) + np.outer(np.sin(first + span * t), v), spans, is_arc
     )

@@ -108,11 +108,16 @@ def _noded(edges: list[Edge], crossings: Complexes, tolerance: Tolerance) -> lis
     nodes = np.empty_like(distinct)
     nodes[order] = distinct[order][_leaders(distinct[order], tolerance.merge)]
     ends, nodes = nodes[inverse[: 2 * len(edges)]], np.unique(nodes)
-    i, j = _near(lines_of(edges), shapely.points(xy(nodes)), tolerance.merge)
+    lines, marks = lines_of(edges), shapely.points(xy(nodes))
+    i, j = _near(lines, marks, tolerance.gap)
     inner = (nodes[j] != ends[2 * i]) & (nodes[j] != ends[2 * i + 1])
+    links = {frozenset(pair) for pair in ends.reshape(-1, 2).tolist()}
     cuts = defaultdict(list)
-    for k, node in zip(i[inner], nodes[j[inner]], strict=True):
-        cuts[k].append(node)
+    for k, n in zip(i[inner], j[inner], strict=True):
+        # Two edges that leave a node in almost the same direction are one curve, drawn twice.
+        runs = [abs(nodes[n] - end) for end in ends[2 * k : 2 * k + 2] if frozenset((nodes[n], end)) in links]
+        if lines[k].distance(marks[n]) <= max(tolerance.merge, max(runs, default=0) / 100):
+            cuts[k].append(nodes[n])
     return _rebuilt(edges, ends, cuts, tolerance)
 
 

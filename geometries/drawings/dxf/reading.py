@@ -46,11 +46,7 @@ def read_dxf(name: str, content: bytes) -> Drawing:
     with _naming(name):
         document, unit = _parsed(content)
         with _parsing():
-            scale = (
-                1
-                if unit in UNITS
-                else MILLIMETRES.get(unit) or units.conversion_factor(InsertUnits(unit), InsertUnits.Millimeters)
-            )
+            scale = 1 if unit in UNITS else _millimetres(unit)
             strokes = strokes_of(document, scale)
             tolerance = _tolerance([stroke for stroke in strokes if not stroke.is_centre_line])
             edges = [edge for number, stroke in enumerate(strokes) for edge in edges_of(stroke, number, tolerance)]
@@ -62,6 +58,10 @@ def read_dxf(name: str, content: bytes) -> Drawing:
         regions.close()
         axes = (curve_through(shapely.get_coordinates(edge.line)) for edge in centre_lines)
         return Drawing(_pieces(regions, tolerance), tuple((start, end) for start, end in axes))
+
+
+def _millimetres(unit: int) -> float:
+    return MILLIMETRES.get(unit) or units.conversion_factor(InsertUnits(unit), InsertUnits.Millimeters)
 
 
 @contextmanager
@@ -165,8 +165,7 @@ def _coordinate_axis(edges: list[Edge], tolerance: Tolerance) -> list[Edge]:
 
 def _pieces(regions: Regions, tolerance: Tolerance) -> tuple[Piece, ...]:
     def chain(line: Shape) -> Chain:
-        curves = [edge.curve(tolerance)[:: 1 if is_forward else -1] for edge, is_forward in regions.path(line)]
-        return tuple(curves)
+        return tuple(edge.curve(tolerance)[:: 1 if is_forward else -1] for edge, is_forward in regions.path(line))
 
     def stacking(area: Shape) -> tuple[float, int, tuple[float, ...]]:
         # Equal parts must keep their order whatever the sampling and the rounding.

@@ -37,8 +37,6 @@ def loose_ends(edges: list[Edge]) -> set[complex]:
 
 
 class Regions:
-    """It starts with the areas that each layer encloses by itself, and `close` adds those that need other edges."""
-
     def __init__(self, edges: list[Edge]) -> None:
         self.edges, self.layers = edges, by_layer(edges)
         self.starts: dict[tuple[complex, complex], tuple[Edge, bool]] = {}
@@ -79,16 +77,16 @@ class Regions:
         """Close open chains by the axes alone, then by the areas found so far, and at last by any curve."""
         axes = {edge for edge in self.edges if AXIS in edge.sources}
         # Nested parts of a half section close at once, so that none is taken for a foil within another.
-        taken = shapely.union_all(self._attached())
+        taken = self._taken()
         for layer in self.layers:
             self.areas[layer] += self._closed(layer, axes, taken, 0)
-        while self._grow(axes | set(self.rim(self._attached())), 0) or self._grow(set(self.edges), 0.5):
+        while self._grow(axes | set(self.rim(self._all())), 0) or self._grow(set(self.edges), 0.5):
             check_count(len(self._all()))
 
     def _grow(self, borders: set[Edge], share: float) -> bool:
         """Add the areas that the borders close, largest first, and return whether there were any."""
         self.doubtful.clear()
-        taken = shapely.union_all(self._attached())
+        taken = self._taken()
         found = [(layer, area) for layer in self.layers for area in self._closed(layer, borders, taken, share)]
         for layer, area in sorted(found, key=lambda each: -each[1].area):
             if not taken.covers(area):
@@ -102,12 +100,13 @@ class Regions:
         The layer itself must draw more than `share` of the perimeter of each.
         """
         edges, own = self._open(layer, self.areas[layer]), set(self.layers[layer])
-        # A curve that lies along a border may be a foil on that surface, and so claims nothing.
+        # A curve that lies along an area may be a foil on its surface, and so claims nothing.
         claims = set(edges) - set(self.rim(self._all())) if edges else set()
         if not claims:
             return []
-        rims = [(face, self.rim([face])) for face in self.faces(own | borders)]
-        rims = [(face, rim) for face, rim in rims if not claims.isdisjoint(rim) and not taken.covers(face)]
+        # A face that only surrounds a chain, as the inside of a frame does, is not enclosed by it.
+        enclosed = (face for face in self.faces(own | borders) if any(e in claims for e, _ in self.path(face.exterior)))
+        rims = [(face, self.rim([face])) for face in enclosed if not taken.covers(face)]
         sides = Counter(edge for _, rim in rims for edge in rim)
         left_over = set(self._open(layer, self.areas[layer] + [face for face, _ in rims]))
         whole = [{edge for edge, _ in self.path(chain)} for chain in _chains(edges)]
@@ -149,14 +148,17 @@ class Regions:
     def _all(self) -> list[Shape]:
         return [area for areas in self.areas.values() for area in areas]
 
-    def _attached(self) -> list[Shape]:
-        """Return the areas that another layer or an axis meets. Any other may be the frame of the sheet."""
+    def _taken(self) -> Shape:
+        """Return all that is filled. An area that no other layer and no axis meets may be the frame of the sheet."""
+        filled = []
         layers_at: dict[complex, set[str]] = defaultdict(set)
         for edge in self.edges:
             for end in edge.ends:
                 layers_at[end] |= {layer for layer, _ in edge.sources}
-        rims = ((area, self.path(area.exterior)) for area in self._all())
-        return [area for area, rim in rims if any(len(layers_at[end]) > 1 for edge, _ in rim for end in edge.ends)]
+        for area in self._all():
+            if any(len(layers_at[end]) > 1 for edge, _ in self.path(area.exterior) for end in edge.ends):
+                filled.append(area)
+        return shapely.union_all(filled)
 
 
 def _chains(edges: list[Edge]) -> list[Shape]:
