@@ -57,6 +57,11 @@ class Arrangement(ABC):
         """Return how far [mm] the wind runs along the solid of that name, which sets how fast dew forms."""
 
     @property
+    def warnings(self) -> list[str]:
+        """What may have been read otherwise than the user meant."""
+        return []
+
+    @property
     def droplet_height(self) -> float | None:
         """The mean height of a droplet, if it has any."""
         return None

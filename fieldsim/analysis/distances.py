@@ -14,7 +14,8 @@ from fieldsim.analysis.straightening import RoughPath, TautPath, straightened
 from fieldsim.errors import SolveError
 from geometries.arrays import Floats, Indices, lengths, marked
 from geometries.meshing.mesh import edges_on
-from geometries.specimen import EARTHED, Role, Specimen
+from geometries.meshing.topology import connected_parts
+from geometries.specimen import EARTHED, FLUIDS, Role, Specimen
 from geometries.symmetry import Symmetry
 
 # Straight paths within this share of the shortest are tied, as between two long parallel edges. The middle one counts.
@@ -46,7 +47,7 @@ def arcing_path(graph: MeshGraph) -> Polyline | None:
     if not (len(live) and len(earthed)):
         return None
     straight = _straight_path(specimen.mesh.points, live, earthed, specimen.symmetry)
-    if not specimen.named(Role.FLOATING) and _is_clear(straight, specimen):
+    if not specimen.named(Role.FLOATING) and _is_clear(straight, specimen) and _share_gas(specimen, live, earthed):
         return straight
     if water := specimen.named(Role.WATER):
         graph = MeshGraph(replace(specimen, roles={**specimen.roles, **dict.fromkeys(water, Role.GAS)}))
@@ -148,6 +149,13 @@ def _short_list(points: Floats, own: Indices, other: Indices) -> Floats:
     spans = tree.query(nodes, distance_upper_bound=bound)[0]
     order = np.argsort(spans)[: np.isfinite(spans).sum()]
     return np.asarray(nodes[np.union1d(order[:SHORT_LIST], order[:: len(order) // (5 * SHORT_LIST) + 1])])
+
+
+def _share_gas(specimen: Specimen, live: Indices, earthed: Indices) -> bool:
+    """Return whether some gas touches both. A sealed gap can be thinner than its flat facets can tell."""
+    mesh = specimen.mesh
+    pocket = connected_parts(len(mesh.points), mesh.cells[specimen.cells(*FLUIDS), : mesh.dimension + 1])
+    return bool(np.isin(pocket[live[:, 0]], pocket[earthed[:, 0]]).any())
 
 
 def _is_clear(path: Polyline, specimen: Specimen) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 from fieldsim.case.model import Case
 from fieldsim.case.parse import build_case, changed
 from fieldsim.case.source import find_case, read_document, shipped_cases
-from fieldsim.errors import InputError, located
+from fieldsim.errors import located
 from fieldsim.files.atomic import replacing
+from fieldsim.files.outputs import check_folder
 from fieldsim.files.shipped import SHIPPED
 from fieldsim.simulation.problem import problem_of
 
@@ -38,8 +39,7 @@ def load_case(source: CaseSource = "standard", changes: Mapping[str, Any] | None
 
 def init(folder: Path | str = ".") -> list[Path]:
     """Copy the shipped cases, and the files to try them on, into a folder. Returns the new files; none is replaced."""
-    if Path(folder).is_file():
-        raise InputError(f"{folder} is a file. Name a folder.")
+    check_folder(Path(folder))
     files = [*shipped_cases().values(), *(SHIPPED / name for name in SAMPLES)]
     missing = {Path(folder) / file.name: file for file in files if not (Path(folder) / file.name).exists()}
     for path, file in missing.items():

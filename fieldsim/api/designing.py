@@ -12,8 +12,8 @@ from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.reporting import Reporting
 from fieldsim.api.result import Result
 from fieldsim.case.model import Case
+from fieldsim.files import outputs
 from fieldsim.files.atomic import json_text
-from fieldsim.files.outputs import write_own
 from fieldsim.files.safe_csv import csv_text
 from fieldsim.progress import Progress, silent
 from fieldsim.sweeps.tables import OK
@@ -82,8 +82,9 @@ class Design(Reporting):
 
     def save(self, folder: Path | str, *, report: bool = True) -> None:
         """Write design.json and report.html into the folder, and the answer's run into its folder `result`."""
-        write_own(Path(folder) / ANSWER, json_text(self.to_dict()))
-        self.result.save(Path(folder) / "result", report=False)
+        with outputs.writing({Path(folder) / ANSWER: "design"}) as (answer,):
+            answer.write_bytes(json_text(self.to_dict()).encode())
+            self.result.save(Path(folder) / "result", report=False)
         if report:
             self.save_report(Path(folder) / "report.html")
 
@@ -121,7 +122,7 @@ class DesignCurve(Reporting):
 
     def save(self, folder: Path | str, *, report: bool = True) -> None:
         """Write design.csv and report.html into the folder."""
-        write_own(Path(folder) / CURVE, csv_text(self.table))
+        outputs.write("design", {Path(folder) / CURVE: csv_text(self.table)})
         if report:
             self.save_report(Path(folder) / "report.html")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -18,6 +18,7 @@ from fieldsim.case.arrangement import arrangement_of, file_inventory, geometry_e
 from fieldsim.case.source import shipped_cases
 from fieldsim.errors import InputError
 from fieldsim.files.atomic import write_text
+from fieldsim.files.outputs import check_folder
 from fieldsim.files.paths import safe_name
 from geometries.imported.arrangement import Imported
 from geometries.imported.files import GeometryFile, read_file
@@ -58,6 +59,7 @@ class Inspection(Reporting):
     """Of a case: what it says of each part, by its label."""
     section: str = ""
     """Of a case: how its section is solved."""
+    warnings: Sequence[str] = ()
 
     @property
     def unit(self) -> str | None:
@@ -95,6 +97,7 @@ class Inspection(Reporting):
             "dimension": inventory.dimension,
             "possible_axes": inventory.possible_axes() if inventory.dimension == 2 else [],
             "section": self.section,
+            "warnings": list(self.warnings),
             "low": inventory.low.tolist(),
             "size": (inventory.high - inventory.low).tolist(),
             "parts": [asdict(part) for part in self.parts],
@@ -110,8 +113,7 @@ class Inspection(Reporting):
 
     def save_case(self, folder: Path | str = ".") -> Path:
         """Write that case under the file's name, with a number if another file has it. Returns its path."""
-        if Path(folder).is_file():
-            raise InputError(f"{folder} is a file. Name a folder.")
+        check_folder(Path(folder))
         text, stem, numbers = self.case_text(folder), safe_name(self.path.stem), count(2)
         path = Path(folder) / f"{stem}.toml"
         while os.path.lexists(path):
@@ -150,4 +152,6 @@ def _of_case(source: CaseSource, changes: Mapping[str, Any] | None) -> Inspectio
     shown = arrangement.as_solved()
     roles = {part.label: words[key] for part, key in shown.items()}
     path = Path(source).absolute() if isinstance(source, str | Path) else Path(case.name)
-    return Inspection(path, arrangement.file, Inventory.of(case.name, list(shown)), roles, arrangement.section)
+    return Inspection(
+        path, arrangement.file, Inventory.of(case.name, list(shown)), roles, arrangement.section, arrangement.warnings
+    )

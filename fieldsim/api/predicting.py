@@ -6,12 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from fieldsim import training
+from fieldsim.files import outputs
 from fieldsim.files.names import one_or_several
+from fieldsim.files.safe_csv import csv_text
 from fieldsim.files.tables import Table, TableSource, read_table
 from fieldsim.progress import Progress, silent
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.prediction import predict_table
-from fieldsim.training.prediction_file import check_predictions_path, write_predictions
 from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.model import Model
 
@@ -69,7 +70,7 @@ def _answered(
     """Return every row with its prediction, or the `count` most useful ones."""
     labels = [rows.find(name) for name in one_or_several(ignore)]
     if out is not None:
-        check_predictions_path(Path(out), rows)
+        outputs.check_replaceable(Path(out), "table of predictions")
     model = training.loading.open_model(source, progress)
     if origin := CaseOrigin.of(model.context):
         cases = training.case_predictions.TableOfCases.of(model, origin, rows, labels)
@@ -77,7 +78,7 @@ def _answered(
     else:
         result = training.suggestion.suggest_rows(model, rows, count) if count else predict_table(model, rows)
     if out is not None:
-        write_predictions(Path(out), result, rows)
+        outputs.write("table of predictions", {Path(out): csv_text(result)})
     if isinstance(table, pd.DataFrame):
         added = {name: result[name].to_numpy() for name in result if name not in rows.columns}
         return table.iloc[result.index].assign(**added)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from fieldsim.rating.assessment import Assessment
     from fieldsim.rating.checks import Check, Verdict
     from fieldsim.rating.gaps import GapMargin
-    from fieldsim.rating.weather_sensitivity import Cliff
+    from fieldsim.rating.weather_sensitivity import WeatherLoss
     from fieldsim.simulation import MeshCheck, Simulation
     from fieldsim.simulation.applied import Applied
     from fieldsim.simulation.conductors import Capacitances, ConductorPotential
@@ -95,9 +95,9 @@ class Result(Reporting):
         return self.assessment.applied
 
     @property
-    def cliffs(self) -> list[Cliff]:
+    def cliffs(self) -> list[WeatherLoss]:
         """Slightly worse weather that would cost much voltage."""
-        return self.assessment.cliffs
+        return self.assessment.weather_losses
 
     @property
     def corona(self) -> Voltage | None:
@@ -205,6 +205,7 @@ class Result(Reporting):
             "conductors": {name: _plain(each) for name, each in self.conductors.items()},
             "solid_voltages_kv": self.solid_voltages_kv,
             "cliffs": [_plain(cliff) for cliff in self.cliffs],
+            "warnings": reports.summary.warnings(self.assessment),
             "criteria": self.criteria.to_dict(),
             "corona_sites_kv_peak": s.corona_sites,
             "distances": _plain(self.distances),

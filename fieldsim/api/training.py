@@ -10,6 +10,7 @@ from fieldsim.api.cases import CaseSource, load_case
 from fieldsim.api.reporting import Reporting
 from fieldsim.errors import InputError
 from fieldsim.files.names import one_or_several
+from fieldsim.files.outputs import check_replaceable
 from fieldsim.files.tables import TableSource, read_table
 from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress, silent
@@ -23,7 +24,7 @@ from fieldsim.voltage.learners import case_learners
 from fieldsim.voltage.paper import PAPER_LEARNER
 from fieldsim.voltage.quantities import columns_of
 from fieldsim.voltage.shipped import shipped_measurements
-from fieldsim.voltage.storage import check_model_path, save_model
+from fieldsim.voltage.storage import save_model
 from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.contract import Learners
 from predictor.methods import DEFAULT, GS_SVR, METHODS
@@ -100,7 +101,7 @@ def train(
     _check_learners([learner], simulated)
     search = _search_options(options, [learner])
     if out is not None:
-        check_model_path(Path(out))
+        check_replaceable(Path(out), "model")
     data = _dataset(table, target, options, progress)
     plan = validation.cross_validation(data, folds, seed)
     result = Training.of(data, learner, plan, learners=_learners(data, search), progress=progress)

@@ -12,8 +12,8 @@ from fieldsim import climatology, report, training
 from fieldsim.api.cases import CaseSource, load_case, place_of
 from fieldsim.api.reporting import Reporting
 from fieldsim.errors import InputError
+from fieldsim.files import outputs
 from fieldsim.files.atomic import json_text
-from fieldsim.files.outputs import check_own, write_recorded
 from fieldsim.files.safe_csv import csv_text
 from fieldsim.progress import Progress, silent
 from fieldsim.simulation.problem import problem_of
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from predictor.model import Model
 
 WEATHER_FORMAT = 1
+KIND = "weather result"
 FILES = ("weather.json", "weather.csv", "heating.csv")
 
 
@@ -98,10 +99,8 @@ class WeatherRisk(Reporting):
     def save(self, folder: Path | str, *, report: bool = True) -> None:
         """Write weather.json, weather.csv, heating.csv and report.html into the folder."""
         paths = [Path(folder) / name for name in FILES]
-        for path in paths:
-            check_own(path)
         texts = json_text(self.to_dict()), *(csv_text(each, digits=6) for each in (self.table, self.heating))
-        write_recorded(dict(zip(paths, texts, strict=True)))
+        outputs.write(KIND, dict(zip(paths, texts, strict=True)))
         if report:
             self.save_report(Path(folder) / "report.html")
 

@@ -45,7 +45,8 @@ def read_document(file: Path) -> dict[str, Any]:
         raise InputError("is not text in a known encoding. Save it with the encoding UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f'is not valid TOML: {error}. Write key = value, with plain spaces, "straight quotes" and decimal points.'
+            f"is not valid TOML: {error}. Write key = value, with plain spaces and decimal points, and put words and "
+            'expressions in "straight quotes".'
         ) from None
     if isinstance(document["name"], str):
         document["name"] = re.sub(_SPACE, " ", document["name"])

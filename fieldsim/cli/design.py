@@ -11,8 +11,7 @@ from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
 from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, Jobs, ModelFile, NoReport, Scheduler, Vary
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.cli.run import show_result
-from fieldsim.errors import InputError
-from fieldsim.files.outputs import check_own
+from fieldsim.files import outputs
 from fieldsim.files.paths import safe_name
 from fieldsim.sweeps.tables import OK
 from fieldsim.versions import digest
@@ -50,9 +49,10 @@ def design(
     base = fieldsim.load_case(case, changes)
     question = digest(base, find, minimise, margin, check, axes, model)[:8]
     folder = folder or Path("results") / f"{safe_name(base.name)}-design-{question}"
-    if folder.is_file():
-        raise InputError(f"--out {folder} is a file. Name a folder.")
-    check_own(folder / ("design.csv" if axes else "design.json"))
+    outputs.check_folder(folder)
+    outputs.check_replaceable(folder / ("design.csv" if axes else "design.json"), "design")
+    for path, kind in report.exports.result_files(folder / "result", msh=False).items() if not axes else ():
+        outputs.check_replaceable(path, kind)
     check_report(folder / "report.html", "design", not no_report)
     with progress_bar(base.name) as progress:
         found: fieldsim.Design | fieldsim.DesignCurve = fieldsim.design(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fieldsim import report as reports
 from fieldsim.cli.console import log
 from fieldsim.errors import FieldsimError, InputError
-from fieldsim.report.ownership import check_replaceable
+from fieldsim.files.outputs import check_replaceable
 
 if TYPE_CHECKING:
     from fieldsim.api.reporting import Reporting
@@ -18,7 +18,7 @@ def check_report(path: Path, kind: str, wanted: bool) -> None:
     """Before the work, which can take minutes."""
     try:
         if wanted:
-            check_replaceable(path, kind)
+            check_replaceable(path, f"{kind} report")
     except InputError as error:
         raise InputError(f"{error} Or add --no-report.") from None
 

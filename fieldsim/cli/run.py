@@ -16,8 +16,8 @@ from fieldsim.cli.console import log, out, print_error, print_json, print_table,
 from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, ModelFile, NoReport
 from fieldsim.cli.reports import reporting, write_page
 from fieldsim.errors import FieldsimError, InputError
+from fieldsim.files import outputs
 from fieldsim.files.paths import distinct_names
-from fieldsim.report.ownership import is_report
 from geometries.meshing.resident import MESHER
 
 if TYPE_CHECKING:
@@ -51,8 +51,7 @@ def run(
     MESHER.start()  # while the cases are read
     changes, status, loaded = fieldsim.parse_assignments(settings or []), 0, []
     summaries, failures, compared = [], [], len(cases or ()) > 1 and not no_report
-    if folder.is_file():
-        raise InputError(f"--out {folder} is a file. Name a folder.")
+    outputs.check_folder(folder)
     for source in cases or ["standard"]:
         try:
             loaded.append(fieldsim.load_case(source, changes))
@@ -67,6 +66,8 @@ def run(
     names = distinct_names((case.name for case in loaded), taken=[REPORT, OTHER_REPORT, FIGURES])
     for case, name in zip(loaded, names, strict=True):
         try:
+            for path, kind in report.exports.result_files(folder / name, msh).items():
+                outputs.check_replaceable(path, kind)
             with progress_bar(case.name) as progress:
                 result = fieldsim.run(
                     case, model=predictor, check_mesh=check_mesh, capacitances=capacitances, progress=progress
@@ -76,9 +77,9 @@ def run(
                 progress("writing")
                 result.save(folder / name, msh=msh, report=False)
         except Exception as error:  # one case must not take the others with it
-            kind = InputError if isinstance(error, InputError) else FieldsimError
+            error_type = InputError if isinstance(error, InputError) else FieldsimError
             expected = isinstance(error, FieldsimError | OSError)
-            status = max(status, _failed(kind(f"{case.name}: {error}") if expected else error))
+            status = max(status, _failed(error_type(f"{case.name}: {error}") if expected else error))
             failures.append(f"{case.name}: {error}")
             continue
         if as_json:
@@ -105,7 +106,7 @@ def run(
 
 def _write_overview(overview: "Overview", folder: Path, figures: bool) -> None:
     path = folder / REPORT
-    if (folder / "sweep.json").exists() or (path.exists() and not is_report(path, "run")):
+    if (folder / "sweep.json").exists() or (path.exists() and not outputs.is_own(path, "run report")):
         path = folder / OTHER_REPORT
     write_page(overview, path, folder / FIGURES if figures else None)
     log.print(f"Wrote {path}", soft_wrap=True)

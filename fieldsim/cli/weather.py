@@ -11,7 +11,7 @@ from fieldsim.cli import console
 from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, ModelFile, NoReport, Sheet
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.errors import InputError
-from fieldsim.files.outputs import check_own
+from fieldsim.files import outputs
 from fieldsim.files.paths import safe_name
 from geometries.meshing.resident import MESHER
 
@@ -35,15 +35,14 @@ def weather(
 ) -> None:
     """Count the hours of a weather log for which a part is at risk, and how much heating prevents them."""
     MESHER.start()
-    from fieldsim.api.weather_risk import FILES  # while Gmsh starts
+    from fieldsim.api.weather_risk import FILES, KIND  # while Gmsh starts
 
     changes, roles = fieldsim.parse_assignments(settings or []), _roles(columns or [])
     name = fieldsim.load_case(case, changes).name
     folder = folder or Path("results") / safe_name(f"{name}-weather-{log.stem}")
-    if folder.is_file():
-        raise InputError(f"--out {folder} is a file. Name a folder.")
+    outputs.check_folder(folder)
     for each in FILES:
-        check_own(folder / each)
+        outputs.check_replaceable(folder / each, KIND)
     check_report(folder / "report.html", "weather", not no_report)
     with console.progress_bar(name) as progress:
         found = fieldsim.weather(case, log, roles, changes=changes, sheet=sheet, model=model, progress=progress)

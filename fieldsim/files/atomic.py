@@ -29,9 +29,5 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="")
 
 
-def write_json(path: Path, document: object) -> None:
-    write_text(path, json_text(document))
-
-
 def json_text(document: object) -> str:
     return json.dumps(document, indent=1, allow_nan=False) + "\n"

@@ -68,7 +68,10 @@ def _delimiter(lines: list[str]) -> str:
     best = max("\t;|,", key=lambda delimiter: _usual_width(_records(lines, delimiter))[1])
     records, words = list(_records(lines, best)), list(map(_words, lines))
     as_regular = _usual_width(words)[1] >= max(_usual_width(records)[1], len([row for row in words if row]) / 2)
-    return BLANKS if as_regular and _share_of_numbers(words) > _share_of_numbers(records) else best
+    # Blanks beside units and in remarks can be regular too, but then leave the true delimiter inside the words.
+    within_words = re.compile(rf"[^\d\s]{re.escape(best)}\S|\S{re.escape(best)}[^\d\s]")
+    is_split = sum(bool(within_words.search(line)) for line in lines) > len(lines) / 2
+    return BLANKS if as_regular and not is_split and _share_of_numbers(words) > _share_of_numbers(records) else best
 
 
 def _records(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:

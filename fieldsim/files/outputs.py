@@ -1,57 +1,74 @@
-"""Writing over nothing but our own unchanged output.
+"""The one guard for every file that fieldsim writes: it replaces only its own, unchanged output of the same kind.
 
-A CSV file has no room for a mark of its own, so its checksum is kept in a hidden file beside it.
+Each file's checksum and kind are recorded in a hidden file beside it.
 """
 
 import hashlib
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from fieldsim.errors import InputError
 from fieldsim.files.atomic import replacing, write_text
+from fieldsim.files.unrecorded import is_recognised
 
 
 def checksum(content: bytes) -> str:
+    """Git may change the ends of lines, which is no edit."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def holds_something(path: Path) -> bool:
-    """Whether writing text to `path` would replace anything. Refuses a path that can take no text file."""
+def is_own(path: Path, kind: str) -> bool:
+    """Return whether the file is output of that kind, such as "model" or "sweep report", and has not been edited."""
+    if not path.is_file():
+        return False
+    content = path.read_bytes()
+    if not _record(path).is_file():
+        return is_recognised(content, kind)
+    # The records of earlier versions name no kind.
+    entries = _record(path).read_text(encoding="utf-8", errors="replace").splitlines()
+    return not {digest := checksum(content), f"{digest} {kind}"}.isdisjoint(entries)
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    """Raise InputError unless output of that kind can be written there without loss. Call it before any long work."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a {'folder' if path.is_dir() else 'device'}. Name a file.")
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
         raise InputError(f"{path}: the output is text, not a workbook. Give it another ending.")
-    return path.exists() and path.stat().st_size > 0
+    if path.exists() and path.stat().st_size and not is_own(path, kind):
+        raise InputError(f"{path} is not a {kind} as fieldsim wrote it, so it is kept. Move it, or write elsewhere.")
 
 
-def has_record(path: Path) -> bool:
-    return _record(path).is_file()
+def check_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder.")
 
 
-def is_unchanged(path: Path) -> bool:
-    """Whether `write_recorded` wrote it as it is now."""
-    return has_record(path) and checksum(path.read_bytes()).encode() in _record(path).read_bytes().split()
-
-
-def write_recorded(texts: Mapping[Path, str]) -> None:
-    """None of the files appears until all are written, so a full disk leaves the earlier ones as they were."""
+@contextmanager
+def writing(kinds: Mapping[Path, str]) -> Iterator[list[Path]]:
+    """Yield a scratch path for each file. None takes its place until all are written, the first one last."""
+    for path, kind in kinds.items():
+        check_replaceable(path, kind)
     with ExitStack() as stack:
-        for path, text in texts.items():
-            stack.enter_context(replacing(path)).write_bytes(text.encode())
+        yield (scratch := [stack.enter_context(replacing(path)) for path in kinds])
+        for (path, kind), new in zip(kinds.items(), scratch, strict=True):
             # The file that stands now stays on record, in case the new one never takes its place.
-            contents = [text.encode(), *([path.read_bytes()] if path.is_file() and is_unchanged(path) else [])]
-            write_text(_record(path), "".join(f"{digest}\n" for digest in dict.fromkeys(map(checksum, contents))))
+            digests = dict.fromkeys(checksum(each.read_bytes()) for each in (new, path) if each.exists())
+            write_text(_record(path), "".join(f"{digest} {kind}\n" for digest in digests))
 
 
-def check_own(path: Path) -> None:
-    if holds_something(path) and not is_unchanged(path):
-        raise InputError(f"{path} is not as fieldsim wrote it, so it is kept. Move it, or write elsewhere.")
+def write(kind: str, contents: Mapping[Path, str | bytes]) -> None:
+    with writing(dict.fromkeys(contents, kind)) as scratch:
+        for path, content in zip(scratch, contents.values(), strict=True):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def write_own(path: Path, text: str) -> None:
-    check_own(path)
-    write_recorded({path: text})
+def discard(path: Path, kind: str) -> None:
+    """Delete a file that a new result has made stale, unless it is not fieldsim's own."""
+    if is_own(path, kind):
+        path.unlink()
+        _record(path).unlink(missing_ok=True)
 
 
 def _record(path: Path) -> Path:

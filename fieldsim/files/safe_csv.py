@@ -5,13 +5,11 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldsim.files.atomic import write_text
 from fieldsim.files.numbers import readings
 
 if TYPE_CHECKING:
@@ -32,10 +30,6 @@ def columns_text(columns: Mapping[str, NDArray[Any]]) -> str:
     text, cells = io.StringIO(), (map(_inert, [name, *values.tolist()]) for name, values in columns.items())
     csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
     return text.getvalue()
-
-
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    write_text(path, csv_text(frame))
 
 
 def _inert(cell: object) -> object:

@@ -20,7 +20,7 @@ from fieldsim.files.durations import clock_reading, in_unit_of
 from fieldsim.files.frames import frame_rows
 from fieldsim.files.grid import UNSAVED, Cell, Grid, Limits, Rows
 from fieldsim.files.header import names_and_body
-from fieldsim.files.names import matching
+from fieldsim.files.names import matching, without_unit
 from fieldsim.files.numbers import decimal_marks, readings
 from fieldsim.files.workbook import read_workbook
 
@@ -72,8 +72,14 @@ class Table:
         return cells
 
     def values(self, column: str) -> pd.Series:
-        """Each cell as an int or float if it is a number, else as its text, or None if it is empty."""
+        """Each cell as an int or float if it is a number, else as its text, or None if it is empty.
+
+        A number may repeat the unit that its header has in brackets.
+        """
         cells = self.written(column)
+        if unit := column.removeprefix(without_unit(column)).strip(" ()[]"):
+            bare = cells.map(lambda cell: cell.removesuffix(unit).rstrip() if isinstance(cell, str) else cell)
+            cells = cells.mask([isinstance(cell, str) and bool(readings(cell)) for cell in bare], bare)
         marks = self._marks_of(cells)
         meanings: dict[Cell, Cell] = {}
         for row, cell in cells.items():

@@ -50,11 +50,6 @@ def _gradient(pressure: Values) -> Values:
     return ARC_A * np.power(pressure / STANDARD_PRESSURE, PRESSURE_POWER * (ARC_N + 1))
 
 
-def arc_form_factor(form_factor: float) -> float:
-    """Return the form factor of that part of a layer which feeds one arc."""
-    return max(form_factor, 1 / WIDEST_STRIP)
-
-
 def arc_sustaining_voltage(length: Values, resistance: Values, pressure: Values) -> Values:
     """The least rms kV that feeds an arc of that length through a resistance [Ω], at a pressure [kPa] (Obenaus)."""
     return (

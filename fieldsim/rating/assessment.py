@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,12 +10,12 @@ from typing import TYPE_CHECKING
 from fieldsim.case.arrangement import COARSENESS
 from fieldsim.case.check_names import check_title
 from fieldsim.case.model import Case
-from fieldsim.errors import located
+from fieldsim.errors import InputError, located
 from fieldsim.rating.checks import Check, Verdict, checks_of, mesh_could_decide, weakest_tests
 from fieldsim.rating.duty import check_of, conditions_of, duty_of
 from fieldsim.rating.gaps import GapMargin, gap_margins
 from fieldsim.rating.service_life import ServiceLife
-from fieldsim.rating.weather_sensitivity import Cliff, cliffs
+from fieldsim.rating.weather_sensitivity import WeatherLoss, weather_losses
 from fieldsim.simulation.applied import Applied
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.governing_route import GoverningRoute
@@ -62,8 +63,12 @@ class Assessment:
         return Applied.of(self.simulation, self.case.applied_kv) if self.case.applied_kv else None
 
     @cached_property
-    def cliffs(self) -> list[Cliff]:
-        return cliffs(self.case, self.simulation, self.events, self.model)
+    def weather_losses(self) -> list[WeatherLoss]:
+        worse = {}
+        for change, quantities in self.simulation.in_worse_weather.items():
+            with suppress(InputError):  # a model of the user's may refuse that weather
+                worse[change] = events_of(self.model, quantities)
+        return weather_losses(self.events, worse)
 
 
 def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:

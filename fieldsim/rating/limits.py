@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from fieldsim.analysis.mean_fields import highest_across, highest_along, highest_in_region
 from fieldsim.errors import InputError
 from fieldsim.simulation.problem import LimitedField
@@ -19,19 +17,22 @@ class FoundField(NamedTuple):
 
 
 def limited_field(s: Simulation, limited: LimitedField) -> FoundField:
-    """Return the highest field in that region or on that surface."""
-    geometry, (region, surface, length) = s.geometry, limited
-    rows = s.specimen.surface_of(surface) if surface else np.empty(0, int)
-    if region not in s.specimen.mesh.regions and not len(rows):
-        raise InputError(f"rating.limits: {region or surface!r} has no field, since no such part meets air or a solid.")
+    """Return the highest field in those regions or on those surfaces."""
+    geometry, specimen, length = s.geometry, s.specimen, limited.over_mm
+    regions = [name for name in limited.regions if name in specimen.mesh.regions]
+    surfaces = {name: rows for name in limited.surfaces if len(rows := specimen.surface_of(name))}
+    if not (regions or surfaces):
+        name = (*limited.regions, *limited.surfaces)[0]
+        raise InputError(f"rating.limits: {name!r} has no field, since it meets neither air nor a solid.")
     if length is None:
-        peaks = [s.peaks[region]] if region else [each.peak(s.field) for each in geometry.surface_peak_finders(surface)]
-        peak = max(peaks, key=lambda each: each.kv_cm)
+        peaks = [finder.peak(s.field) for name in surfaces for finder in geometry.surface_peak_finders(name)]
+        peak = max([*peaks, *map(s.peaks.__getitem__, regions)], key=lambda each: each.kv_cm)
         return FoundField(peak.kv_cm / 10, peak.at_mm, peak.edge)
-    if region:
-        found = highest_in_region(geometry, s.field, region, length)
-    else:
-        is_solid = surface in s.specimen.mesh.regions
-        found = (highest_along if is_solid else highest_across)(geometry, s.field, rows, length)
-    place = s.specimen.symmetry.placed(found.place[None])[0].round(3) + 0.0
-    return FoundField(found.field, tuple(place.tolist()), False)
+    means = [highest_in_region(geometry, s.field, name, length) for name in regions]
+    for name, rows in surfaces.items():
+        means.append(
+            (highest_along if name in specimen.mesh.regions else highest_across)(geometry, s.field, rows, length)
+        )
+    highest = max(means, key=lambda each: each.field)
+    place = specimen.symmetry.placed(highest.place[None])[0].round(3) + 0.0
+    return FoundField(highest.field, tuple(place.tolist()), False)

@@ -15,7 +15,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from fieldsim.files.atomic import replacing
+from fieldsim.files import outputs
+from fieldsim.files.unrecorded import FIGURE_INCHES
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2733", "#8c8c8c")
@@ -29,7 +30,7 @@ MARKERS = "osD^vP*X"
 # They keep lines apart in grey print, and where they coincide.
 DASHES = ("-", "--", "-.", ":")
 COLOUR_MAP = "viridis"
-WIDTH_INCHES = 7.2
+WIDTH_INCHES = FIGURE_INCHES
 # More marks than this are drawn as pixels, which keeps an SVG small.
 MAX_VECTORS = 1500
 LONGEST_LABEL = 44
@@ -177,10 +178,6 @@ def rendered(figure: Figure, kind: str, dpi: int) -> bytes:
 
 
 def write_figures(folder: Path, figures: Mapping[str, Figure], kinds: Sequence[str], dpi: int = 300) -> list[Path]:
-    written = []
-    for name, figure in figures.items():
-        for kind in kinds:
-            written.append(folder / f"{name}.{kind}")
-            with replacing(written[-1]) as scratch:
-                scratch.write_bytes(rendered(figure, kind, dpi))
-    return written
+    files = {folder / f"{name}.{kind}": rendered(each, kind, dpi) for name, each in figures.items() for kind in kinds}
+    outputs.write("figure", files)
+    return list(files)

@@ -8,9 +8,9 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from fieldsim.files.atomic import write_text
+from fieldsim.files import outputs
+from fieldsim.files.unrecorded import report_mark
 from fieldsim.report.canvas import one_line
-from fieldsim.report.ownership import check_replaceable, mark
 from fieldsim.report.page import Chart, Page, View3D
 from fieldsim.report.page_svg import page_svg
 from fieldsim.versions import versions
@@ -40,14 +40,13 @@ def _templates() -> Environment:
 
 
 def write_page(path: Path, page: Page) -> None:
-    check_replaceable(path, page.kind)
+    outputs.check_replaceable(path, kind := f"{page.kind} report")
     plotly = ""
     if any(isinstance(block, View3D) for block in page.blocks):
         plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
     maps = any(isinstance(block, Chart) and block.probe for block in page.blocks)
-    write_text(
-        path, _templates().get_template("file.html").render(page=page, plotly=plotly, maps=maps, mark=mark(page.kind))
-    )
+    html = _templates().get_template("file.html").render(page=page, plotly=plotly, maps=maps, mark=report_mark(kind))
+    outputs.write(kind, {path: html})
 
 
 def fragment(page: Page) -> str:

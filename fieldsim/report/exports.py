@@ -1,9 +1,7 @@
 """A solved case as files for other programs."""
 
-import os
 import re
 from collections.abc import Iterable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,50 +10,42 @@ from numpy.typing import NDArray
 
 from fieldsim.analysis.profile import Profile
 from fieldsim.errors import InputError
-from fieldsim.files.atomic import json_text, replacing
-from fieldsim.files.outputs import holds_something
+from fieldsim.files import outputs
+from fieldsim.files.atomic import json_text
 from fieldsim.files.safe_csv import columns_text
-from fieldsim.report.ownership import is_report
+from fieldsim.files.unrecorded import MSH_MARK
 from fieldsim.report.vtu import write_vtu
 from fieldsim.simulation.record import Simulation
 from geometries.specimen import Specimen
 
 CELL_TYPES = {3: "line3", 6: "triangle6", 10: "tetra10"}
-# It ends each mesh.msh. Gmsh passes over it, and drops it from a mesh that the user saves.
-MSH_MARK = b"$Comments\nWritten by fieldsim, in mm.\n$EndComments\n"
 # Gmsh keeps 127 bytes of a name.
 MAX_NAME_BYTES = 110
 
 
+def result_files(folder: Path, msh: bool) -> dict[Path, str]:
+    """Return the files of a run, each with its kind."""
+    kinds = {"result.json": "result", "profile.csv": "profile", "field.vtu": "field file", "mesh.msh": "mesh"}
+    return {folder / name: kind for name, kind in kinds.items() if msh or kind != "mesh"}
+
+
 def write_results(folder: Path, document: dict[str, Any], simulation: Simulation, msh: bool) -> None:
     """All files are written before any takes its place, so a full disk leaves the earlier run as it was."""
-    result, profile, field, mesh = (folder / name for name in ("result.json", "profile.csv", "field.vtu", "mesh.msh"))
-    source = (document["case"].get("geometry") or {}).get("file")
+    mesh, source = folder / "mesh.msh", (document["case"].get("geometry") or {}).get("file")
     is_source = source is not None and Path(source).resolve() == mesh.resolve()
     if msh and is_source:
         raise InputError(f"{mesh} is this case's own geometry.file, so it is kept. Write elsewhere, or no mesh.")
-    for path in (result, profile, field, *([mesh] if msh else [])):
-        holds_something(path)
-    with ExitStack() as staged:
-        staged.enter_context(replacing(result)).write_bytes(json_text(document).encode())
-        staged.enter_context(replacing(profile)).write_bytes(columns_text(profile_columns(simulation.profile)).encode())
-        write_vtu(staged.enter_context(replacing(field)), simulation, fit_names(simulation.specimen.names))
-        if msh:
-            write_msh(staged.enter_context(replacing(mesh)), simulation.specimen)
+    with outputs.writing(result_files(folder, msh)) as (result, profile, field, *new_mesh):
+        result.write_bytes(json_text(document).encode())
+        profile.write_bytes(columns_text(profile_columns(simulation.profile)).encode())
+        write_vtu(field, simulation, fit_names(simulation.specimen.names))
+        if new_mesh:
+            write_msh(new_mesh[0], simulation.specimen)
         # The old result goes first and the new one comes last, so none ever stands beside another run's files.
-        result.unlink(missing_ok=True)
-        if is_report(folder / "report.html", "case"):
-            (folder / "report.html").unlink()
-        if not is_source and _is_our_mesh(mesh):
-            mesh.unlink()
-
-
-def _is_our_mesh(path: Path) -> bool:
-    if not path.is_file() or path.stat().st_size < len(MSH_MARK):
-        return False
-    with path.open("rb") as file:
-        file.seek(-len(MSH_MARK), os.SEEK_END)
-        return file.read() == MSH_MARK
+        outputs.discard(folder / "result.json", "result")
+        outputs.discard(folder / "report.html", "case report")
+        if not is_source:
+            outputs.discard(mesh, "mesh")
 
 
 def profile_columns(profile: Profile) -> dict[str, NDArray[Any]]:

@@ -14,11 +14,12 @@ def numbers(values: Sequence[float], whole: float, between: str) -> str:
 
 def unit_words(document: Mapping[str, Any]) -> str:
     if document["is_case"]:
-        return "Lengths are in mm." + f" The section is {document['section']}." * bool(document["section"])
+        section = [f"The section is {document['section']}."] if document["section"] else []
+        return " ".join(["Lengths are in mm.", *section, *document["warnings"]])
     if document["unit"] is None:
         return "Lengths are as in the file, which states no unit."
-    doubt = " That leaves it very small, so a case must give geometry.unit." if document["needs_unit"] else ""
-    return f"Lengths are in {document['unit']}, from the file's header.{doubt}"
+    doubt = " That gives it an unlikely size, so a case must give geometry.unit." if document["needs_unit"] else ""
+    return f"Lengths are in {document['unit'].replace('in', 'inches')}, from the file's header.{doubt}"
 
 
 def rows(document: Mapping[str, Any]) -> list[tuple[str, ...]]:

@@ -9,6 +9,7 @@ from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
 from fieldsim.rating.checks import Check, Verdict
 from fieldsim.rating.duty import ROUNDING
+from fieldsim.rating.weather_sensitivity import weather_warning
 from fieldsim.report.page import kilovolts, shown
 from fieldsim.report.scale import PER_KV, Scale
 from fieldsim.simulation.criteria import CRITERIA
@@ -150,8 +151,18 @@ def _two_voltages(a: Assessment) -> str:
 
 def warnings(a: Assessment) -> list[str]:
     arcs = [a.checks["service"].note] if "service" in a.checks else []
-    cliff = " ".join(["Slightly worse weather would cost much voltage.", *map(str, a.cliffs)]) if a.cliffs else ""
-    return list(filter(None, [a.verdict.note if a.verdict else "", _two_voltages(a), *arcs, cliff]))
+    return list(
+        filter(
+            None,
+            [
+                *a.simulation.problem.arrangement.warnings,
+                a.verdict.note if a.verdict else "",
+                _two_voltages(a),
+                *arcs,
+                weather_warning(a.weather_losses),
+            ],
+        )
+    )
 
 
 def routes(a: Assessment) -> dict[str, str]:

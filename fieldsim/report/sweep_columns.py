@@ -50,11 +50,19 @@ def with_true_zeros(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
 
 
 def cautions(table: pd.DataFrame) -> list[str]:
-    """Return what a reader must know of a sweep whose model gives only its constant term at some points."""
-    weights = table["model_weight"][table["mechanism"] == NOT_MODELLED] if "mechanism" in table else pd.Series()
-    if not (count := int((weights == LEAST_WEIGHT).sum())):
-        return []
-    return [
-        f"At {count:,} of {len(table):,} points no training row has similar features, so the GS-SVR gives mostly its "
-        "constant term. A flat curve there does not mean that a key has no effect. The default model shows the trend."
-    ]
+    """Return what a reader must know of a sweep: its points' warnings, and where its model has no answer."""
+    found = []
+    warnings = table.reindex(columns=["warnings"])["warnings"].dropna().astype(str)
+    # Warnings that differ only in their numbers are of one kind.
+    for _, alike in warnings.groupby(warnings.str.replace(r"[\d.]+", "", regex=True), sort=False):
+        found.append(
+            f"At {len(alike):,} of {len(table):,} points, first at point {alike.index[0] + 1}: {alike.iloc[0]}"
+        )
+    weights = table["model_weight"][table["mechanism"] == NOT_MODELLED] if "model_weight" in table else pd.Series()
+    if count := int((weights == LEAST_WEIGHT).sum()):
+        found.append(
+            f"At {count:,} of {len(table):,} points no training row has similar features, so the GS-SVR gives mostly "
+            "its constant term. A flat curve there does not mean that a key has no effect. The default model shows "
+            "the trend."
+        )
+    return found

@@ -20,7 +20,7 @@ from fieldsim.discharge.finder import Spark
 from fieldsim.discharge.inception import Inceptions
 from fieldsim.discharge.rain_routes import RainRoute
 from fieldsim.discharge.route import Route
-from fieldsim.discharge.wet_layers import LayerGap
+from fieldsim.discharge.wet_layers import LayerGap, WetLayer
 from fieldsim.discharge.wet_routes import WetRoute
 from fieldsim.physics import solid, streamer, water, wet_layer
 from fieldsim.physics.air import humidity_factor
@@ -229,7 +229,7 @@ class Mechanisms:
 
         def arc_over(width: float, breakdown: float) -> Values:
             fed = wet_layer.arc_sustaining_voltage(
-                width, wet_layer.arc_form_factor(film.form_factor) / conductance, pressure
+                width, _arc_form_factor(layer, film.form_factor) / conductance, pressure
             )
             return np.maximum(breakdown, math.sqrt(2) * fed)
 
@@ -264,11 +264,16 @@ class Mechanisms:
             wet.layer.uniform_film,
             wet.layer.film({p: each.arc_s for p, each in layers.items()}),
         )
-        form_factor = wet_layer.arc_form_factor(uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length)
+        form_factor = _arc_form_factor(wet.layer, uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length)
         equivalent = factor * conductance * uniform.form_factor / film.form_factor
         rms = wet_layer.obenaus_flashover(wet.creepage_mm, form_factor, equivalent, self.pressure_kpa)
         short_cuts = sum(map(self.hop_breakdown, wet.short_cuts))
         return math.sqrt(2) * rms + float(short_cuts)
+
+
+def _arc_form_factor(layer: WetLayer, form_factor: float) -> float:
+    """Return the form factor of that part of a layer which feeds one arc. A planar layer is endlessly wide."""
+    return max(0.0 if layer.geometry.specimen.mesh.depth else form_factor, 1 / wet_layer.WIDEST_STRIP)
 
 
 @lru_cache(maxsize=4)

@@ -29,6 +29,10 @@ class WithDroplets(Arrangement):
     def description(self) -> str:
         return f"{self.dry.description}, with {self.droplets.meshed} droplet{'s' * (self.droplets.meshed > 1)}"
 
+    @property
+    def warnings(self) -> list[str]:
+        return self.dry.warnings
+
     def surface_length(self, solid: str) -> float:
         return self.dry.surface_length(solid)
 

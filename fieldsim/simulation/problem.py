@@ -1,7 +1,8 @@
 """The problem: all that a field and its criteria depend on. Nothing here is slow, so every case is checked first."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ import numpy as np
 
 from fieldsim.case.arrangement import arrangement_of, geometry_errors, up_of
 from fieldsim.case.materials import Material
-from fieldsim.case.model import Case, Rain, Source
+from fieldsim.case.model import Case, Limit, Rain, Source
 from fieldsim.physics import water
 from fieldsim.physics.water import Rainfall
 from fieldsim.physics.waveform import Alternating, LightningImpulse, SwitchingImpulse, Waveform
 from fieldsim.simulation.meshed_droplets import with_droplets
 from fieldsim.simulation.surface import Surface, surface_states
+from fieldsim.simulation.worse_weather import worse_surfaces
 from fieldsim.versions import digest
 from geometries.arrangement import Arrangement
 from geometries.cap import Cap
@@ -25,11 +27,20 @@ AZIMUTHS = range(0, 360, 45)
 
 
 class LimitedField(NamedTuple):
-    """Where one of the user's own limits applies. One of the two names is empty."""
+    """Where one of the user's own limits applies: in some regions, or on some surfaces."""
 
-    region: str
-    surface: str
+    regions: tuple[str, ...]
+    surfaces: tuple[str, ...]
     over_mm: float | None
+
+    @classmethod
+    def of(cls, case: Case, limit: Limit) -> "LimitedField":
+        """A part's name covers its numbered copies, and "air" covers all gas."""
+        name, roles = limit.region or limit.surface or "", case.geometry.roles if case.geometry else {}
+        copies = (each for each in roles if re.fullmatch(rf"{re.escape(name)} \d+", each))
+        gases = (each for each in roles if roles[each] == name == "air")
+        names = tuple(dict.fromkeys([name, *copies, *gases]))
+        return cls(names, (), limit.over_mm) if limit.region else cls((), names, limit.over_mm)
 
 
 @dataclass(frozen=True)
@@ -55,11 +66,13 @@ class Problem:
     mesh_potentials: tuple[complex, ...] = (1 + 0j,)
     """Those that the mesh is refined for. A withstand test keeps the mesh of the part in service."""
     limited: tuple[LimitedField, ...] = ()
+    worse_surfaces: dict[str, dict[str, Surface]] = field(default_factory=dict)
+    """The surfaces in slightly worse weather, by a description of that."""
 
     @property
     def limited_surfaces(self) -> tuple[str, ...]:
         """The parts on whose surface the mesh must resolve the peak, even if that is not their region's."""
-        return tuple(dict.fromkeys(each.surface for each in self.limited if each.surface and not each.over_mm))
+        return tuple(dict.fromkeys(name for each in self.limited if not each.over_mm for name in each.surfaces))
 
     @property
     def air(self) -> Surface:
@@ -100,11 +113,12 @@ def problem_of(case: Case) -> Problem:
         case.materials,
         surfaces,
         _waveform(case.source),
+        worse_surfaces=worse_surfaces(case, arrangement),
         drop=drop,
         rain=rain,
         potentials=case.potentials,
         mesh_potentials=case.potentials,
-        limited=tuple(LimitedField(each.region or "", each.surface or "", each.over_mm) for each in limits),
+        limited=tuple(LimitedField.of(case, each) for each in limits),
     )
 
 

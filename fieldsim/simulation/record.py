@@ -93,6 +93,12 @@ class Simulation:
     def surface(self) -> Surface:
         return self.problem.surfaces[self.main_part]
 
+    @property
+    def in_worse_weather(self) -> dict[str, Quantities]:
+        """The quantities after each slight change of the weather. The field is kept, so nothing is solved."""
+        worse = self.problem.worse_surfaces if self.geometry.solids else {}
+        return {change: self.with_surfaces(surfaces).quantities for change, surfaces in worse.items()}
+
     def with_surfaces(self, surfaces: dict[str, Surface]) -> "Simulation":
         """Return the onsets of nearby weather in this same field."""
         problem = replace(self.problem, surfaces=surfaces)

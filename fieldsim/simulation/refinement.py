@@ -30,6 +30,8 @@ AIM = 0.36
 MAX_ROUNDS = {2: 8, 3: 5}
 # From the third mesh on, refinement ends when it leaves more than this share of the least error so far.
 STALLED_SHARE = 0.9
+# An error that leaps by this factor lies at a place that has not been refined yet.
+NEW_PLACE = 5.0
 # By order, no refinement may pass this many cells at normal accuracy. They take about 2.5 GB.
 MAX_CELLS = {2: 600_000, 3: 250_000}
 # About so many cells come with each spot in 3D.
@@ -77,7 +79,7 @@ def refined_until_accurate(
         unsettled = estimate.error_without_peaks > tolerance or estimate.error_without_solids > of_peaks
         accuracy = MeshAccuracy(estimate.error_without_solids, unsettled, estimate.error)
         clock.lap("estimate")
-        stalled = len(errors) > 2 and estimate.error > STALLED_SHARE * min(errors[1:])
+        stalled = len(errors) > 2 and STALLED_SHARE * min(errors[1:]) < estimate.error < NEW_PLACE * errors[-1]
         is_done = (accurate and not on_path) or stalled or len(errors) == MAX_ROUNDS[first.dimension]
         if is_done or not (spots := estimate.spots + on_path):
             return part, accuracy

@@ -66,4 +66,7 @@ def _record(s: Simulation) -> Record:
     )
     columns["estimated_error_percent"] = s.estimated_error_percent
     life = {"service_life": asdict(ServiceLife.of(s))} if s.problem.ageing else {}
-    return {"status": OK, "quantities": s.quantities.row(), "columns": columns, "mesh": list(s.accuracy), **life}
+    worse = {change: each.row() for change, each in s.in_worse_weather.items()}
+    own: Record = {"quantities": s.quantities.row(), "worse": worse, "columns": columns, "mesh": list(s.accuracy)}
+    own["warnings"] = s.problem.arrangement.warnings
+    return {"status": OK, **own, **life}

@@ -4,11 +4,14 @@ import asyncio
 import logging
 import os
 import queue
+import signal
+import threading
 import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 import dask.config
@@ -57,21 +60,44 @@ def _says_something(record: logging.LogRecord) -> bool:
 
 
 @contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends. The processes that are started in it never see one.
+
+    A terminal sends Ctrl-C to every worker too, and each would print a traceback.
+    """
+    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    received = []
+    # Python's tracker of shared resources would unblock the signal as it starts.
+    resource_tracker.ensure_running()
+    handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if received:
+        signal.raise_signal(signal.SIGINT)
+
+
+@contextmanager
 def _local_cluster(jobs: int) -> Iterator[str]:
     environment = dict(os.environ)
     try:
-        with (
-            dask.config.set(LOCAL_SETTINGS),
-            LocalCluster(  # type: ignore[no-untyped-call]
-                n_workers=jobs,
-                threads_per_worker=1,
-                memory_limit=None,
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            ) as cluster,
-        ):
+        with dask.config.set(LOCAL_SETTINGS), ExitStack() as stack:
+            with _interrupts_deferred():
+                cluster = LocalCluster(  # type: ignore[no-untyped-call]
+                    n_workers=jobs,
+                    threads_per_worker=1,
+                    memory_limit=None,
+                    host="127.0.0.1",
+                    dashboard_address="127.0.0.1:0",
+                    scheduler_kwargs={"dashboard": False},
+                    silence_logs=logging.CRITICAL,
+                )
+                stack.enter_context(cluster)
             yield cluster.scheduler_address
     finally:
         # Dask hands settings to its workers through this process's environment, and leaves them there.

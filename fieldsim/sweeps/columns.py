@@ -9,6 +9,7 @@ import pandas as pd
 from fieldsim.errors import InputError
 from fieldsim.rating.checks import Verdict, checks_of
 from fieldsim.rating.service_life import ServiceLife
+from fieldsim.rating.weather_sensitivity import weather_losses, weather_warning
 from fieldsim.simulation.refinement import MeshAccuracy
 from fieldsim.sweeps.planning import Plan, Rated
 from fieldsim.sweeps.store import Store
@@ -28,7 +29,8 @@ def results_of(plan: Plan, kept: Store, model: Model) -> pd.DataFrame:
         conditions = list({key for rated in ratings if rated for key in rated.keys.values()})
         found = _events(model, [*map(kept.get, conditions)], [None] * len(conditions))
         under, own = dict(zip(conditions, found, strict=True)), _events(model, records, plan.applied_kv[some])
-        frames.append(pd.DataFrame(_row(*point, under, kept) for point in zip(records, own, ratings, strict=True)))
+        points = zip(records, own, _in_worse_weather(model, records), ratings, strict=True)
+        frames.append(pd.DataFrame(_row(*point, under, kept) for point in points))
     table = pd.concat(frames, ignore_index=True)
     return table.reindex(columns=list(dict.fromkeys(["status", *VOLTAGES, "basis", *table])))
 
@@ -45,8 +47,19 @@ def _events(model: Model, records: list[Record], applied_kv: list[float | None])
     return found
 
 
+def _in_worse_weather(model: Model, records: list[Record]) -> list[dict[str, Events | str]]:
+    worse = [record | {"quantities": each} for record in records for each in record.get("worse", {}).values()]
+    found = iter(_events(model, worse, [None] * len(worse)))
+    return [{change: next(found) for change in record.get("worse", ())} for record in records]
+
+
 def _row(
-    record: Record, events: Events | str, rated: Rated | None, under: Mapping[str, Events | str], kept: Store
+    record: Record,
+    events: Events | str,
+    worse: Mapping[str, Events | str],
+    rated: Rated | None,
+    under: Mapping[str, Events | str],
+    kept: Store,
 ) -> Record:
     """Arc inception has the plain names."""
     if isinstance(events, str):
@@ -65,7 +78,8 @@ def _row(
             f"{name}_check_": check for name, check in checks.items()
         }
     values = ((prefix, name, value) for prefix, part in named.items() for name, value in vars(part).items())
-    own = {prefix + name: value for prefix, name, value in values if value is not None and name not in ("note", "unit")}
-    if rated and (note := named["verdict_"].note):
-        own["verdict_note"] = note
-    return {"status": OK, **own, **record["columns"]}
+    own = {prefix + name: value for prefix, name, value in values if value not in (None, "") and name != "unit"}
+    notes = {name: own.pop(name) for name in list(own) if name.endswith("note")}
+    warnings = [*record["warnings"], notes.get("verdict_note"), notes.get("service_check_note")]
+    warnings.append(weather_warning(weather_losses(events, worse)))
+    return {"status": OK, **own, **record["columns"], "warnings": " ".join(filter(None, warnings)) or None, **notes}

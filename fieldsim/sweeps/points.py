@@ -1,6 +1,7 @@
 """Which points a sweep has: lists, ranges, their product, Latin hypercube samples, or a table's rows."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -112,6 +113,11 @@ def _axis(key: str, given: Any) -> Axis:
     """From a list or array, a Range, or text as --vary takes it."""
     if isinstance(given, str):
         kind, *numbers = (part.strip() for part in given.split(":"))
+        if comma := re.search(r"(?<![\w.])\d+,0\d+", given):
+            raise InputError(
+                f"{key}: {comma[0]} looks like a decimal comma, but a comma separates the values here. Write "
+                f"{comma[0].replace(',', '.')}."
+            )
         if numbers:
             given = _range(key, given, kind, numbers)
         elif isinstance(listed := parse_value(key, f"[{given}]"), list):

@@ -1,6 +1,7 @@
 """A sweep's CSV files: writing them over nothing of the user's, and reading them whole or not at all."""
 
 import io
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,25 +9,38 @@ from typing import Any
 
 import pandas as pd
 
+from fieldsim.analysis.features import FEATURES
 from fieldsim.errors import InputError
-from fieldsim.files.outputs import is_unchanged, write_recorded
+from fieldsim.files import outputs
 from fieldsim.files.safe_csv import csv_text
-from fieldsim.sweeps.store import RESULTS, SUMMARY, stored_points
-from fieldsim.sweeps.tables import OK, VOLTAGES, SweepTables
+from fieldsim.sweeps.store import RESULTS, SUMMARY, stored_records
+from fieldsim.sweeps.tables import OK, VOLTAGES, Record, SweepTables
 from geometries.text import decoded
+
+KIND = "sweep table"
+KILLED = "The sweep was killed, so this is the criterion of physics alone, with no interval. Run the sweep again."
+STORED_KEYS = {
+    "electrodes.gap_mm": "gap_mm",
+    "slab.permittivity": "permittivity",
+    "source.frequency_hz": "frequency_hz",
+    "path.height_mm": "path_height_mm",
+}
 
 
 def write_tables(tables: SweepTables) -> None:
-    """Replace the files that are as we wrote them, or that are the start of what we write now."""
+    """A file that was cut short is replaced too, since the new one starts with all that it holds."""
     frames = {RESULTS: tables.table, SUMMARY: tables.summary}
     texts = {tables.folder / name: csv_text(frame) for name, frame in frames.items() if frame is not None}
     for path, text in texts.items():
-        if _altered(path) and not text.encode().startswith(path.read_bytes()):
+        if not _altered(path):
+            continue
+        if not text.encode().startswith(path.read_bytes()):
             raise InputError(
                 f"{path} has been changed since the sweep wrote it, so it is kept. "
                 "Rename it and run the sweep again: no finished point is solved twice."
             )
-    write_recorded(texts)
+        path.unlink()
+    outputs.write(KIND, texts)
 
 
 def mend_tables(folder: Path, current: Callable[[], SweepTables]) -> None:
@@ -36,11 +50,13 @@ def mend_tables(folder: Path, current: Callable[[], SweepTables]) -> None:
 
 
 def _altered(path: Path) -> bool:
-    return path.exists() and not is_unchanged(path)
+    return path.exists() and not outputs.is_own(path, KIND)
 
 
 def read_results(folder: Path, manifest: dict[str, Any]) -> pd.DataFrame:
     path = folder / RESULTS
+    if not path.exists() and (records := stored_records(folder)):
+        return _from_records(records, manifest["keys"])
     try:
         text = decoded(path.read_bytes())
         # Labels stay as written: a specimen 007 is no number, and NA no gap in the data.
@@ -54,12 +70,40 @@ def read_results(folder: Path, manifest: dict[str, Any]) -> pd.DataFrame:
     except (OSError, ValueError, KeyError):
         raise _not_whole(path, "is missing, cut short or changed") from None
     # A folder of version 0.1.0 does not say how many points it has, but its database holds no more than that.
-    points = manifest.get("points") or stored_points(folder)
+    points = manifest.get("points") or len(stored_records(folder))
     if len(table) < max(points, 1) or not text.endswith("\n"):
         raise _not_whole(path, "is cut short")
     if not isinstance(table.index, pd.RangeIndex) or table["status"].isna().any() or voltages.isna().any(axis=None):
         raise _not_whole(path, "has rows whose cells are missing or shifted")
     return table
+
+
+def _from_records(records: list[Record], keys: list[str]) -> pd.DataFrame:
+    """Return the finished points of a sweep that was killed before it wrote its table.
+
+    They hold no voltage of a model, so the criterion of arc inception stands in. A varied key has its value only if
+    that is one of the stored quantities.
+    """
+    rows = []
+    for record in records:
+        quantities = record.get("quantities", {})
+        # Version 0.1.0 kept its columns in three places.
+        features = {name: quantities[name] for name in FEATURES if name in quantities}
+        columns = record.get("columns") or record.get("criteria", {}) | features | record.get("terminal", {})
+        rms = columns.get("arc_inception_kv_rms")
+        peak = columns.get("arc_inception_kv_peak") or (rms and math.sqrt(2) * rms)
+        own = {
+            "kv_rms": rms,
+            "kv_peak": peak,
+            "basis": "physics",
+            "mechanism": columns.get("governing"),
+            "note": KILLED,
+        }
+        given = {key: quantities.get(STORED_KEYS.get(key)) for key in keys}
+        rows.append(given | {"status": record["status"]} | (own | columns if columns else {}))
+    table = pd.DataFrame(rows)
+    ends = [f"{end}kv_{unit}" for unit in ("rms", "peak") for end in ("", "low_", "high_")]
+    return table.reindex(columns=list(dict.fromkeys([*keys, "status", *ends, *table])))
 
 
 def _not_whole(path: Path, fault: str) -> InputError:

@@ -11,7 +11,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from fieldsim.errors import FieldsimError, InputError
-from fieldsim.files.atomic import write_json
+from fieldsim.files.atomic import json_text, write_text
+from fieldsim.files.outputs import check_folder
 from fieldsim.sweeps.tables import OK, Record
 
 SWEEP_FORMAT = 1
@@ -72,14 +73,14 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
         ) from error
 
 
-def stored_points(folder: Path) -> int:
-    """0 without a database that can be read, since results.csv opens without one."""
+def stored_records(folder: Path) -> list[Record]:
+    """Return the finished points in their order. It is empty without a database that can be read."""
     address = f"{(folder / POINTS).resolve().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(address, uri=True)) as connection:
-            return int(connection.execute("select count(*) from points").fetchone()[0])
-    except sqlite3.DatabaseError:
-        return 0
+            return [json.loads(record) for (record,) in connection.execute("select record from points order by rowid")]
+    except (sqlite3.DatabaseError, ValueError, TypeError):
+        return []
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -98,8 +99,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 @contextmanager
 def opened(folder: Path, manifest: dict[str, Any]) -> Iterator[Store]:
     """Claim the folder for this sweep, unless another's results are in it or another process has it."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file. Name a folder.")
+    check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     # The system releases this lock when its process dies, however it dies.
     lock = FileLock(folder / ".lock")
@@ -123,4 +123,4 @@ def _claim(folder: Path, manifest: dict[str, Any]) -> None:
     elif taken := [name for name in (POINTS, RESULTS, SUMMARY, "report.html") if (folder / name).exists()]:
         raise InputError(f"{folder} already holds a {taken[0]} that is not this sweep's. Choose another `out=`.")
     else:
-        write_json(folder / MANIFEST, {"format": SWEEP_FORMAT, **manifest})
+        write_text(folder / MANIFEST, json_text({"format": SWEEP_FORMAT, **manifest}))

@@ -1,5 +1,6 @@
 """A drawn section in the air of the case's surroundings."""
 
+import graphlib
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -21,6 +22,8 @@ from geometries.symmetry import Axial, Flat, Planar
 
 # Of a drawing's size: how far a centre line may be from parallel to the axis, and a half from its mirror image.
 SLACK = 1e-3
+# A drawing is exact, so only what misses by rounding is joined [mm]. A part must be this many times as thick.
+WELD, THINNEST = 0.002, 5
 # The more full circles a drawing's curves add up to, the fewer cells each gets at first. At 20 they cost about 0.3 %.
 CROWDED_TURNS, CELLS_PER_TURN = (6, 20), (SECTION_CELLS_PER_TURN, 20)
 
@@ -62,17 +65,18 @@ class DrawnSection(ImportedCad):
 
     @cached_property
     def _axis_at(self) -> float:
-        """A drafting program marks the axis by the longest centre line that runs along it."""
+        """A drafting program marks the axis by a centre line. The nearest counts, and of those the longest."""
         if self.axis_at is not None or self.file.kind != "dxf":
             return self.axis_at or 0.0
         across = int(self.axis == "x")
         lines = np.reshape(self.drawing.centre_lines, (-1, 2, 2))
         spans = np.ptp(lines, axis=1)
         lengths = np.where(spans[:, across] < SLACK * spans[:, 1 - across], spans[:, 1 - across], 0.0)
-        if lengths.max(initial=0) > np.ptp(self._extent[:, 1 - across]) / 2:
-            return float(lines[lengths.argmax(), :, across].mean())
-        low, high = self._extent[:, across]
-        if max(low, -high) > high - low:
+        (low, high), places = self._extent[:, across], lines[..., across].mean(axis=1)
+        if len(long := np.flatnonzero(lengths > np.ptp(self._extent[:, 1 - across]) / 2)):
+            distances = np.maximum(low - places, places - high).clip(min=SLACK * self.size)
+            return float(places[min(long, key=lambda each: (distances[each], -lengths[each]))])
+        if max(low, -high) > (high - low) / 2:
             raise GeometryError(
                 f"{self.file.name} has no centre line along {self.axis}, and lies far from {'xy'[across]} = 0, between "
                 f"{low:.6g} and {high:.6g}. Say where its axis lies, as in geometry.axis_at = {low:.6g}."
@@ -83,23 +87,67 @@ class DrawnSection(ImportedCad):
     def _halves(self) -> tuple[Geometry, Geometry]:
         """The side of the axis that is solved, and the other."""
         assert isinstance(self.placement, Axial)
-        corners = (
-            2
-            * np.abs(self.scale * self._extent - self.placement.origin[:2]).max()
-            * np.array([(-1, 0), (1, 0), (1, 1), (-1, 1)])
-        )
+        reach = 2 * np.abs(self.scale * self._extent - self.placement.origin[:2]).max()
+        corners = reach * np.array([(-1, 0), (1, 0), (1, 1), (-1, 1)])
         own, other = (self.placement.placed(corners * (1, side))[:, :2] / self.scale for side in (1, -1))
         return shapely.Polygon(own), shapely.Polygon(other)
 
     @cached_property
     def shown(self) -> dict[int, Geometry]:
-        """What is solved of each piece that has a role, by its number. It may be empty."""
-        numbers = [number for number, _ in self._named(*BODIES)]
+        """What is solved of each piece that has a role, by its number, from the bottom. It may be empty."""
+        numbers = self._stacked()
         shapes = uncovered([_polygons(self.drawing)[number] for number in numbers])
         if self.axis:
             halves = (each.intersection(self._halves[0]) for each in shapes)
             shapes = [without_slivers(half) if whole.area else half for whole, half in zip(shapes, halves, strict=True)]
         return dict(zip(numbers, shapes, strict=True))
+
+    def _stacked(self) -> list[int]:
+        """Return the numbers of the pieces from the bottom to the top.
+
+        A DXF file has no order. There a piece lies on any that it is inside of, and otherwise metal wins.
+        """
+        numbers, shapes = [number for number, _ in self._named(*BODIES)], _polygons(self.drawing)
+        if self.file.kind != "dxf":
+            return numbers
+        metal, below = dict(self._named(*CONDUCTORS)), {number: list[int]() for number in numbers}
+        for a, b in combinations(numbers, 2):
+            if (shared := shapely.intersection(shapes[a], shapes[b]).area) > SLIVER * shapes[b].area:
+                is_inside = shared > (1 - SLACK) * shapes[b].area
+                lower, upper = (b, a) if a in metal and b not in metal and not is_inside else (a, b)
+                below[upper].append(lower)
+        try:
+            return list(graphlib.TopologicalSorter(below).static_order())
+        except graphlib.CycleError as error:
+            first, *others = (self.inventory.parts[number].label for number in error.args[1][1:])
+            self._refuse_piece(first, f"overlaps {listed(others)} in no clear order. Trim them to each other.")
+
+    @property
+    def section(self) -> str:
+        is_shifted = self.axis and self._axis_at
+        return super().section + (f" at {'y' if self.axis == 'x' else 'x'} = {self._axis_at:g}" if is_shifted else "")
+
+    @property
+    def warnings(self) -> list[str]:
+        if self.file.kind != "dxf":
+            return []
+        found = [*self.drawing.doubts]
+        if self.unit is None and self.file.stated_unit in ("m", "in"):
+            found.append(
+                f'Its header gives the unit "{self.file.stated_unit}", which may be only a default, and makes it '
+                f"{self.scale * self.size:.4g} mm across. Give geometry.unit to confirm or correct that."
+            )
+        inner = self.placement.folded(self.scale * np.vstack([part.points for part in self._bodies]))[:, 1].min()
+        if self.axis and self.axis_at is None and inner > SLACK * self.scale * self.size:
+            found.append(
+                f"No part reaches the axis, so all are rings with a bore of {2 * inner:.4g} mm or more. Give "
+                "geometry.axis_at to confirm or correct where the axis lies."
+            )
+        return [f"{self.file.name}: {each}" for each in found]
+
+    @property
+    def _weld(self) -> float:
+        return min(WELD, super()._weld)
 
     def shown_parts(self) -> dict[int, FilePart]:
         return {n: filled(self.inventory.parts[n], shape) for n, shape in self.shown.items() if not shape.is_empty}
@@ -144,9 +192,13 @@ class DrawnSection(ImportedCad):
             if self.axis:
                 self._check_side(key, whole)
             if all(self.shown[number].is_empty for number in own):
-                later = [each for n, each in named if n > own[0] and each != key and shapes[n].intersection(whole).area]
+                later = [each for n, each in named if each != key and self.shown[n].intersection(whole).area]
                 cure = "Later parts lie on top of earlier ones, so list the larger first."
                 self._refuse_piece(key, f"is wholly covered by {listed(list(dict.fromkeys(later)))}. {cure}")
+            thickness = 2 * self.scale * whole.area / whole.length
+            if 0 < thickness < THINNEST * self._weld:
+                least = THINNEST * self._weld
+                self._refuse_piece(key, f"is about {thickness:.2g} mm thick, and so below the limit of {least:.2g} mm.")
 
     def _check_side(self, key: str, shape: Geometry) -> None:
         """What reaches over the axis is cut off, provided that it only mirrors what stays."""
@@ -197,8 +249,8 @@ class DrawnSection(ImportedCad):
         roles, pieces = dict(self.parts), self.drawing.pieces
         return [
             Part(key, (outline,), roles[key] in CONDUCTORS)
-            for number, key in self._named(*BODIES)
-            if not self.shown[number].is_empty
+            for number, shape in self.shown.items()
+            if not shape.is_empty and (key := self.keys[number])
             for outline in pieces[number].outline.mapped(in_the_mesh).entities()
         ]
 

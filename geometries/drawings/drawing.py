@@ -24,3 +24,5 @@ class Drawing:
     """Later pieces lie on top of earlier ones."""
     centre_lines: tuple[tuple[XY, XY], ...] = ()
     """The ends of the lines that a drafting program marks as axes."""
+    doubts: tuple[str, ...] = ()
+    """Sentences on what a file holds that may be meant as a part, and was not read as one."""

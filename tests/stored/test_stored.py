@@ -65,3 +65,11 @@ def test_a_model_of_earlier_quantities_predicts_between_its_rows_as_it_did(path)
     stored = pd.read_csv(path.with_name(path.name.replace("model.json", "between.csv")))[::2]
     found = fieldsim.predict(path, stored.iloc[:, :1], jobs=1)
     assert found.predicted.tolist() == pytest.approx(stored.predicted.tolist(), rel=0.05)
+
+
+def test_a_sweep_that_was_killed_opens_with_its_finished_points(tmp_path):
+    """Version 0.1.0 was killed after three points, before it wrote results.csv."""
+    sweep = fieldsim.load_sweep(shutil.copytree(FORMAT_1 / "killed-sweep", tmp_path / "killed"))
+    assert sweep.table["electrodes.gap_mm"].tolist() == pytest.approx([10, 100 / 7, 130 / 7]) and not sweep.failed
+    assert sweep.table.kv_rms[0] == pytest.approx(21.7213) and sweep.table.capacitance_pf[0] == pytest.approx(7.96259)
+    assert "voltage" in sweep.figures()

@@ -38,14 +38,15 @@ class Stroke:
     is_centre_line: bool = False
     is_broken: bool = False
     """Whether it is drawn as a centre line or a hidden line."""
+    is_wide: bool = False
 
 
-def strokes_of(document: Document, scale: float) -> list[Stroke]:
-    """Return the curves of the model space, with their coordinates multiplied by `scale`."""
+def strokes_of(document: Document, scale: float) -> tuple[list[Stroke], set[str]]:
+    """Return the curves of the model space, with their coordinates multiplied by `scale`, and the hatched layers."""
     layers = {layer.dxf.name.casefold(): layer for layer in document.layers}
     spellings = {key: layer.dxf.name for key, layer in layers.items()}
     strokes: list[Stroke] = []
-    visits = count()
+    visits, hatched = count(), set[str]()
 
     def walk(entities: Iterable[Any], matrix: Matrix44, host: str, host_type: str, blocks: tuple[str, ...]) -> None:
         for entity in entities:
@@ -53,7 +54,7 @@ def strokes_of(document: Document, scale: float) -> list[Stroke]:
             # Visits are counted too, since an array of blocks can be huge and yet hold no curve.
             if next(visits) > 5 * MAX_CURVES:
                 raise GeometryError(TOO_MANY)
-            if ANNOTATION.fullmatch(kind):
+            if ANNOTATION.fullmatch(kind) and kind != "HATCH":
                 continue
             own, linetype, is_invisible = _appearance(entity)
             layer = host if own == "0" else spellings.setdefault(own.casefold(), own)
@@ -61,6 +62,9 @@ def strokes_of(document: Document, scale: float) -> list[Stroke]:
             # A layer that is off still shows those parts of its blocks that lie on other layers.
             is_off = entry is not None and (entry.is_frozen() or (entry.is_off() and kind != "INSERT"))
             if is_off or is_invisible or layer.casefold() == "defpoints":
+                continue
+            if kind == "HATCH":
+                hatched.add(layer)
                 continue
             inherited = {"BYLAYER": entry.dxf.linetype if entry else "", "BYBLOCK": host_type}
             linetype = inherited.get(linetype.upper(), linetype)
@@ -74,15 +78,17 @@ def strokes_of(document: Document, scale: float) -> list[Stroke]:
             is_axis_layer = bool(CENTRE_LAYER.fullmatch(layer))
             is_centre = is_axis_layer or bool(CENTRE_TYPE.search(linetype))
             is_broken = is_centre or bool(HIDDEN_TYPE.search(linetype))
+            is_wide = bool(getattr(entity, "has_width", False))
             for stroke in _curves(entity, layer, matrix):
                 is_centre_line = is_centre and stroke.spans == 1
                 if is_centre_line or not (is_axis_layer or (is_broken and HIDDEN_TYPE.match(layer))):
-                    strokes.append(replace(stroke, layer=layer, is_centre_line=is_centre_line, is_broken=is_broken))
+                    look = {"is_centre_line": is_centre_line, "is_broken": is_broken, "is_wide": is_wide}
+                    strokes.append(replace(stroke, layer=layer, **look))  # type: ignore[arg-type]
                 if len(strokes) > MAX_CURVES:
                     raise GeometryError(TOO_MANY)
 
     walk(document.modelspace(), Matrix44.scale(scale), "0", "", ())
-    return strokes
+    return strokes, hatched
 
 
 def _appearance(entity: Any) -> tuple[str, str, bool]:

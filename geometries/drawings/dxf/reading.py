@@ -47,7 +47,7 @@ def read_dxf(name: str, content: bytes) -> Drawing:
         document, unit = _parsed(content)
         with _parsing():
             scale = 1 if unit in UNITS else _millimetres(unit)
-            strokes = strokes_of(document, scale)
+            strokes, hatched = strokes_of(document, scale)
             tolerance = _tolerance([stroke for stroke in strokes if not stroke.is_centre_line])
             edges = [edge for number, stroke in enumerate(strokes) for edge in edges_of(stroke, number, tolerance)]
         centre_lines = [edge for edge in edges if AXIS in edge.sources]
@@ -57,7 +57,22 @@ def read_dxf(name: str, content: bytes) -> Drawing:
         regions = Regions(edges)
         regions.close()
         axes = (curve_through(shapely.get_coordinates(edge.line)) for edge in centre_lines)
-        return Drawing(_pieces(regions, tolerance), tuple((start, end) for start, end in axes))
+        doubts = tuple(_doubts(strokes, hatched, regions))
+        return Drawing(_pieces(regions, tolerance), tuple((start, end) for start, end in axes), doubts)
+
+
+def _doubts(strokes: list[Stroke], hatched: set[str], regions: Regions) -> Iterator[str]:
+    for layer in sorted(hatched - regions.layers.keys()):
+        if not re.search("hatch|schraff|fill", layer, re.IGNORECASE):
+            yield f'Layer "{layer}" has hatching but no outline, so it is no part.'
+    for layer in sorted({stroke.layer for stroke in strokes if stroke.is_wide}):
+        yield f'Layer "{layer}" has a wide polyline, of which only the middle line was read.'
+    marked = [stroke for stroke in strokes if stroke.is_centre_line]
+    for layer in sorted({stroke.layer for stroke in marked}):
+        ends = [stroke.at(np.array([0.0, 1.0]))[:, :2].round(6) for stroke in marked if stroke.layer == layer]
+        chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(shapely.linestrings(ends))))
+        if (shapely.get_num_points(chains) > 3).any():
+            yield f'Layer "{layer}" has an outline of centre lines, which is no part.'
 
 
 def _millimetres(unit: int) -> float:

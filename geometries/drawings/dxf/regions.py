@@ -149,14 +149,15 @@ class Regions:
         return [area for areas in self.areas.values() for area in areas]
 
     def _taken(self) -> Shape:
-        """Return all that is filled. An area that no other layer and no axis meets may be the frame of the sheet."""
+        """Return all that is filled. An area off the axis that meets no other layer may be the frame of the sheet."""
         filled = []
         layers_at: dict[complex, set[str]] = defaultdict(set)
         for edge in self.edges:
             for end in edge.ends:
-                layers_at[end] |= {layer for layer, _ in edge.sources}
+                layers_at[end] |= {layer for layer, _ in edge.sources - {AXIS}}
         for area in self._all():
-            if any(len(layers_at[end]) > 1 for edge, _ in self.path(area.exterior) for end in edge.ends):
+            rim = (edge for edge, _ in self.path(area.exterior))
+            if any(AXIS in edge.sources or len(layers_at[end]) > 1 for edge in rim for end in edge.ends):
                 filled.append(area)
         return shapely.union_all(filled)
 

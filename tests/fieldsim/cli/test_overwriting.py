@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from fieldsim.files.outputs import is_unchanged, write_recorded
+import fieldsim
+from fieldsim.files import outputs
 
 STORED = Path(__file__).parents[2] / "stored" / "format-1"
 TRAIN = "train gaps.csv --target breakdown_kv --learner tree --no-report --out"
@@ -47,9 +48,8 @@ def test_a_model_is_replaced_until_it_is_edited(command):
 
 def test_predictions_are_replaced_until_they_are_edited(command):
     line = "predict table-model.json gaps.csv --out"
-    shutil.copy("table-predictions.csv", "noted.csv")
-    edit("noted.csv", ",4.96,", ",4.97,")
-    assert refused(command, line, "noted.csv")
+    assert refused(command, line, "table-predictions.csv")
+    Path("table-predictions.csv").unlink()
     assert command(line, "table-predictions.csv")[0] == 0
     edit("gaps.csv", "2,60,air", "3,60,air")
     assert command(line, "table-predictions.csv")[0] == 0
@@ -57,9 +57,42 @@ def test_predictions_are_replaced_until_they_are_edited(command):
     assert refused(command, line, "table-predictions.csv")
 
 
+@pytest.mark.parametrize("name", ["result.json", "profile.csv", "field.vtu", "mesh.msh", "figures/events.png"])
+def test_a_run_keeps_a_file_that_is_not_its_own(command, name):
+    path = Path("results/sphere-gap", name)
+    path.parent.mkdir(parents=True)
+    path.write_text("mine")
+    status, _, log = command("run sphere-gap --msh --no-report", *["--figures"] * ("figures" in name))
+    assert status and "kept" in log and path.read_text() == "mine"
+
+
+def test_saving_keeps_an_edited_file_and_output_of_another_kind(command):
+    result = fieldsim.run("sphere-gap")
+    for _ in range(2):
+        result.save("run")
+    edit("run/report.html", "sphere-gap", "Checked by me")
+    result.save("run", report=False)
+    assert "Checked by me" in Path("run/report.html").read_text()
+    assert refused(command, "predict table-model.json gaps.csv --out", "run/profile.csv")
+    edit("run/result.json", '"sphere-gap"', '"mine"')
+    with pytest.raises(fieldsim.InputError, match=r"result\.json is not a result as fieldsim wrote it"):
+        result.save("run", report=False)
+
+
+def test_a_run_replaces_the_folder_of_an_earlier_version_until_that_is_edited(command):
+    """Commit 1502c32 wrote it, with no records. The middle of its report is cut out, to keep it small."""
+    line = "run spacer --msh --figures --out"
+    for folder in ("old", "edited"):
+        shutil.unpack_archive(STORED / "run.zip", folder)
+    assert command(line, "old")[0] == 0 and "gaps" in Path("old/spacer/result.json").read_text()
+    edit("edited/spacer/profile.csv", ",0.5000", ",0.6000")
+    status, _, log = command(line, "edited")
+    assert status == 2 and "profile.csv is not a profile as fieldsim wrote it" in log
+
+
 def test_a_full_disk_leaves_every_file_as_it_was(monkeypatch):
     first, second, write = Path("a.csv"), Path("b.csv"), Path.write_bytes
-    write_recorded({first: "old", second: "old"})
+    outputs.write("table", {first: "old", second: "old"})
 
     def filling(path, content):
         if content == b"too much":
@@ -68,5 +101,6 @@ def test_a_full_disk_leaves_every_file_as_it_was(monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", filling)
     with pytest.raises(OSError, match=r"No space left on device: 'b\.csv'"):
-        write_recorded({first: "new", second: "too much"})
-    assert first.read_text() == second.read_text() == "old" and is_unchanged(first) and is_unchanged(second)
+        outputs.write("table", {first: "new", second: "too much"})
+    assert first.read_text() == second.read_text() == "old"
+    assert outputs.is_own(first, "table") and outputs.is_own(second, "table")

@@ -60,6 +60,16 @@ def test_a_thin_coat_on_a_long_rod_is_kept(no_meshing):
     assert found["Coat"] == pytest.approx(15)
 
 
+def test_a_gap_of_15_micrometres_round_the_core_discharges(coax):
+    case, parts = coax(), coax()["geometry"]["parts"]
+    core = parts.pop("Core")
+    case["geometry"]["parts"] = parts | {"Gap": {"role": "air", "circle_mm": [0, 0, "inner + 0.015"]}, "Core": core}
+    found, share = fieldsim.run(case, {"parameters.inner": 20}), 4 * 0.015 / (20 * math.log(2))
+    assert found.distances.arcing_mm is None
+    # Paschen's curve gives about 0.36 kV for that gap.
+    assert found.criteria.partial_discharge_kv_peak == pytest.approx(0.36 / share, rel=0.1)
+
+
 def test_balls_that_reach_over_the_axis_are_a_spherical_capacitor(coax):
     found = fieldsim.run(coax(), {"geometry.axis": "x"})
     assert found.terminal.capacitance_pf == pytest.approx(4 * 0.111265 * 6 * 40 / 34, rel=2e-4)
@@ -94,6 +104,7 @@ def test_balls_that_reach_over_the_axis_are_a_spherical_capacitor(coax):
         ({"polygon_mm": [[0, 0], [8, 8]]}, "Body.polygon_mm = [[0, 0], [8, 8]] is not allowed. Write 3 to 2000"),
         ({"line_mm": [[1, 0], [8, 8], [8, 0]]}, "Body: line_mm draws a foil"),
         ({"circle_mm": [9, 0, 3], "rectangle_mm": [0, 0, 1, 1]}, "Body.rectangle_mm cannot stand with circle_mm"),
+        ({"rectangle_mm": [0, 0, 9, 0.004]}, "'Body' is about 0.004 mm thick, and so below the limit of 0.01 mm"),
         ({}, "geometry.parts.Body has no shape"),
     ],
 )

@@ -46,6 +46,7 @@ def dxf(path, units=4, scale=1.0, shift=0.0, centre_line=False, mirrored=False, 
             points = [(scale * (side * x + shift), scale * y, side * bulge) for x, y, bulge in corners]
             space.add_lwpolyline(points, "xyb", close=layer in closed, dxfattribs={"layer": layer})
     if centre_line:
+        space.add_line((shift - 700, -600), (shift - 700, 600), dxfattribs={"linetype": "DASHDOT", "layer": "Frame"})
         space.add_line((shift, -140), (shift, 140), dxfattribs={"linetype": "CENTER"})
         space.add_lwpolyline(
             [(-900, -600), (900, -600), (900, 600), (-900, 600)], close=True, dxfattribs={"layer": "Frame"}
@@ -155,6 +156,31 @@ def test_an_open_outline_is_refused_by_name(tmp_path, role, no_meshing):
     with pytest.raises(fieldsim.InputError, match=r"the part 'Ring' is an open outline, with loose ends at \[50, 5"):
         fieldsim.load_case({"geometry": geometry}, {"geometry.parts.Ring": role})
     assert fieldsim.load_case({"geometry": geometry}, {"geometry.parts.Ring": "ignore"})
+
+
+def sheet(path, *boxes, units=4):
+    document = ezdxf.new(units=units, setup=["linetypes"])
+    for layer, x0, y0, x1, y1, *look in boxes:
+        corners = [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+        document.modelspace().add_lwpolyline(corners, close=True, dxfattribs={"layer": layer, **dict(*look)})
+    document.saveas(path)
+    return {"geometry": {"file": str(path), "axis": "y", "parts": ROLES}}
+
+
+def test_metal_wins_where_outlines_cross(tmp_path, no_meshing):
+    case = sheet(tmp_path / "a.dxf", ("Rod", 0, -500, 15, 500), ("Resin", 0, -100, 40, 100), ("Wall", 40, -5, 90, 5))
+    areas = {part.label: part.measure for part in fieldsim.inspect(case).parts}
+    assert areas == pytest.approx({"Rod": 15_000, "Resin": 5000, "Wall": 500})
+
+
+def test_what_may_be_misread_is_said(tmp_path, no_meshing):
+    parts = ("Rod", 1, -9, 2, 9), ("Resin", 2, -5, 4, 5), ("Wall", 4, -1, 9, 1, {"const_width": 0.2})
+    case = sheet(tmp_path / "a.dxf", *parts, ("Insert", 2.5, 2, 3, 3, {"linetype": "DASHDOT"}), units=1)
+    said = " ".join(fieldsim.inspect(case).warnings)
+    assert all(
+        each in said for each in ('"Wall" has a wide', '"Insert" has an outline', "457.2 mm across", "bore of 50.8")
+    )
+    assert len(fieldsim.inspect(case, {"geometry.unit": "in", "geometry.axis_at": 0}).warnings) == 2
 
 
 def test_inspect_writes_a_case_for_a_dxf_file(command, no_meshing):

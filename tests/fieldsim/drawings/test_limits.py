@@ -44,6 +44,16 @@ def test_the_mean_along_a_solid_follows_its_surface(coax):
     assert found["peak"] == pytest.approx(20 / (6 * LOG), rel=0.02)
 
 
+def test_a_name_covers_all_copies_and_air_covers_all_gas(coax):
+    case = coax("air")
+    core = case["geometry"]["parts"]["Core"]
+    assert required(case, 20, gas={"region": "air"})["gas"] == pytest.approx(20 / (6 * LOG), rel=0.004)
+    core |= {"circle_mm": [-15, 0, "inner - 4 * i"], "repeat": {"count": 2, "step_mm": [30, 0]}}
+    case["geometry"]["parts"]["Core 2"] = {"phase_deg": 180}
+    found = required(case, 20, both={"surface": "Core"}, thin={"surface": "Core 2"})
+    assert found["both"] == found["thin"]
+
+
 def test_a_limit_decides_the_verdict_at_the_service_voltage_of_the_clean_part(coax):
     case = coax(rating={"service_kv": 20, "limits": {"resin": {"region": "Resin", "kv_mm": 2}}})
     assert fieldsim.run(case).verdict.passed

@@ -58,9 +58,9 @@ def test_a_wire_in_an_earthed_square():
 
 
 def test_a_wet_section_leaks_by_its_depth_and_flashes_over_whatever_that_is():
-    short, long = (fieldsim.run(block(depth, pollution={"conductance_s": 2e-5})) for depth in (500, 5000))
-    assert short.distances.form_factor == pytest.approx(60 / (2 * 500), rel=1e-6)
-    assert long.terminal.conductance_s == pytest.approx(10 * short.terminal.conductance_s, rel=1e-3)
+    short, long = (fieldsim.run(block(depth, pollution={"conductance_s": 2e-5})) for depth in (1, 5000))
+    assert short.distances.form_factor == pytest.approx(60 / 2, rel=1e-6)
+    assert long.terminal.conductance_s == pytest.approx(5000 * short.terminal.conductance_s, rel=1e-3)
     assert short.flashover.mechanism == "pollution flashover"
     assert (long.voltage.kv_rms, long.flashover.kv_rms) == pytest.approx((short.voltage.kv_rms, short.flashover.kv_rms))
 

@@ -225,3 +225,10 @@ def test_any_text_is_a_table_or_a_clear_error(tmp_path_factory, text):
         assert str(error).startswith(str(path))
     else:
         assert len(table.cells) and len(set(table.columns)) == len(table.columns)
+
+
+def test_blanks_before_units_and_in_remarks_do_not_hide_the_commas(tmp_path):
+    lines = ["Gap (mm),Humidity (%),Material,Note", "12.5 mm,40,epoxy,first try", "1100 mm,60,epoxy,long gap"]
+    (tmp_path / "plan.csv").write_text("\n".join(lines))
+    table = read_table(tmp_path / "plan.csv")
+    assert list(table.numbers("Gap (mm)")) == [12.5, 1100] and list(table.values("Humidity (%)")) == [40, 60]

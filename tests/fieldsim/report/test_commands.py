@@ -11,7 +11,7 @@ from fieldsim.validation.findings import Findings, StudyTable
 
 
 def files(folder):
-    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("[!.]*") if path.is_file())
 
 
 @pytest.fixture

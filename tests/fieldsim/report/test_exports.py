@@ -98,7 +98,7 @@ def test_profile_integrates_to_its_drop_in_potential(saved):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_a_posts_mesh_stands_upright_and_is_a_geometry_again(post, tmp_path):

@@ -64,7 +64,7 @@ def test_figures_are_saved_for_print_whatever_the_users_settings(air_gap, tmp_pa
         before = dict.copy(matplotlib.rcParams)
         files = air_gap.save_figures(tmp_path)
         assert dict.copy(matplotlib.rcParams) == before
-    assert sorted(files) == sorted(tmp_path.iterdir()) and len(files) == 8
+    assert sorted(files) == sorted(tmp_path.glob("[!.]*")) and len(files) == 8
     pixels = imread(tmp_path / "profile.png")
     assert pixels.shape[1] == 7.2 * 300 and (pixels[0, 0] == 1).all()
     assert "|E| at 1 kV applied (kV/cm)" in ElementTree.parse(tmp_path / "profile.svg").getroot().itertext()

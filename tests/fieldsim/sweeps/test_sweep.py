@@ -305,6 +305,16 @@ def test_local_workers_listen_on_loopback_and_outlive_a_dead_one(tmp_path, seria
 
 
 @pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
+def test_ctrl_c_in_a_terminal_prints_no_traceback(tmp_path):
+    line = [sys.executable, "-m", "fieldsim", "sweep", "standard", "--vary", f"{GAP}=linear:10:60:60", "--jobs", "2"]
+    own_group = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen([*line, "--out", tmp_path], stderr=subprocess.PIPE, text=True, **own_group) as process:
+        wait_for(lambda: stored(tmp_path))
+        os.killpg(process.pid, signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
+
+
+@pytest.mark.skipif(os.name == "nt", reason="POSIX signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_it_goes_on_after_being_stopped(tmp_path, serial, stop):
     longer = GAPS | {GAP: [*GAPS[GAP], *range(21, 47)]}
@@ -339,3 +349,22 @@ def test_a_real_scheduler_with_two_workers_in_another_folder(tmp_path, serial):
 def test_a_range_through_zero_has_an_exact_one():
     points = points_of({"condensation.subcooling_k": "linear:-8:2:6"}).points()
     assert [point["condensation.subcooling_k"] for point in points] == [-8, -6, -4, -2, 0, 2]
+
+
+def test_a_decimal_comma_among_the_values_is_refused():
+    with pytest.raises(fieldsim.InputError, match=r"0,04 looks like a decimal comma.*Write 0\.04"):
+        fieldsim.plan_sweep("standard", {"pollution.esdd_mg_cm2": "0.01,0,04"})
+    assert fieldsim.plan_sweep("standard", {"pollution.esdd_mg_cm2": "0,0.04,0"}).points == 3
+
+
+def test_a_row_has_the_notes_and_warnings_of_its_run(tmp_path):
+    changes = {"pollution.salt": "nacl", "condensation.subcooling_k": 0, "mesh.accuracy": "coarse"}
+    humidities = {"air.relative_humidity_percent": [40, 73, 95]}
+    sweep = fieldsim.sweep("cubicle-post", humidities, changes=changes, out=tmp_path, jobs=1)
+    for humidity, row in zip(
+        *humidities.values(), sweep.table[["warnings", "note"]].fillna("").to_dict("records"), strict=True
+    ):
+        run = fieldsim.run("cubicle-post", changes | {"air.relative_humidity_percent": humidity})
+        assert (row["warnings"], row["note"]) == (" ".join(run.to_dict()["warnings"]), run.voltage.note)
+    assert "Slightly worse weather" in sweep.table.warnings[1] and "Dry-band arcs" in sweep.table.warnings[2]
+    assert any("At 1 of 3 points, first at point 2" in getattr(block, "text", "") for block in sweep._page().lead)
