@@ -8,7 +8,7 @@ import fieldsim
 from fieldsim.analysis.features import features
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.profile import Profile
-from fieldsim.simulation.meshed_part import MeshedPart
+from fieldsim.simulation.meshes.meshed_part import MeshedPart
 from fieldsim.simulation.problem import Problem, problem_of
 from fieldsim.solver.field import Field
 from geometries.arrays import Floats

@@ -23,8 +23,8 @@ from benchmarks.ngsolve_slab import own_mesh
 from benchmarks.timing import NOISE, Ladder, log, own_output, quickest, shortest, timed
 from fieldsim.analysis.features import features
 from fieldsim.analysis.profile import Profile
-from fieldsim.solver import weak_form
-from fieldsim.solver.basis import ELEMENTS
+from fieldsim.solver.elements import weak_form
+from fieldsim.solver.elements.basis import ELEMENTS
 from fieldsim.solver.field import Field
 from geometries.arrays import Floats, Indices, Mask, marked
 from geometries.elements import element

@@ -2,9 +2,9 @@
 
 import lazy_loader
 
-from fieldsim.namesakes import refuse_namesakes
+from fieldsim.name_clashes import refuse_name_clashes
 
-refuse_namesakes()
+refuse_name_clashes()
 
 # Each name of the stub beside this file loads on first use, so a command pays only for what it needs.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

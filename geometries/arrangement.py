@@ -13,7 +13,7 @@ from geometries.arrays import Floats, Indices
 from geometries.errors import GeometryError, MeshError, MesherUnavailableError
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.resident import MESHER, TIME_LIMIT_S
-from geometries.meshing.scene import OUTER, Scene, SizeFactors, Spot
+from geometries.meshing.scene import OUTER, Scene, SizeFactors, SizePoint
 from geometries.specimen import Role, Specimen
 
 OUTER_ROLES = {"open": Role.OPEN, "earthed": Role.WALL, "insulating": Role.CLOSED}
@@ -39,7 +39,7 @@ class Arrangement(ABC):
     """Of the elements that the cells are sized for."""
     use_symmetry: bool = True
     """Whether only half of it is meshed, if it has a mirror plane."""
-    spots: tuple[Spot, ...] = ()
+    size_points: tuple[SizePoint, ...] = ()
     """Where a solved field has asked for smaller cells."""
 
     @property
@@ -86,7 +86,7 @@ class Arrangement(ABC):
     def _scenes_for_order(self) -> Iterator[Scene]:
         for scene in self.scenes():
             sized = scene.resized(self.cubic_sizes) if self.order == 3 else scene
-            yield replace(sized, spots=sized.spots + self.spots)
+            yield replace(sized, size_points=sized.size_points + self.size_points)
 
     def begin(self, ahead: bool = False) -> None:
         """Set Gmsh to work, so that a later `build` has less to wait for. See `Mesher.begin` for `ahead`."""

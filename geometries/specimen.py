@@ -67,17 +67,17 @@ class Droplets:
     hops: Floats
     """The dry distance between every two of the live conductor (first), the droplets, and earth (last)."""
     cap: Cap
-    feet: Floats
+    bases: Floats
     normals: Floats
     """Where each droplet of the whole model stands, and the surface's normal there."""
 
     @property
     def wetted_area(self) -> float:
-        return len(self.feet) * self.cap.wetted_area
+        return len(self.bases) * self.cap.wetted_area
 
 
 @dataclass(frozen=True, eq=False)
-class Skin:
+class BoundaryFacets:
     """The facets at which a region ends or a face lies, once from each side that has a cell."""
 
     nodes: Indices
@@ -146,7 +146,7 @@ class Specimen:
         roles = dict.fromkeys(self.named(*HELD), Role.OTHER) | dict.fromkeys(live.faces, Role.LIVE)
         roles |= {name: Role.WALL if self.roles[name] == Role.WALL else Role.GROUND for name in ground.faces}
         seen = replace(self, roles={**self.roles, **roles}, own_phases=self.phases)
-        vars(seen).update(skin=self.skin, terminals=self.terminals)
+        vars(seen).update(boundary_facets=self.boundary_facets, terminals=self.terminals)
         return seen
 
     @cached_property
@@ -175,34 +175,38 @@ class Specimen:
 
     def exposed(self, *roles: Role) -> Mask:
         """Which facets of the skin belong to faces of these roles, and are seen from the gas or the water."""
-        return self.having(self.skin.inside, *FLUIDS) & self.having(self.skin.face, *roles)
+        return self.having(self.boundary_facets.inside, *FLUIDS) & self.having(self.boundary_facets.face, *roles)
 
     def surface_of(self, part: str) -> Indices:
-        """Return the rows in `skin` that cover a conductor or a solid, as the regions round it see them.
+        """Return the rows in `boundary_facets` that cover a conductor or a solid, as the regions round it see them.
 
         Of a solid that meets the gas, only that surface counts.
         """
-        skin, own = self.skin, [n for n, name in enumerate(self.names) if self.part_of.get(name, name) == part]
+        boundary_facets, own = (
+            self.boundary_facets,
+            [n for n, name in enumerate(self.names) if self.part_of.get(name, name) == part],
+        )
         if part not in self.mesh.regions:
-            return np.flatnonzero(np.isin(skin.face, own))
-        covering = np.isin(skin.beyond, own) & ~self.having(skin.face, *CONDUCTORS)
-        in_gas = covering & self.having(skin.inside, *FLUIDS)
+            return np.flatnonzero(np.isin(boundary_facets.face, own))
+        covering = np.isin(boundary_facets.beyond, own) & ~self.having(boundary_facets.face, *CONDUCTORS)
+        in_gas = covering & self.having(boundary_facets.inside, *FLUIDS)
         return np.flatnonzero(in_gas if in_gas.any() else covering)
 
     @cached_property
     def solid_surface(self) -> Indices:
         """The facets between the solids and the gas or water, facing out of the solids."""
-        skin = self.skin
-        bare = self.having(skin.beyond, *FLUIDS) & ~self.having(skin.face, *CONDUCTORS)
-        surface: Indices = skin.nodes[self.having(skin.inside, Role.SOLID) & bare]
+        boundary_facets = self.boundary_facets
+        bare = self.having(boundary_facets.beyond, *FLUIDS) & ~self.having(boundary_facets.face, *CONDUCTORS)
+        surface: Indices = boundary_facets.nodes[self.having(boundary_facets.inside, Role.SOLID) & bare]
         return surface
 
     @cached_property
     def solid_under(self) -> dict[str, str]:
         """The name of the solid that carries each wettable face."""
-        skin, on_solid = self.skin, self.having(self.skin.inside, Role.SOLID)
+        boundary_facets, on_solid = self.boundary_facets, self.having(self.boundary_facets.inside, Role.SOLID)
         solids = {
-            name: skin.inside[on_solid & (skin.face == self.names.index(name))] for name in self.named(Role.WETTABLE)
+            name: boundary_facets.inside[on_solid & (boundary_facets.face == self.names.index(name))]
+            for name in self.named(Role.WETTABLE)
         }
         return {name: self.names[numbers[0]] for name, numbers in solids.items()}
 
@@ -212,10 +216,12 @@ class Specimen:
 
         So each region has its own, and so has each side of a foil.
         """
-        mesh, skin, size = self.mesh, self.skin, len(self.mesh.points)
+        mesh, boundary_facets, size = self.mesh, self.boundary_facets, len(self.mesh.points)
         corners, local = mesh.cells[:, : mesh.dimension + 1], FACETS[mesh.dimension + 1]
         keys = corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None]
-        foils = skin.nodes[(skin.inside == skin.beyond) & self.having(skin.face, *CONDUCTORS)]
+        foils = boundary_facets.nodes[
+            (boundary_facets.inside == boundary_facets.beyond) & self.having(boundary_facets.face, *CONDUCTORS)
+        ]
         if len(foils):
             on_foil = marked(size, foils)[corners]
             near = np.flatnonzero(on_foil.any(axis=1))
@@ -233,11 +239,11 @@ class Specimen:
     @cached_property
     def facet_fans(self) -> Indices:
         """The same for each [facet, corner] of the skin."""
-        corners = FACETS[self.mesh.dimension + 1][self.skin.corners, : self.mesh.dimension]
-        return np.asarray(self.fans[self.skin.cells[:, None], corners])
+        corners = FACETS[self.mesh.dimension + 1][self.boundary_facets.corners, : self.mesh.dimension]
+        return np.asarray(self.fans[self.boundary_facets.cells[:, None], corners])
 
     @cached_property
-    def skin(self) -> Skin:
+    def boundary_facets(self) -> BoundaryFacets:
         mesh, size = self.mesh, len(self.mesh.points)
         local, region = FACETS[mesh.dimension + 1], mesh.region_numbers()
         shared = sum(marked(size, mesh.cells[rows]).astype(int) for rows in mesh.regions.values()) > 1
@@ -251,4 +257,4 @@ class Specimen:
         for number, facets in enumerate(mesh.faces.values(), len(mesh.regions)):
             face[np.searchsorted(keys, facet_keys(facets, size))] = number
         kept = (beyond != inside) | (face[facet] >= 0)
-        return Skin(nodes[kept], cells[kept], corners[kept], inside[kept], beyond[kept], face[facet[kept]])
+        return BoundaryFacets(nodes[kept], cells[kept], corners[kept], inside[kept], beyond[kept], face[facet[kept]])

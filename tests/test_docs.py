@@ -13,7 +13,7 @@ import fieldsim
 from fieldsim.case.reference import reference_page
 from fieldsim.case.series import LEVELS
 from fieldsim.cli.app import app
-from fieldsim.rating.duty import SITES
+from fieldsim.rating.requirements import SITES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

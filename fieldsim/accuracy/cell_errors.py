@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fieldsim.solver.elements.cell_samples import CellSamples, towards_corners
 from fieldsim.solver.field import Field
-from fieldsim.solver.pattern import Pattern, towards_corners
 from geometries.arrays import Floats, Indices, lengths
 from geometries.elements import element
 from geometries.meshing.curving import measures
@@ -40,7 +40,7 @@ def cell_errors(field: Field, fans: Indices) -> CellErrors:
     order = field.basis.order
     xi, extension = towards_corners(shape.nodes[:count], order)
     blocks = np.array_split(np.arange(len(corners)), 1 + len(corners) // BLOCK)
-    strength = np.vstack([extension @ _vectors(Pattern(mesh, rows, xi), field) for rows in blocks])
+    strength = np.vstack([extension @ _vectors(CellSamples(mesh, rows, xi), field) for rows in blocks])
     volumes = measures(mesh.points, mesh.cells)
     points = mesh.points[corners]
     edges = np.array([lengths(points[:, a] - points[:, b]) for a, b in EDGES[count]])
@@ -59,6 +59,6 @@ def cell_errors(field: Field, fans: Indices) -> CellErrors:
     return CellErrors(highest, errors, qualities, volumes, centres, edges.mean(axis=0))
 
 
-def _vectors(pattern: Pattern, field: Field) -> Floats:
+def _vectors(pattern: CellSamples, field: Field) -> Floats:
     """Between phases, the imaginary parts stand beside the real ones. A single phase without films has none."""
     return np.ascontiguousarray(pattern.vectors(field)).view(float) if field.has_phases else pattern.real_vectors(field)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.accuracy.findings import Finding, SolvedMesh, Spots
+from fieldsim.accuracy.findings import ErrorSource, SizePoints, SolvedMesh
 from fieldsim.accuracy.peak_errors import peak_findings
 from fieldsim.discharge.finder import DischargeFinder
 from fieldsim.discharge.inception import Inceptions
@@ -52,17 +52,17 @@ class ErrorEstimate:
         )
 
     @cached_property
-    def spots(self) -> list[Spots]:
-        return [spots for each in self._findings for spots in each.spots if len(spots.sizes)]
+    def size_points(self) -> list[SizePoints]:
+        return [size_points for each in self._findings for size_points in each.size_points if len(size_points.sizes)]
 
-    def path_spots(self) -> list[Spots]:
+    def path_size_points(self) -> list[SizePoints]:
         """Return what the features need, of a mesh that was not made for its path."""
         mesh, geometry = self._mesh, self._mesh.geometry
         sampler, path, height = geometry.sampler, geometry.path, geometry.specimen.path_height
         profile, cells = sampler.profile(mesh.field), sampler.locations.cells
         strength = profile.magnitude_kv_cm / 10
         errors = mesh.cells.errors[cells] / (PATH_SLACK * strength.max())
-        spots = [mesh.spots_in_cells(sampler.points[::4], cells[::4], errors[::4], np.inf)]
+        size_points = [mesh.size_points_in_cells(sampler.points[::4], cells[::4], errors[::4], np.inf)]
         if geometry.creepage:
             # Where the path ends or rounds an edge, the field changes over its height, which no large cell can notice.
             before, here, after = (path.at(path.distances + step * height) for step in (-1, 0, 1))
@@ -70,11 +70,11 @@ class ErrorEstimate:
             nearby = np.max([np.interp(each, 10 * profile.distance_cm, strength) for each in along], axis=0)
             least = np.where(np.isin(path.distances, (0, path.length)), 0.3, 0.6) * strength.max()
             places = here[(lengths(after - before) < 1.93 * height) & (nearby > least)]
-            spots.append(Spots(places, np.full(len(places), 6 * height * np.sqrt(mesh.aim)), np.inf))
-        return [each for each in spots if len(each.sizes)]
+            size_points.append(SizePoints(places, np.full(len(places), 6 * height * np.sqrt(mesh.aim)), np.inf))
+        return [each for each in size_points if len(each.sizes)]
 
 
-def _of_capacitance(mesh: SolvedMesh) -> Finding:
+def _of_capacitance(mesh: SolvedMesh) -> ErrorSource:
     """Its spots are the cells with the most error, as many as leave it within the aim."""
     c, field = mesh.cells, mesh.field
     # Water that conducts stores next to no energy.
@@ -86,17 +86,17 @@ def _of_capacitance(mesh: SolvedMesh) -> Finding:
     worst = order[np.cumsum(shares[order]) - shares[order] < min(shares.sum() - mesh.aim / 2, 0.7 * shares.sum())]
     # At a sharp edge the error falls only as the size does. In a section, many small cells there cost little.
     shrinking = (EDGE_CELLS * shares[worst] / mesh.aim).clip(1.5, 8 if field.mesh.dimension == 2 else 1.5)
-    return Finding(float(shares.sum()), [Spots(c.centres[worst], c.sizes[worst] / shrinking)])
+    return ErrorSource(float(shares.sum()), [SizePoints(c.centres[worst], c.sizes[worst] / shrinking)])
 
 
-def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list[Finding]:
+def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list[ErrorSource]:
     """Return the findings of the sites that could start first, and of the first one's line.
 
     The voltages run over the screened sites.
     """
     c, probes, best = mesh.cells, found.screening.probes, int(voltages.argmin())
     facets = probes.sites.facets[probes.numbers]
-    cells, is_short = mesh.geometry.specimen.skin.cells[facets], voltages < found.streamer_kv
+    cells, is_short = mesh.geometry.specimen.boundary_facets.cells[facets], voltages < found.streamer_kv
     factors = np.where(is_short, SHORT_LINE_FACTOR, STREAMER_FACTOR)
     # Beside an edge no cell is ever right by itself, so there only the line as a whole is judged.
     at_edges = _cells_at_edges(mesh)
@@ -115,8 +115,8 @@ def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list
         # However small the cells near an edge are, they disagree alike. But they hold ever less of the voltage.
         errors *= np.sqrt(c.sizes[along] / steps.sum()).clip(max=1)
     error = float(np.average(errors, weights=steps * c.fields[along]))
-    spots = [mesh.spots_in_cells(middles, along, errors.clip(max=3 * error))] if error > mesh.aim else []
-    return [rivals, Finding(error, spots)]
+    size_points = [mesh.size_points_in_cells(middles, along, errors.clip(max=3 * error))] if error > mesh.aim else []
+    return [rivals, ErrorSource(error, size_points)]
 
 
 def _cells_at_edges(mesh: SolvedMesh) -> Mask:

@@ -13,8 +13,12 @@ class FacetingError:
     """Of a first mesh, whose shape every refinement keeps."""
 
     def __init__(self, specimen: Specimen) -> None:
-        mesh, skin, shape = specimen.mesh, specimen.skin, element(specimen.skin.nodes.shape[1])
-        nodes, corners = mesh.points[skin.nodes], shape.corners
+        mesh, boundary_facets, shape = (
+            specimen.mesh,
+            specimen.boundary_facets,
+            element(specimen.boundary_facets.nodes.shape[1]),
+        )
+        nodes, corners = mesh.points[boundary_facets.nodes], shape.corners
         normals = np.stack([shape.normals(nodes, np.tile(xi, (len(nodes), 1))) for xi in shape.nodes[:corners]], 1)
         keys = specimen.facet_fans
         joint = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)

@@ -24,7 +24,7 @@ MAX_SHRINKING = 4.0
 FACETING_ERROR = 0.08
 
 
-class Spots(NamedTuple):
+class SizePoints(NamedTuple):
     """Places, with the size of cell that each needs."""
 
     places: Floats
@@ -32,11 +32,11 @@ class Spots(NamedTuple):
     growth: float = GROWTH
 
 
-class Finding(NamedTuple):
+class ErrorSource(NamedTuple):
     """The error of one result, and what would lower it."""
 
     error: float
-    spots: Iterable[Spots]
+    size_points: Iterable[SizePoints]
     """They can be read once, and are worked out only then."""
 
 
@@ -54,34 +54,39 @@ class SolvedMesh:
     @cached_property
     def facet_errors(self) -> Floats:
         """The error [1/mm] on each boundary facet: that of the cells round its corners, or that of its own shape."""
-        c, skin, mesh = self.cells, self.geometry.specimen.skin, self.field.mesh
-        shape, nodes = element(skin.nodes.shape[1]), mesh.points[skin.nodes]
+        c, boundary_facets, mesh = self.cells, self.geometry.specimen.boundary_facets, self.field.mesh
+        shape, nodes = element(boundary_facets.nodes.shape[1]), mesh.points[boundary_facets.nodes]
         keys = self.geometry.specimen.facet_fans
-        corners, cells = np.unique(keys, return_inverse=True)[1].ravel(), skin.cells.repeat(shape.corners)
+        corners, cells = np.unique(keys, return_inverse=True)[1].ravel(), boundary_facets.cells.repeat(shape.corners)
         nodal = np.bincount(corners, (c.qualities * c.errors)[cells]) / np.bincount(corners, c.qualities[cells])
         a, b = nodes[:, shape.edges[:, 0]], nodes[:, shape.edges[:, 1]]
         turns = 4 * np.arctan(2 * lengths(nodes[:, shape.corners :] - (a + b) / 2) / lengths(b - a)).max(axis=1)
-        faceting = FACETING_ERROR * turns**3 * c.fields[skin.cells]
+        faceting = FACETING_ERROR * turns**3 * c.fields[boundary_facets.cells]
         return np.asarray(np.maximum(nodal[corners].reshape(keys.shape).mean(axis=1), faceting))
 
-    def spots_in_cells(self, points: Floats, cells: Indices, errors: Floats, growth: float = GROWTH) -> Spots:
+    def size_points_in_cells(
+        self, points: Floats, cells: Indices, errors: Floats, growth: float = GROWTH
+    ) -> SizePoints:
         """Return the spots that those points need, given their cells and their errors."""
         wanted = errors > self.aim
-        return Spots(points[wanted], self.cells.sizes[cells[wanted]] / self._shrinking(errors[wanted]), growth)
+        return SizePoints(points[wanted], self.cells.sizes[cells[wanted]] / self._shrinking(errors[wanted]), growth)
 
-    def among_facets(self, facets: Indices, errors: Floats, behind: Floats) -> Finding:
+    def among_facets(self, facets: Indices, errors: Floats, behind: Floats) -> ErrorSource:
         """Return the finding for a result that the best of some boundary facets decides.
 
         Each facet lies `behind` the best one by a share, and counts as far as its error could carry it past that.
         """
         error = float((errors - behind).max(initial=0))
-        return Finding(error, self._spots_on_facets(facets, errors, behind) if error > self.aim else [])
+        return ErrorSource(error, self._size_points_on_facets(facets, errors, behind) if error > self.aim else [])
 
-    def _spots_on_facets(self, facets: Indices, errors: Floats, behind: Floats) -> Iterator[Spots]:
-        skin = self.geometry.specimen.skin
+    def _size_points_on_facets(self, facets: Indices, errors: Floats, behind: Floats) -> Iterator[SizePoints]:
+        boundary_facets = self.geometry.specimen.boundary_facets
         # A new mesh draws all facets anew, so those that are just good enough must be kept from growing.
         wanted = (behind < np.maximum(RIVAL_MARGIN * errors, 3 * self.aim)) & (errors > self.aim / 3)
-        shape, nodes = element(skin.nodes.shape[1]), self.field.mesh.points[skin.nodes[facets[wanted]]]
+        shape, nodes = (
+            element(boundary_facets.nodes.shape[1]),
+            self.field.mesh.points[boundary_facets.nodes[facets[wanted]]],
+        )
         corners, shrinking = nodes[:, : shape.corners], self._shrinking(errors[wanted])
         sizes = lengths(corners - np.roll(corners, 1, axis=1)).mean(axis=1) / shrinking
         # The smaller its cells, the more spots it takes to cover a facet.
@@ -89,7 +94,7 @@ class SolvedMesh:
         for count in np.unique(steps).tolist():
             shares = lattice(shape.corners, count) + 0.5
             places = shape.values((shares / shares.sum(axis=1, keepdims=True))[:, 1:]) @ nodes[steps == count]
-            yield Spots(places.reshape(-1, nodes.shape[2]), sizes[steps == count].repeat(len(shares)))
+            yield SizePoints(places.reshape(-1, nodes.shape[2]), sizes[steps == count].repeat(len(shares)))
 
     def _shrinking(self, errors: Floats) -> Floats:
         """The error falls with the size to the power of the order."""

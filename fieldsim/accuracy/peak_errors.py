@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fieldsim.accuracy.findings import Finding, SolvedMesh, Spots
+from fieldsim.accuracy.findings import ErrorSource, SizePoints, SolvedMesh
 from fieldsim.analysis.peaks import EDGE_RADIUS, Peak, PeakFinder, far_apart
 from geometries.arrays import Floats, lengths
 from geometries.elements import element
@@ -29,7 +29,7 @@ EDGE_CANDIDATES = 5
 GROWTH_ALONG, GROWTH_AWAY = 0.3, 0.9
 
 
-def peak_findings(mesh: SolvedMesh, edge_lead: float, surfaces: Sequence[str]) -> dict[object, list[Finding]]:
+def peak_findings(mesh: SolvedMesh, edge_lead: float, surfaces: Sequence[str]) -> dict[object, list[ErrorSource]]:
     """Return the findings of each region by its name, and those of the surfaces of the parts that are named.
 
     A place on an edge counts only as far as the field that it may hide passes the peak by the share `edge_lead`.
@@ -46,7 +46,7 @@ def peak_findings(mesh: SolvedMesh, edge_lead: float, surfaces: Sequence[str]) -
     return findings
 
 
-def _of_smooth_faces(mesh: SolvedMesh, finder: PeakFinder, level: float) -> Finding:
+def _of_smooth_faces(mesh: SolvedMesh, finder: PeakFinder, level: float) -> ErrorSource:
     fields, prominences = finder.on_smooth_facets(mesh.field)
     errors = np.maximum(mesh.facet_errors[finder.smooth_facets], PROMINENCE_FACTOR * prominences) / level
     return mesh.among_facets(finder.smooth_facets, errors, (1 - fields / level).clip(min=0))
@@ -67,7 +67,7 @@ class _Edges:
         self._gains = np.minimum(gains, 10 * errors / self._fields)
         """By which share the mean about each node may still rise."""
 
-    def rivals(self, level: float, lead: float) -> Finding:
+    def rivals(self, level: float, lead: float) -> ErrorSource:
         """Return the finding of the places whose coarse cells may hide a field above the level."""
         hidden = self._fields * (1 + self._gains)
         # Coarse cells rank the places roughly. So where one may pass the level, those near its value are tried too.
@@ -77,14 +77,14 @@ class _Edges:
         rows = rows[np.argsort(-hidden[rows])]
         tried = rows[far_apart(self._points[rows], self._sizes[rows], EDGE_CANDIDATES)].tolist()
         bounds = (self._mean(row) * (1 + self._gains[row]) for row in tried if hidden[row] > (1 + lead) * level)
-        return Finding(max(float(max(bounds, default=0.0) / level - 1 - lead), 0.0), map(self._spots, tried))
+        return ErrorSource(max(float(max(bounds, default=0.0) / level - 1 - lead), 0.0), map(self._size_points, tried))
 
-    def of_peak(self, peak: Peak) -> Finding:
+    def of_peak(self, peak: Peak) -> ErrorSource:
         """The mean changes slowly along an edge, so a place nearby with finer cells can vouch for the peak."""
         reach = lengths(self._points - self._mesh.geometry.specimen.symmetry.folded(np.array([peak.at_mm])))
         own, finest = int(reach.argmin()), int(np.where(reach < 10 * EDGE_RADIUS, self._sizes, np.inf).argmin())
         error = min(self._error_at(row) + abs(peak.kv_cm / 10 / self._mean(row) - 1) for row in {own, finest})
-        return Finding(error, map(self._spots, [own] if error > self._mesh.aim else []))
+        return ErrorSource(error, map(self._size_points, [own] if error > self._mesh.aim else []))
 
     def _mean(self, row: int) -> float:
         return max(self._finder.mean_about(self._mesh.field, int(self._nodes[row])), 1e-300)
@@ -101,7 +101,7 @@ class _Edges:
         error = min(EDGE_FACTOR * max(errors), EDGE_ERROR * (max(sizes) / EDGE_RADIUS) ** EDGE_POWER)
         return float(max(error, self._gains[row]))
 
-    def _spots(self, row: int) -> Spots:
+    def _size_points(self, row: int) -> SizePoints:
         """Coarse cells further along an edge spoil the field here too, so they grow only slowly."""
         place, nodes = self._points[row], self._mesh.field.mesh.points[self._finder.edge_segments]
         near = lengths(nodes[:, :2] - place).min(axis=1) < lengths(nodes[:, 0] - nodes[:, 1]) / GROWTH_ALONG
@@ -116,4 +116,4 @@ class _Edges:
         # One spot is enough for each cell.
         steps = np.log2(sizes).round()
         kept = np.unique(np.column_stack([steps, (places / 2 ** steps[:, None]).round()]), axis=0, return_index=True)[1]
-        return Spots(places[kept], sizes[kept], GROWTH_AWAY)
+        return SizePoints(places[kept], sizes[kept], GROWTH_AWAY)

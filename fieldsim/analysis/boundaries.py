@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from fieldsim.analysis.nearest import Feet, Sheet
+from fieldsim.analysis.nearest import FacetSurface, Projections
 from fieldsim.analysis.obstacles import Obstacles
 from geometries.arrays import Floats, Indices, Mask, marked
 from geometries.meshing.topology import connected_parts
@@ -26,7 +26,7 @@ class Boundaries:
     """The facets of the gas come first, and then those of the solids. Each faces out of its own medium."""
 
     def __init__(self, specimen: Specimen) -> None:
-        mesh, skin, having = specimen.mesh, specimen.skin, specimen.having
+        mesh, boundary_facets, having = specimen.mesh, specimen.boundary_facets, specimen.having
         self._points = mesh.points
         floating = [mesh.faces[name] for name in specimen.named(Role.FLOATING)]
         self.conductors = 2 + len(floating)
@@ -38,17 +38,23 @@ class Boundaries:
         water = mesh.cells[specimen.cells(Role.WATER)]
         self.water_at = self.conductors + connected_parts(len(mesh.points), water)
         """The same for the nodes of water."""
-        gas, solid = having(skin.inside, Role.GAS), having(skin.inside, Role.SOLID)
-        kinds = (having(skin.face, *CONDUCTORS), having(skin.beyond, Role.WATER), having(skin.face, *ENDS))
-        bodies = np.select(
-            kinds, (self.conductor_at[skin.nodes[:, -1]], self.water_at[skin.nodes[:, -1]], NO_BODY), BARE
+        gas, solid = having(boundary_facets.inside, Role.GAS), having(boundary_facets.inside, Role.SOLID)
+        kinds = (
+            having(boundary_facets.face, *CONDUCTORS),
+            having(boundary_facets.beyond, Role.WATER),
+            having(boundary_facets.face, *ENDS),
         )
-        within = (bodies == BARE) & (gas == having(skin.beyond, Role.GAS))
+        bodies = np.select(
+            kinds,
+            (self.conductor_at[boundary_facets.nodes[:, -1]], self.water_at[boundary_facets.nodes[:, -1]], NO_BODY),
+            BARE,
+        )
+        within = (bodies == BARE) & (gas == having(boundary_facets.beyond, Role.GAS))
         self.rows = np.concatenate([np.flatnonzero(medium & ~within) for medium in (gas, solid)])
         """Each facet's row in the specimen's boundary facets."""
         self.bodies, self.of_solid = bodies[self.rows], solid[self.rows]
-        self.corners = skin.nodes[self.rows, : mesh.dimension]
-        self.sheet = Sheet(mesh.points, skin.nodes[self.rows])
+        self.corners = boundary_facets.nodes[self.rows, : mesh.dimension]
+        self.sheet = FacetSurface(mesh.points, boundary_facets.nodes[self.rows])
 
     def seen_by(self, specimen: Specimen) -> "Boundaries":
         """Return the same facets with the numbers of a gap's own view of the specimen."""
@@ -61,8 +67,8 @@ class Boundaries:
         return seen
 
     @cached_property
-    def gas_sheet(self) -> Sheet:
-        return Sheet(self._points, self.sheet.simplices[~self.of_solid])
+    def gas_sheet(self) -> FacetSurface:
+        return FacetSurface(self._points, self.sheet.simplices[~self.of_solid])
 
     @cached_property
     def obstacles(self) -> Obstacles:
@@ -106,7 +112,7 @@ class Boundaries:
         places = np.searchsorted(distinct, keys).clip(max=len(distinct) - 1)
         return np.where(distinct[places] == keys, fans[places, 0], -1)
 
-    def slide(self, facets: Indices, targets: Floats) -> Feet:
+    def slide(self, facets: Indices, targets: Floats) -> Projections:
         """Walk from each facet over its own body to the nearest point to its target.
 
         A walk never jumps, so it cannot end on the other side of a thin sheet or a narrow gap.
@@ -121,7 +127,7 @@ class Boundaries:
             near = np.column_stack([own, fans[np.searchsorted(distinct, keys)].reshape(len(own), -1)])
             facets[moving], xi[moving] = self.sheet.best_of(targets[moving], near)
             moving = moving[facets[moving] != own]
-        return self.sheet.feet(targets, facets, xi)
+        return self.sheet.projections(targets, facets, xi)
 
 
 def _number_terminals(numbers: Indices, specimen: Specimen) -> None:

@@ -20,8 +20,8 @@ LEAST_LENGTH = 2.5
 
 def cut_end_nodes(specimen: Specimen, place: Floats) -> Indices:
     """Return the conductor's nodes that belong to the end at that place in space."""
-    points, symmetry, skin = specimen.mesh.points, specimen.symmetry, specimen.skin
-    facets, at = skin.nodes[specimen.having(skin.face, *CONDUCTORS)], symmetry.folded(place[None])
+    points, symmetry, boundary_facets = specimen.mesh.points, specimen.symmetry, specimen.boundary_facets
+    facets, at = boundary_facets.nodes[specimen.having(boundary_facets.face, *CONDUCTORS)], symmetry.folded(place[None])
     nodes, piece = points[facets], connected_parts(len(points), facets)
     normals, slack = flat_normals(nodes[:, : points.shape[1]]), FLAT * lengths(np.ptp(nodes, axis=1))
     untried = (np.ptp(dot(nodes, normals[:, None]), axis=1) < slack) & (np.abs(dot(nodes[:, 0] - at, normals)) <= NEAR)

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from fieldsim.analysis.boundaries import EARTH, LIVE
 from fieldsim.analysis.mesh_graph import GRAPH_ERROR, Medium, MeshGraph
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.obstacles import Obstacles
 from fieldsim.analysis.paths import Polyline, middle_of, shortest_paths
 from fieldsim.analysis.straightening import RoughPath, TautPath, straightened
@@ -43,7 +43,7 @@ class Distances:
 def arcing_path(graph: MeshGraph) -> Polyline | None:
     """Return the shortest path through the gas, if any. Water counts as gas, and floating metal as no length."""
     specimen = graph.specimen
-    live, earthed = (specimen.skin.nodes[specimen.exposed(*roles)] for roles in ((Role.LIVE,), EARTHED))
+    live, earthed = (specimen.boundary_facets.nodes[specimen.exposed(*roles)] for roles in ((Role.LIVE,), EARTHED))
     if not (len(live) and len(earthed)):
         return None
     straight = _straight_path(specimen.mesh.points, live, earthed, specimen.symmetry)
@@ -85,7 +85,7 @@ def direct_path(graph: MeshGraph) -> Polyline:
     return _without_metal(straightened(graph, [RoughPath(steps)])[0])
 
 
-def creepage_path(specimen: Specimen, solids: Sheet | None) -> Polyline | None:
+def creepage_path(specimen: Specimen, solids: FacetSurface | None) -> Polyline | None:
     if solids is None:
         return None
     mesh, surface = specimen.mesh, solids.simplices
@@ -104,10 +104,10 @@ def _first_of_the_shortest(paths: list[Polyline]) -> Polyline | None:
     return next((path for path in paths if path.length <= (1 + BENT_TIE) * paths[-1].length), None)
 
 
-def _lies_on(path: Polyline, solids: Sheet) -> bool:
+def _lies_on(path: Polyline, solids: FacetSurface) -> bool:
     """Whether a straight path lies on the surface. A narrow rib may slip between samples, but not its walls."""
-    feet = solids.nearest(path.at(np.linspace(0, path.length, 129)))
-    if feet.distances.max() > GRAZE * path.length:
+    projections = solids.nearest(path.at(np.linspace(0, path.length, 129)))
+    if projections.distances.max() > GRAZE * path.length:
         return False
     heading = (path.points[1] - path.points[0]) / path.length
     offsets = solids.corners - path.points[0]
@@ -119,7 +119,7 @@ def _lies_on(path: Polyline, solids: Sheet) -> bool:
 
 def _straight_path(points: Floats, live: Indices, earthed: Indices, symmetry: Symmetry) -> Polyline:
     """Between the nearest points of two sets of simplices."""
-    sheets = Sheet(points, live), Sheet(points, earthed)
+    sheets = FacetSurface(points, live), FacetSurface(points, earthed)
     starts, ends = _short_list(points, live, earthed), _short_list(points, earthed, live)
     start = np.vstack([starts, sheets[0].nearest(ends).points])
     end = np.vstack([sheets[1].nearest(starts).points, ends])
@@ -133,7 +133,7 @@ def _straight_path(points: Floats, live: Indices, earthed: Indices, symmetry: Sy
     return path
 
 
-def _slid(start: Floats, live: Sheet, earthed: Sheet) -> Polyline:
+def _slid(start: Floats, live: FacetSurface, earthed: FacetSurface) -> Polyline:
     for _ in range(3):
         end = earthed.nearest(start := live.nearest(start).points).points
         path, start = Polyline.through(np.vstack([start, end])), end
@@ -160,6 +160,6 @@ def _share_gas(specimen: Specimen, live: Indices, earthed: Indices) -> bool:
 
 def _is_clear(path: Polyline, specimen: Specimen) -> bool:
     """Return whether a straight path passes no solid, however thin, and no third conductor."""
-    count, third = specimen.mesh.dimension, specimen.skin.nodes[specimen.exposed(Role.OTHER)]
+    count, third = specimen.mesh.dimension, specimen.boundary_facets.nodes[specimen.exposed(Role.OTHER)]
     facets = np.vstack([specimen.solid_surface[:, :count][:, ::-1], third[:, :count]])
     return not len(facets) or bool(Obstacles(specimen.mesh.points, facets).clear(*path.points[:, None])[0])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fieldsim.analysis.geometry import GeometryAnalysis
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.errors import InputError
 from geometries.arrays import Floats, Mask, lengths
 from geometries.cap import Cap
@@ -28,19 +28,21 @@ class DropletPlacer:
 
     def __init__(self, geometry: GeometryAnalysis, cap: Cap) -> None:
         self._geometry, self._cap, specimen = geometry, cap, geometry.specimen
-        skin, self._symmetry = specimen.skin, specimen.symmetry
-        facets = skin.nodes[specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.face, Role.WETTABLE)]
+        boundary_facets, self._symmetry = specimen.boundary_facets, specimen.symmetry
+        facets = boundary_facets.nodes[
+            specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(boundary_facets.face, Role.WETTABLE)
+        ]
         if not len(facets):
             raise InputError("droplets: no solid is exposed to the air, so there is no surface for them.")
-        self._nodes, self._surface = specimen.mesh.points[facets], Sheet(specimen.mesh.points, facets)
-        self._metal = Sheet(specimen.mesh.points, specimen.facets(*CONDUCTORS))
+        self._nodes, self._surface = specimen.mesh.points[facets], FacetSurface(specimen.mesh.points, facets)
+        self._metal = FacetSurface(specimen.mesh.points, specimen.facets(*CONDUCTORS))
 
     def nearest(self, points: Floats) -> tuple[Floats, Floats]:
         folded = self._symmetry.folded(points)
-        feet = self._surface.nearest(folded)
+        bases = self._surface.nearest(folded)
         steps, normals = (
             self._symmetry.unfolded_vectors(each, points)
-            for each in (feet.points - folded, self._surface.normals(feet))
+            for each in (bases.points - folded, self._surface.normals(bases))
         )
         return points + steps, normals
 
@@ -49,15 +51,15 @@ class DropletPlacer:
         if not isinstance(self._symmetry, Axial) and (flat := [list(each) for each in positions if len(each) < 3]):
             raise InputError(f"droplets.positions_mm: {flat[0]} is no point in space. Write it as [x, y, z].")
         points = np.array([self._symmetry.in_space(np.array(each)) for each in positions])
-        feet, normals = self.nearest(points)
+        bases, normals = self.nearest(points)
         misses = self._surface.nearest(self._symmetry.folded(points)).distances
         if misses.max() > max(SNAP, 2 * self._cap.reach):
             row = int(misses.argmax())
             raise InputError(
                 f"droplets.positions_mm: {list(positions[row])} is {misses[row]:.3g} mm from the exposed surface of "
-                f"any solid. The nearest point on it is {(feet[row].round(2) + 0.0).tolist()}."
+                f"any solid. The nearest point on it is {(bases[row].round(2) + 0.0).tolist()}."
             )
-        return feet, normals
+        return bases, normals
 
     def on_line(self, count: int) -> tuple[Floats, Floats]:
         """Evenly along the creepage path, each moved to the nearest place where it can stand."""
@@ -71,25 +73,25 @@ class DropletPlacer:
         if isinstance(self._symmetry, Mirror):
             heights = self._symmetry.heights(points)
             points = points - np.outer(heights * (heights < self._cap.reach), self._symmetry.normal)
-        feet, normals = self.nearest(points)
-        free, chosen = self._fit(feet, normals), list[int]()
+        bases, normals = self.nearest(points)
+        free, chosen = self._fit(bases, normals), list[int]()
         for wanted in path.length * np.arange(1, count + 1) / (count + 1):
             if not free.any():
                 raise self._no_room(count, len(chosen))
             chosen.append(int(np.where(free, np.abs(distances - wanted), np.inf).argmin()))
-            free &= lengths(feet - feet[chosen[-1]]) > SPACING * self._cap.reach
-        return feet[chosen], normals[chosen]
+            free &= lengths(bases - bases[chosen[-1]]) > SPACING * self._cap.reach
+        return bases[chosen], normals[chosen]
 
     def at_random(self, count: int, seed: int) -> tuple[Floats, Floats]:
         """Evenly by area, clear of each other. A larger count keeps the droplets of a smaller one."""
-        feet, normals = list[Floats](), list[Floats]()
+        bases, normals = list[Floats](), list[Floats]()
         for foot, normal in self._drawn(np.random.default_rng(seed)):
-            if not feet or lengths(np.array(feet) - foot).min() > SPACING * self._cap.reach:
-                feet.append(foot)
+            if not bases or lengths(np.array(bases) - foot).min() > SPACING * self._cap.reach:
+                bases.append(foot)
                 normals.append(normal)
-            if len(feet) == count:
-                return np.array(feet), np.array(normals)
-        raise self._no_room(count, len(feet))
+            if len(bases) == count:
+                return np.array(bases), np.array(normals)
+        raise self._no_room(count, len(bases))
 
     def _drawn(self, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
         symmetry, shape, corners = self._symmetry, element(self._nodes.shape[1]), self._surface.corners
@@ -99,18 +101,18 @@ class DropletPlacer:
         for _ in range(MAX_DRAWS):
             rows = rng.choice(len(areas), DRAWN_AT_ONCE, p=areas / areas.sum())
             points = shape.positions(self._nodes[rows], rng.dirichlet(np.ones(shape.corners), len(rows))[:, 1:])
-            feet, normals = self.nearest(symmetry.images(points, rng.random(len(rows))))
-            fit = self._fit(feet, normals)
-            yield from zip(feet[fit], normals[fit], strict=True)
+            bases, normals = self.nearest(symmetry.images(points, rng.random(len(rows))))
+            fit = self._fit(bases, normals)
+            yield from zip(bases[fit], normals[fit], strict=True)
 
-    def _fit(self, feet: Floats, normals: Floats) -> Mask:
+    def _fit(self, bases: Floats, normals: Floats) -> Mask:
         """Return where the surface is nearly flat under a droplet, and leaves it room."""
         cap, folded, turns = self._cap, self._symmetry.folded, np.arange(8) * np.pi / 4
         tangents = np.linalg.svd(normals[:, None])[2][:, 1:]
-        rims = feet[:, None] + 1.15 * cap.reach * np.column_stack([np.cos(turns), np.sin(turns)]) @ tangents
-        heights = self._surface.heights(folded(rims.reshape(-1, 3))).reshape(len(feet), -1) / cap.reach
-        headroom = self._surface.leaves_room(folded(feet + cap.reach * normals), cap.reach)
-        clear = self._metal.nearest(folded(feet)).distances > METAL_CLEARANCE * cap.reach
+        rims = bases[:, None] + 1.15 * cap.reach * np.column_stack([np.cos(turns), np.sin(turns)]) @ tangents
+        heights = self._surface.heights(folded(rims.reshape(-1, 3))).reshape(len(bases), -1) / cap.reach
+        headroom = self._surface.leaves_room(folded(bases + cap.reach * normals), cap.reach)
+        clear = self._metal.nearest(folded(bases)).distances > METAL_CLEARANCE * cap.reach
         return np.asarray(((heights > -RISE) & (heights < FALL)).all(axis=1) & headroom & clear)
 
     def _no_room(self, count: int, found: int) -> InputError:

@@ -11,16 +11,16 @@ from fieldsim.analysis.cut_ends import cut_end_nodes
 from fieldsim.analysis.distances import Distances, arcing_path, creepage_path, direct_path
 from fieldsim.analysis.leakage import Film, unbroken_film
 from fieldsim.analysis.mesh_graph import MeshGraph
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.offset import offset_path
 from fieldsim.analysis.paths import Polyline
 from fieldsim.analysis.peaks import PeakFinder
 from fieldsim.analysis.profile import PathSampler
 from fieldsim.analysis.shelter import Shelter
 from fieldsim.physics.water import Rainfall
-from fieldsim.solver.assembly import metric
+from fieldsim.solver.elements.assembly import metric
 from fieldsim.solver.field import Field
-from fieldsim.solver.system import Boundaries, System
+from fieldsim.solver.system import BoundaryConditions, System
 from geometries.arrays import Mask, marked
 from geometries.meshing.mesh import TaggedMesh
 from geometries.specimen import CONDUCTORS, EARTHED, Role, Specimen, Terminal
@@ -64,7 +64,7 @@ class GeometryAnalysis:
     def system(self) -> System:
         s = self.specimen
         centre = self.shortest.at(np.array([self.shortest.length / 2]))[0] if s.centre is None else s.centre
-        boundaries = Boundaries(
+        boundaries = BoundaryConditions(
             live=s.named(Role.LIVE),
             earthed=s.named(*EARTHED),
             floating=s.named(Role.FLOATING),
@@ -76,10 +76,10 @@ class GeometryAnalysis:
         return System(s.mesh, boundaries, s.symmetry.copies, self.order)
 
     @cached_property
-    def solids(self) -> Sheet | None:
+    def solids(self) -> FacetSurface | None:
         """Their surface, facing the gas."""
         facets = self.specimen.solid_surface
-        return Sheet(self.specimen.mesh.points, facets) if len(facets) else None
+        return FacetSurface(self.specimen.mesh.points, facets) if len(facets) else None
 
     @cached_property
     def graph(self) -> MeshGraph:
@@ -129,7 +129,9 @@ class GeometryAnalysis:
     def arcs_to_wall(self) -> bool:
         """Whether the arcing path ends on an earthed enclosure."""
         walls = self.specimen.facets(Role.WALL)
-        reach = Sheet(self.specimen.mesh.points, walls).nearest(self.shortest.points[-1:]) if len(walls) else None
+        reach = (
+            FacetSurface(self.specimen.mesh.points, walls).nearest(self.shortest.points[-1:]) if len(walls) else None
+        )
         return bool(reach and reach.distances[0] < 1e-3 * self.shortest.length)
 
     @cached_property
@@ -164,11 +166,14 @@ class GeometryAnalysis:
         tree, is_lead = KDTree(first.mesh.points[metal], balanced_tree=False), np.isin(metal, nodes)
         if len(first.leads) and is_lead[tree.query(self.shortest.points[[0, -1]])[1]].any():
             return np.zeros(len(points), bool)
-        on_walls = np.flatnonzero(marked(len(points), self.specimen.skin.nodes))
-        found, skin = marked(len(points), on_walls[is_lead[tree.query(points[on_walls])[1]]]), self.specimen.skin
+        on_walls = np.flatnonzero(marked(len(points), self.specimen.boundary_facets.nodes))
+        found, boundary_facets = (
+            marked(len(points), on_walls[is_lead[tree.query(points[on_walls])[1]]]),
+            self.specimen.boundary_facets,
+        )
         # A solid that lies wholly beside such an end still needs a peak.
-        counted = skin.inside[~found[skin.nodes].any(axis=1)]
-        return found & ~marked(len(points), skin.nodes[~np.isin(skin.inside, counted)])
+        counted = boundary_facets.inside[~found[boundary_facets.nodes].any(axis=1)]
+        return found & ~marked(len(points), boundary_facets.nodes[~np.isin(boundary_facets.inside, counted)])
 
     @cached_property
     def film(self) -> Film | None:
@@ -188,9 +193,9 @@ class GeometryAnalysis:
     def surface_peak_finders(self, part: str) -> list[PeakFinder]:
         """Return one for each region that borders on the surface of a conductor or a solid."""
         s, rows = self.specimen, self.specimen.surface_of(part)
-        rows = rows[~self.leads[s.skin.nodes[rows]].any(axis=1)]
-        elsewhere = ~marked(len(s.mesh.points), s.skin.nodes[rows])
-        return [PeakFinder(s, s.names[region], elsewhere) for region in np.unique(s.skin.inside[rows])]
+        rows = rows[~self.leads[s.boundary_facets.nodes[rows]].any(axis=1)]
+        elsewhere = ~marked(len(s.mesh.points), s.boundary_facets.nodes[rows])
+        return [PeakFinder(s, s.names[region], elsewhere) for region in np.unique(s.boundary_facets.inside[rows])]
 
     @cached_property
     def peak_finders(self) -> dict[str, PeakFinder]:

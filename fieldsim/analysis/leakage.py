@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldsim.solver.assembly import metric, stiffness
-from fieldsim.solver.basis import basis
-from fieldsim.solver.multigrid import factorised
-from fieldsim.solver.space import Space
+from fieldsim.solver.elements.assembly import metric, stiffness
+from fieldsim.solver.elements.basis import basis
+from fieldsim.solver.elements.space import Space
+from fieldsim.solver.linear.multigrid import factorised
 from geometries.arrays import Floats, Indices, marked
 from geometries.elements import element
 from geometries.meshing.mesh import TaggedMesh

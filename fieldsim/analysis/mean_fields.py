@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldsim.analysis.geometry import GeometryAnalysis
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.peaks import far_apart
+from fieldsim.solver.elements.locate import Locations
 from fieldsim.solver.field import Field
-from fieldsim.solver.locate import Locations
 from geometries.arrays import Floats, Indices, dot, lengths, unit_vectors
 from geometries.elements import element
 from geometries.meshing.mesh import FACETS
@@ -30,8 +30,8 @@ class HighestField(NamedTuple):
 
 def highest_in_region(geometry: GeometryAnalysis, field: Field, region: str, length: float) -> HighestField:
     """Return the highest mean along lines of `length` [mm] that leave a region's boundary squarely."""
-    specimen, skin = geometry.specimen, geometry.specimen.skin
-    own = (skin.inside == specimen.names.index(region)) & ~specimen.having(skin.face, *ENDS)
+    specimen, boundary_facets = geometry.specimen, geometry.specimen.boundary_facets
+    own = (boundary_facets.inside == specimen.names.index(region)) & ~specimen.having(boundary_facets.face, *ENDS)
     return highest_across(geometry, field, np.flatnonzero(own), length)
 
 
@@ -42,7 +42,7 @@ def highest_across(geometry: GeometryAnalysis, field: Field, rows: Indices, leng
     """
     rows, vectors, points, normals = _at_facets(geometry, field, rows)
     at_wall, best = lengths(vectors), HighestField(0.0, points[0])
-    locator, skin = field.system.locator, geometry.specimen.skin
+    locator, boundary_facets = field.system.locator, geometry.specimen.boundary_facets
     # The field changes fastest at the wall, so the samples crowd there.
     ends = length * np.linspace(0, 1, SAMPLES + 1) ** 2
     # The field is highest on the boundary, so a facet whose own field is below the best mean cannot improve on it.
@@ -51,7 +51,7 @@ def highest_across(geometry: GeometryAnalysis, field: Field, rows: Indices, leng
             break
         line = points[some, None] + (ends[1:] + ends[:-1])[:, None] / 2 * normals[some, None]
         found = locator.locate(geometry.specimen.symmetry.confined(line.reshape(-1, points.shape[1])), (8, 48))
-        inside = locator.region_of[found.cells].reshape(len(some), -1) == skin.inside[rows[some], None]
+        inside = locator.region_of[found.cells].reshape(len(some), -1) == boundary_facets.inside[rows[some], None]
         weights = np.cumprod(inside, axis=1) * np.diff(ends)
         sums = (np.linalg.norm(field.at(found)[1], axis=1).reshape(weights.shape) * weights).sum(axis=1)
         means = np.where(inside[:, 0], sums / weights.sum(axis=1).clip(min=1e-30), at_wall[some])
@@ -84,14 +84,17 @@ def _at_facets(geometry: GeometryAnalysis, field: Field, rows: Indices) -> tuple
 
     A normal points into the facet's own region.
     """
-    skin, mesh = geometry.specimen.skin, field.mesh
-    counted = ~geometry.leads[skin.nodes[rows, 0]]
+    boundary_facets, mesh = geometry.specimen.boundary_facets, field.mesh
+    counted = ~geometry.leads[boundary_facets.nodes[rows, 0]]
     rows = rows[counted] if counted.any() else rows
-    cell, facet = element(mesh.cells.shape[1]), element(skin.nodes.shape[1])
-    centres = cell.nodes[FACETS[mesh.dimension + 1][:, : mesh.dimension]].mean(axis=1)[skin.corners[rows]]
-    vectors = _vectors(field, Locations(skin.cells[rows], centres))
+    cell, facet = element(mesh.cells.shape[1]), element(boundary_facets.nodes.shape[1])
+    centres = cell.nodes[FACETS[mesh.dimension + 1][:, : mesh.dimension]].mean(axis=1)[boundary_facets.corners[rows]]
+    vectors = _vectors(field, Locations(boundary_facets.cells[rows], centres))
     order = np.argsort(-lengths(vectors))
-    nodes, centre = mesh.points[skin.nodes[rows[order]]], np.full((len(rows), facet.dimension), 1 / facet.corners)
+    nodes, centre = (
+        mesh.points[boundary_facets.nodes[rows[order]]],
+        np.full((len(rows), facet.dimension), 1 / facet.corners),
+    )
     return rows[order], vectors[order], facet.positions(nodes, centre), -facet.normals(nodes, centre)
 
 
@@ -112,14 +115,21 @@ class _Surface:
     """Some boundary facets, and the field just above them."""
 
     def __init__(self, geometry: GeometryAnalysis, field: Field, rows: Indices) -> None:
-        skin, self._field, self._symmetry = geometry.specimen.skin, field, geometry.specimen.symmetry
-        self._sheet, self._regions = Sheet(field.mesh.points, skin.nodes[rows]), np.unique(skin.inside[rows])
+        boundary_facets, self._field, self._symmetry = (
+            geometry.specimen.boundary_facets,
+            field,
+            geometry.specimen.symmetry,
+        )
+        self._sheet, self._regions = (
+            FacetSurface(field.mesh.points, boundary_facets.nodes[rows]),
+            np.unique(boundary_facets.inside[rows]),
+        )
 
     def above(self, points: Floats) -> tuple[Floats, Floats]:
         """Return the nearest points that lie `HEIGHT` above it, and its normals there."""
-        feet = self._sheet.nearest(points)
-        normals = -self._sheet.normals(feet)
-        return feet.points + HEIGHT * normals, normals
+        projections = self._sheet.nearest(points)
+        normals = -self._sheet.normals(projections)
+        return projections.points + HEIGHT * normals, normals
 
     def field_at(self, points: Floats) -> Floats:
         """It is zero at a point that lies in none of the regions above the surface."""

@@ -113,7 +113,7 @@ class MeshGraph:
         pairs = _equal_pairs(facet_keys(facets, self._size))
         neighbours, far_corners = np.divmod(pairs, count)
         # Near a wall a diagonal could cut through it.
-        on_walls = marked(self._size, self.specimen.skin.nodes)[facets[pairs[0], : count - 1]]
+        on_walls = marked(self._size, self.specimen.boundary_facets.nodes)[facets[pairs[0], : count - 1]]
         inner = on_walls.sum(axis=1) < mesh.dimension - 1
         return [own, self._straight(mesh.cells[neighbours, far_corners][:, inner], regions[neighbours[0, inner]])]
 
@@ -123,17 +123,17 @@ class MeshGraph:
 
     def _across_thin_layers(self) -> _Edges:
         """A thin layer has long, flat cells. A step across one costs its height, and not the length of its edges."""
-        mesh, skin, b = self.specimen.mesh, self.specimen.skin, self.boundaries
-        apexes = mesh.cells[skin.cells[b.rows], skin.corners[b.rows]]
+        mesh, boundary_facets, b = self.specimen.mesh, self.specimen.boundary_facets, self.boundaries
+        apexes = mesh.cells[boundary_facets.cells[b.rows], boundary_facets.corners[b.rows]]
         facets = np.flatnonzero(marked(self._size, b.corners)[apexes])
         apexes, corners = apexes[facets], b.corners[facets]
-        feet = b.sheet.flat_points(*b.sheet.best_of(mesh.points[apexes], facets[:, None]))
-        heights = np.abs(dot(mesh.points[apexes] - feet, b.sheet.flat_normals[facets]))
+        projections = b.sheet.flat_points(*b.sheet.best_of(mesh.points[apexes], facets[:, None]))
+        heights = np.abs(dot(mesh.points[apexes] - projections, b.sheet.flat_normals[facets]))
         spans = lengths(mesh.points[corners] - mesh.points[apexes, None])
-        thin = (heights < spans.max(axis=1) / 2) & (lengths(mesh.points[apexes] - feet) < spans.max(axis=1) / 2)
+        thin = (heights < spans.max(axis=1) / 2) & (lengths(mesh.points[apexes] - projections) < spans.max(axis=1) / 2)
         sideways = np.sqrt((spans**2 - heights[:, None] ** 2).clip(min=FREE**2))
         heads, across, owners = (
-            each[thin].repeat(mesh.dimension) for each in (apexes, heights, skin.inside[b.rows[facets]])
+            each[thin].repeat(mesh.dimension) for each in (apexes, heights, boundary_facets.inside[b.rows[facets]])
         )
         return _Edges(corners[thin].ravel(), heads, across.clip(min=FREE), owners, sideways[thin].ravel())
 
@@ -147,9 +147,11 @@ class MeshGraph:
         own = _Edges(tails, heads, curved, owners, np.full(len(tails), FREE))
         if count == 2:
             return [own]
-        pairs, skin = _equal_pairs(middles), self.specimen.skin
+        pairs, boundary_facets = _equal_pairs(middles), self.specimen.boundary_facets
         rows = self.boundaries.rows[self.surface[pairs // count]]
-        pairs = pairs[:, (np.ptp(skin.face[rows], axis=0) == 0) & (np.ptp(skin.beyond[rows], axis=0) == 0)]
+        pairs = pairs[
+            :, (np.ptp(boundary_facets.face[rows], axis=0) == 0) & (np.ptp(boundary_facets.beyond[rows], axis=0) == 0)
+        ]
         far = nodes[:, [2, 0, 1]].ravel()[pairs]
         hinge = points[heads[pairs[0]]] - points[tails[pairs[0]]]
         offsets = points[far] - points[tails[pairs[0]]]

@@ -16,7 +16,7 @@ ROOM = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Feet:
+class Projections:
     """For each point asked about."""
 
     simplices: Indices
@@ -25,7 +25,7 @@ class Feet:
     distances: Floats
 
 
-class Sheet:
+class FacetSurface:
     """Second-order lines or triangles, in the plane or in space."""
 
     def __init__(self, points: Floats, simplices: Indices) -> None:
@@ -42,14 +42,14 @@ class Sheet:
     def _tree(self) -> KDTree:
         return KDTree(self.corners.mean(axis=1), balanced_tree=False, compact_nodes=False)
 
-    def nearest(self, points: Floats, normals: Floats | None = None) -> Feet:
+    def nearest(self, points: Floats, normals: Floats | None = None) -> Projections:
         """Return the nearest points. With `normals`, only the facets that face in about those directions count."""
         count = min(CANDIDATES if normals is None else 2 * CANDIDATES, len(self._nodes))
         near = self._tree.query(points, range(1, count + 1))[1]
         if normals is not None:
             agreement = dot(self.flat_normals[near], normals[:, None])
             near = np.where(agreement > 0.5, near, np.take_along_axis(near, agreement.argmax(axis=1)[:, None], axis=1))
-        return self.feet(points, *self.best_of(points, near))
+        return self.projections(points, *self.best_of(points, near))
 
     def best_of(self, points: Floats, near: Indices) -> tuple[Indices, Floats]:
         """Return the nearest of each point's candidate simplices, taken as flat, and the nearest place ξ on it."""
@@ -65,7 +65,7 @@ class Sheet:
         """Return where those places would lie if the simplices were flat."""
         return np.asarray(self._origins[simplices] + np.einsum("pa,pax->px", xi, self._sides[simplices]))
 
-    def feet(self, points: Floats, simplices: Indices, xi: Floats) -> Feet:
+    def projections(self, points: Floats, simplices: Indices, xi: Floats) -> Projections:
         """Return the nearest point of one curved simplex for each point, starting from the guess ξ."""
         nodes = self._nodes[simplices]
         if len(bent := np.flatnonzero(self._curved[simplices])):
@@ -78,11 +78,11 @@ class Sheet:
                 trial = _in_simplex(metric, pull)[0]
                 nearer = lengths(points[bent] - self._shape.positions(nodes[bent], trial)) < lengths(miss)
                 xi[bent[nearer]] = trial[nearer]
-        feet = self._shape.positions(nodes, xi)
-        return Feet(simplices, xi, feet, lengths(points - feet))
+        projections = self._shape.positions(nodes, xi)
+        return Projections(simplices, xi, projections, lengths(points - projections))
 
-    def normals(self, feet: Feet) -> Floats:
-        return self._shape.normals(self._nodes[feet.simplices], feet.xi)
+    def normals(self, projections: Projections) -> Floats:
+        return self._shape.normals(self._nodes[projections.simplices], projections.xi)
 
     def leaves_room(self, centres: Floats, radius: float) -> Mask:
         """Return which balls of that radius, set down on the sheet, cut no other part of it by much."""
@@ -90,8 +90,8 @@ class Sheet:
 
     def heights(self, points: Floats) -> Floats:
         """Distances, which are negative behind the facets."""
-        feet = self.nearest(points)
-        return np.copysign(feet.distances, dot(points - feet.points, self.normals(feet)))
+        projections = self.nearest(points)
+        return np.copysign(projections.distances, dot(points - projections.points, self.normals(projections)))
 
 
 def _in_simplex(metric: Floats, pull: Floats) -> tuple[Floats, Floats]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.paths import Polyline
-from fieldsim.solver.locate import Locator
+from fieldsim.solver.elements.locate import Locator
 from geometries.arrays import Floats, Mask, lengths, unit_vectors
 from geometries.specimen import FLUIDS, Specimen
 
@@ -12,7 +12,9 @@ from geometries.specimen import FLUIDS, Specimen
 SLACK = 0.01
 
 
-def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet, locator: Locator) -> Polyline | None:
+def offset_path(
+    path: Polyline, height: float, specimen: Specimen, solids: FacetSurface, locator: Locator
+) -> Polyline | None:
     """Return the lifted path, or None where a crevice leaves no room for it.
 
     It rounds convex edges, cuts across concave ones, and ends where it meets a conductor.
@@ -37,7 +39,7 @@ def offset_path(path: Polyline, height: float, specimen: Specimen, solids: Sheet
     return lifted if lifted and lifted.length else None
 
 
-def _offset(leg: Floats, height: float, specimen: Specimen, solids: Sheet) -> Floats:
+def _offset(leg: Floats, height: float, specimen: Specimen, solids: FacetSurface) -> Floats:
     path = Polyline.through(leg)
     leg = path.at(np.union1d(path.distances, np.linspace(0, path.length, 17)))
     leg = leg[np.append(True, lengths(np.diff(leg, axis=0)) > 1e-9 * path.length)]
@@ -54,15 +56,15 @@ def _offset(leg: Floats, height: float, specimen: Specimen, solids: Sheet) -> Fl
     return points.compress(lengths(np.diff(points, axis=0, prepend=np.inf)) > SLACK * height, axis=0)
 
 
-def _pushed(points: Floats, height: float, specimen: Specimen, solids: Sheet) -> Floats:
+def _pushed(points: Floats, height: float, specimen: Specimen, solids: FacetSurface) -> Floats:
     """Move points that are too low away from the nearest solid, and drop those in a crevice with no room."""
     points, low = points.copy(), np.arange(len(points))
     for _ in range(12):
-        feet = solids.nearest(points[low])
-        normals, away = solids.normals(feet), unit_vectors(points[low] - feet.points)
-        outside = (np.einsum("px,px->p", away, normals) > 0) & (feet.distances > SLACK * height)
-        moves = ~outside | (feet.distances < (1 - SLACK) * height)
-        low, raised = low[moves], (feet.points + height * np.where(outside[:, None], away, normals))[moves]
+        projections = solids.nearest(points[low])
+        normals, away = solids.normals(projections), unit_vectors(points[low] - projections.points)
+        outside = (np.einsum("px,px->p", away, normals) > 0) & (projections.distances > SLACK * height)
+        moves = ~outside | (projections.distances < (1 - SLACK) * height)
+        low, raised = low[moves], (projections.points + height * np.where(outside[:, None], away, normals))[moves]
         if not len(low):
             break
         points[low] = raised

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from fieldsim.solver.assembly import metric
+from fieldsim.solver.elements.assembly import metric
+from fieldsim.solver.elements.cell_samples import CellSamples, towards_corners
+from fieldsim.solver.elements.locate import Locations
 from fieldsim.solver.field import Field
-from fieldsim.solver.locate import Locations
-from fieldsim.solver.pattern import Pattern, towards_corners
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
 from geometries.elements import element, lattice
 from geometries.meshing.mesh import FACETS, edge_keys, edges_on
@@ -45,27 +45,29 @@ class PeakFinder:
 
     def __init__(self, specimen: Specimen, region: str, left_out: Mask) -> None:
         """The facets at the nodes that are `left_out` do not count."""
-        mesh, skin = specimen.mesh, specimen.skin
+        mesh, boundary_facets = specimen.mesh, specimen.boundary_facets
         self._specimen, self._rows, dimension = specimen, mesh.regions[region], mesh.dimension
-        own = np.flatnonzero(skin.inside == specimen.names.index(region))
+        own = np.flatnonzero(boundary_facets.inside == specimen.names.index(region))
         on_edge = _edge_nodes(specimen, own) & ~left_out
-        own = own[~left_out[skin.nodes[own]].any(axis=1)]
-        own = own[np.argsort(skin.corners[own], kind="stable")]
+        own = own[~left_out[boundary_facets.nodes[own]].any(axis=1)]
+        own = own[np.argsort(boundary_facets.corners[own], kind="stable")]
         _, first, corner = np.unique(specimen.facet_fans[own], return_index=True, return_inverse=True)
-        self._nodes = skin.nodes[own, :dimension].ravel()[first]
+        self._nodes = boundary_facets.nodes[own, :dimension].ravel()[first]
         self._corner = corner.ravel()
         # The extension is the same on every facet.
         sides = element(mesh.cells.shape[1]).nodes[FACETS[dimension + 1][:, :dimension]]
         self._samples = []
         for opposite, facet in enumerate(sides):
             xi, self._extension = towards_corners(facet, order=2)
-            self._samples.append(Pattern(mesh, skin.cells[own[skin.corners[own] == opposite]], xi))
+            self._samples.append(
+                CellSamples(mesh, boundary_facets.cells[own[boundary_facets.corners[own] == opposite]], xi)
+            )
         # A sliver with all its corners on a conductor has no field to speak of.
-        corners = mesh.points[mesh.cells[skin.cells[own], : dimension + 1]]
+        corners = mesh.points[mesh.cells[boundary_facets.cells[own], : dimension + 1]]
         volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1]))
         self._weights = np.repeat(volumes / lengths(corners - np.roll(corners, 1, 1)).max(1) ** dimension, dimension)
         # A plane or axis of symmetry leads away from the wall, so it tells the field only where there is no wall.
-        self._weights *= np.where(specimen.having(skin.face[own], *ENDS), 1e-6, 1).repeat(dimension)
+        self._weights *= np.where(specimen.having(boundary_facets.face[own], *ENDS), 1e-6, 1).repeat(dimension)
         sizes = np.bincount(self._corner, np.repeat(volumes ** (1 / dimension), dimension)) / np.bincount(self._corner)
         # The smaller the cells at an edge, the further the field at its nodes rises above the mean about them.
         self._dilution = np.cbrt(sizes / (sizes + 3 * EDGE_RADIUS))
@@ -87,9 +89,9 @@ class PeakFinder:
         self.smooth_facets = own[self._smooth[corner].reshape(len(own), dimension).all(axis=1)]
         """The rows of the boundary facets that are clear of every edge."""
         facets, at = np.nonzero(touches)
-        self.edge_cells, self.edge_nodes = skin.cells[own[facets]], skin.nodes[own[facets], at]
+        self.edge_cells, self.edge_nodes = boundary_facets.cells[own[facets]], boundary_facets.nodes[own[facets], at]
         """The cells with a corner on an edge, and that corner."""
-        self.edge_segments = edges_on(skin.nodes[own], on_edge) if dimension == 3 else np.empty((0, 3), int)
+        self.edge_segments = edges_on(boundary_facets.nodes[own], on_edge) if dimension == 3 else np.empty((0, 3), int)
         """The second-order lines along those edges, in 3D."""
         self._balls: dict[int, tuple[Locations, Floats]] = {}
 
@@ -198,8 +200,8 @@ def far_apart(points: Floats, reaches: Floats, count: int) -> list[int]:
 
 def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
     """Where the closed skin of one region bends sharply, or passes from one neighbour or face to another."""
-    mesh, skin = specimen.mesh, specimen.skin
-    nodes, shape = skin.nodes[facets], element(skin.nodes.shape[1])
+    mesh, boundary_facets = specimen.mesh, specimen.boundary_facets
+    nodes, shape = boundary_facets.nodes[facets], element(boundary_facets.nodes.shape[1])
     # Two facets meet at a mid-node, or in the plane at a corner. The two sides of a foil meet only at its rim.
     joints = np.arange(3, 6) if mesh.dimension == 3 else np.arange(2)
     fans = specimen.facet_fans[facets]
@@ -209,7 +211,11 @@ def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
     (a, at_a), (b, at_b) = (np.divmod(order[meets + side], len(joints)) for side in (0, 1))
     normals = (shape.normals(mesh.points[nodes[f]], shape.nodes[joints[at]]) for f, at in ((a, at_a), (b, at_b)))
     angle = np.arccos(dot(*normals).clip(-1, 1))
-    ends, face, beyond = specimen.having(skin.face[facets], *ENDS), skin.face[facets], skin.beyond[facets]
+    ends, face, beyond = (
+        specimen.having(boundary_facets.face[facets], *ENDS),
+        boundary_facets.face[facets],
+        boundary_facets.beyond[facets],
+    )
     bends = (angle > SHARP) & ~marked(len(mesh.points), mesh.smooth)[nodes[a, joints[at_a]]]
     sharp = bends | (face[a] != face[b]) | (beyond[a] != beyond[b])
     # What meets a plane or axis of symmetry squarely goes on smoothly in its mirror image.

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from fieldsim.analysis.paths import Polyline
 from fieldsim.errors import SolveError
+from fieldsim.solver.elements.locate import Locations, Locator
 from fieldsim.solver.field import Field
-from fieldsim.solver.locate import Locations, Locator
 from geometries.arrays import Complexes, Floats
 from geometries.symmetry import Symmetry
 

@@ -9,7 +9,7 @@ from fieldsim.analysis.boundaries import NO_BODY
 from fieldsim.analysis.mesh_graph import MeshGraph
 from fieldsim.analysis.obstacles import Obstacles
 from fieldsim.physics.water import Rainfall
-from fieldsim.solver.assembly import metric
+from fieldsim.solver.elements.assembly import metric
 from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.meshing.mesh import flat_normals
 from geometries.specimen import Specimen
@@ -56,8 +56,11 @@ class Shelter:
 
     def wet_facets(self, specimen: Specimen, face: str) -> Indices:
         """Return the wet facets of a solid's face, on any mesh of the same shape."""
-        skin, number = specimen.skin, specimen.names.index(face)
-        facets = skin.nodes[(skin.face == number) & (skin.inside == specimen.names.index(specimen.solid_under[face]))]
+        boundary_facets, number = specimen.boundary_facets, specimen.names.index(face)
+        facets = boundary_facets.nodes[
+            (boundary_facets.face == number)
+            & (boundary_facets.inside == specimen.names.index(specimen.solid_under[face]))
+        ]
         corners = specimen.mesh.points[facets[:, : specimen.mesh.dimension]]
         return np.asarray(facets[self.reaches(corners.mean(axis=1), flat_normals(corners))])
 

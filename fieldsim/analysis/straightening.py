@@ -161,9 +161,9 @@ class _Chains:
             self._accept(self._slid(trial, rows + 1, trial["point"][rows]), rows, rows + 1)
 
     def _slid(self, v: np.ndarray, rows: Indices, targets: Floats) -> np.ndarray:
-        feet = self._boundaries.slide(v["facet"][rows], targets)
-        v["facet"][rows], v["point"][rows] = feet.simplices, feet.points
-        v["flat"][rows] = self._boundaries.sheet.flat_points(feet.simplices, feet.xi)
+        projections = self._boundaries.slide(v["facet"][rows], targets)
+        v["facet"][rows], v["point"][rows] = projections.simplices, projections.points
+        v["flat"][rows] = self._boundaries.sheet.flat_points(projections.simplices, projections.xi)
         return v
 
     def _accept(self, trial: np.ndarray, first: Indices, last: Indices) -> None:

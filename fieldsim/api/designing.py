@@ -89,7 +89,7 @@ class Design(Reporting):
             self.save_report(Path(folder) / "report.html")
 
     def _page(self) -> report.page.Page:
-        return report.design_page.design_page(self.answer)
+        return report.pages.design_page.design_page(self.answer)
 
     def __repr__(self) -> str:
         return f"<Design {self.key} = {self.value}. {self.note}>"
@@ -127,7 +127,7 @@ class DesignCurve(Reporting):
             self.save_report(Path(folder) / "report.html")
 
     def _page(self) -> report.page.Page:
-        return report.design_page.curve_page(self.case, self.question, self.keys, self.table)
+        return report.pages.design_page.curve_page(self.case, self.question, self.keys, self.table)
 
     def __repr__(self) -> str:
         return f"<DesignCurve of {self.key}: {len(self.table)} points, {self.failed} with no answer>"

@@ -20,9 +20,9 @@ from fieldsim.errors import InputError
 from fieldsim.files.atomic import write_text
 from fieldsim.files.outputs import check_folder
 from fieldsim.files.paths import safe_name
+from geometries.files.geometry_file import GeometryFile, read_file
+from geometries.files.inventory import Inventory
 from geometries.imported.arrangement import Imported
-from geometries.imported.files import GeometryFile, read_file
-from geometries.imported.parts import Inventory
 
 INSPECTION_FORMAT = 1
 
@@ -124,7 +124,7 @@ class Inspection(Reporting):
         return path
 
     def _page(self) -> reports.page.Page:
-        return reports.inspection_page.inspection_page(self.inventory, self.to_dict())
+        return reports.pages.inspection_page.inspection_page(self.inventory, self.to_dict())
 
     def __repr__(self) -> str:
         return f"<Inspection of {self.file.name}: {', '.join(part.label for part in self.parts)}>"

@@ -16,13 +16,13 @@ from fieldsim.files.paths import distinct_names
 class Overview(Reporting):
     """What `side_by_side` returns. It holds no meshes."""
 
-    cases: Sequence[report.cases_page.CaseSummary]
+    cases: Sequence[report.pages.cases_page.CaseSummary]
     failures: Sequence[str] = ()
     linked: bool = False
     """Whether each case has its report in a folder of its name, beside the page."""
 
     def _page(self) -> report.page.Page:
-        return report.cases_page.cases_page(self.cases, self.failures, self.linked)
+        return report.pages.cases_page.cases_page(self.cases, self.failures, self.linked)
 
     def __repr__(self) -> str:
         return f"<Overview of {', '.join(case.name for case in self.cases)}>"
@@ -30,7 +30,7 @@ class Overview(Reporting):
 
 def side_by_side(results: Iterable[Result]) -> Overview:
     """The page on which the `run` command compares cases. With a generator, one mesh at a time is let go."""
-    cases = [report.cases_page.CaseSummary.of(r.assessment, r.case.name) for r in results]
+    cases = [report.pages.cases_page.CaseSummary.of(r.assessment, r.case.name) for r in results]
     if not cases:
         raise InputError("There is no result to show. Give a list of what fieldsim.run returns.")
     names = distinct_names(case.name for case in cases)

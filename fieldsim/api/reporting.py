@@ -25,11 +25,11 @@ class Reporting(ABC):
         self, folder: Path | str, formats: Sequence[Literal["png", "svg"]] = ("png", "svg"), dpi: int = 300
     ) -> list[Path]:
         """Write each figure into the folder, 183 mm wide. Returns the files."""
-        return report.canvas.write_figures(Path(folder), self.figures(), formats, dpi)
+        return report.figures.canvas.write_figures(Path(folder), self.figures(), formats, dpi)
 
     def save_report(self, path: Path | str) -> None:
         """Write one HTML file that opens offline. It replaces an earlier report of its kind, and nothing else."""
-        report.document.write_page(Path(path), self._page())
+        report.pages.document.write_page(Path(path), self._page())
 
     def _repr_html_(self) -> str:
-        return report.document.fragment(self._page())
+        return report.pages.document.fragment(self._page())

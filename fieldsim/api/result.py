@@ -27,12 +27,12 @@ if TYPE_CHECKING:
     from fieldsim.rating.gaps import GapMargin
     from fieldsim.rating.weather_sensitivity import WeatherLoss
     from fieldsim.simulation import MeshCheck, Simulation
-    from fieldsim.simulation.applied import Applied
-    from fieldsim.simulation.conductors import Capacitances, ConductorPotential
-    from fieldsim.simulation.criteria import Criteria
-    from fieldsim.simulation.governing_route import GoverningRoute
     from fieldsim.simulation.record import Terminal
-    from fieldsim.simulation.surface import Surface
+    from fieldsim.simulation.results.applied import Applied
+    from fieldsim.simulation.results.conductors import Capacitances, ConductorPotential
+    from fieldsim.simulation.results.criteria import Criteria
+    from fieldsim.simulation.results.governing_route import GoverningRoute
+    from fieldsim.simulation.weather.surface import Surface
     from fieldsim.voltage.prediction import Events, Voltage
 
 RESULT_FORMAT = 1
@@ -83,12 +83,12 @@ class Result(Reporting):
 
     @property
     def conductors(self) -> dict[str, ConductorPotential]:
-        return simulations.conductors.conductor_potentials(self.simulation)
+        return simulations.results.conductors.conductor_potentials(self.simulation)
 
     @property
     def solid_voltages_kv(self) -> dict[str, float]:
         """The voltage across each solid that touches two conductors, such as each disc of a string."""
-        return simulations.conductors.solid_voltages(self.simulation)
+        return simulations.results.conductors.solid_voltages(self.simulation)
 
     @property
     def applied(self) -> Applied | None:
@@ -160,7 +160,7 @@ class Result(Reporting):
     def profile(self) -> pd.DataFrame:
         import pandas as pd  # a run does without it
 
-        return pd.DataFrame(reports.exports.profile_columns(self.simulation.profile))
+        return pd.DataFrame(reports.exports.result_files.profile_columns(self.simulation.profile))
 
     def field_at(self, points: ArrayLike) -> FieldValues:
         """Potential and field at points [..., x y z] in mm. Both are NaN inside metal and outside the model.
@@ -205,7 +205,7 @@ class Result(Reporting):
             "conductors": {name: _plain(each) for name, each in self.conductors.items()},
             "solid_voltages_kv": self.solid_voltages_kv,
             "cliffs": [_plain(cliff) for cliff in self.cliffs],
-            "warnings": reports.summary.warnings(self.assessment),
+            "warnings": reports.text.summary.warnings(self.assessment),
             "criteria": self.criteria.to_dict(),
             "corona_sites_kv_peak": s.corona_sites,
             "distances": _plain(self.distances),
@@ -219,7 +219,7 @@ class Result(Reporting):
         if self.capacitances_pf:
             document["capacitances_pf"] = self.capacitances_pf
         if droplets := s.specimen.droplets:
-            document["droplets_mm"] = (droplets.feet.round(3) + 0.0).tolist()
+            document["droplets_mm"] = (droplets.bases.round(3) + 0.0).tolist()
         if self.checks:
             document["checks"] = {name: _plain(check) for name, check in self.checks.items()}
         optional = {"verdict": self.verdict, "applied": self.applied, "mesh_check": self.mesh_check}
@@ -227,12 +227,12 @@ class Result(Reporting):
 
     def save(self, folder: Path | str, *, msh: bool = False, report: bool = True) -> None:
         """Write result.json, profile.csv, field.vtu and report.html into the folder, and with `msh` mesh.msh."""
-        reports.exports.write_results(Path(folder), self.to_dict(), self.simulation, msh)
+        reports.exports.result_files.write_results(Path(folder), self.to_dict(), self.simulation, msh)
         if report:
             self.save_report(Path(folder) / "report.html")
 
     def _page(self) -> reports.page.Page:
-        return reports.case_page.case_page(self.assessment, self.mesh_check, self.capacitances_pf)
+        return reports.pages.case_page.case_page(self.assessment, self.mesh_check, self.capacitances_pf)
 
     def __repr__(self) -> str:
         v, (kv, low, high) = self.voltage, self.voltage.quoted

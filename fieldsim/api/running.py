@@ -31,7 +31,7 @@ def run(
     predictor = None if model is None else training.loading.case_model(model, progress)  # refused before any meshing
     problem.arrangement.begin()
     found = rating.assessment.assess_until_decided(case, simulation.Evaluator(progress=progress), predictor)
-    matrix = simulation.conductors.capacitances_pf(found.simulation) if capacitances else None
+    matrix = simulation.results.conductors.capacitances_pf(found.simulation) if capacitances else None
     if check_mesh:
         progress("solving again on a finer mesh")
     return Result(found, simulation.check_mesh(found.simulation, predictor) if check_mesh else None, matrix)

@@ -4,9 +4,9 @@ import json
 import re
 
 from fieldsim.case.materials import MATERIALS
+from geometries.files.geometry_file import GeometryFile
+from geometries.files.inventory import FLATNESS, ROLES, FilePart, Inventory
 from geometries.imported.arrangement import is_doubtful
-from geometries.imported.files import GeometryFile
-from geometries.imported.parts import FLATNESS, ROLES, FilePart, Inventory
 
 OPEN = "?"
 # Whole names that can mean one thing only, in small letters and without blanks.

@@ -37,7 +37,7 @@ class Study(Reporting):
         return self.findings.to_dict()
 
     def _page(self) -> "report.page.Page":
-        return report.study_page.study_page(self.findings)
+        return report.pages.study_page.study_page(self.findings)
 
     def __repr__(self) -> str:
         return f"<Study {self.name}: {', '.join(f'{name} = {value:.3g}' for name, value in self.headline.items())}>"

@@ -19,7 +19,6 @@ from fieldsim.sweeps.results_file import read_results
 from fieldsim.sweeps.store import read_manifest
 from fieldsim.sweeps.tables import SweepTables
 from fieldsim.sweeps.workers import Workers
-from geometries.meshing.resident import MESHER
 from predictor.model import Model
 
 
@@ -28,7 +27,7 @@ class Sweep(SweepTables, Reporting):
     """What `sweep` found."""
 
     def _page(self) -> "report.page.Page":
-        return report.sweep_page.sweep_page(self)
+        return report.pages.sweep_page.sweep_page(self)
 
     def __repr__(self) -> str:
         return f"<Sweep {self.name}: {len(self.table)} points, {self.failed} failed, in {self.folder}>"
@@ -92,7 +91,6 @@ def sweep(
     row of a file or a DataFrame. Finished points are kept in `out`, and the same call goes on from there.
     A point that fails becomes a row with its reason.
     """
-    MESHER.start()  # while the points are checked
     workers = Workers(jobs, scheduler)
     predictor = None if model is None else training.loading.case_model(model, progress)
     base, points = _points(case, vary, changes, options, progress)

@@ -43,7 +43,7 @@ class Training(Fit, Reporting):
         save_model(Path(path), self.model)
 
     def _page(self) -> "report.page.Page":
-        return report.learning_pages.training_page(self)
+        return report.pages.learning_pages.training_page(self)
 
     def __repr__(self) -> str:
         return f"<Training {self.model.learner} on {len(self.model.rows)} rows of {self.data.source}>"
@@ -54,7 +54,7 @@ class Comparison(Ranking, Reporting):
     """Several learners on the same splits, with their scores in `summary()`."""
 
     def _page(self) -> "report.page.Page":
-        return report.learning_pages.comparison_page(self)
+        return report.pages.learning_pages.comparison_page(self)
 
     def __repr__(self) -> str:
         return f"<Comparison on {self.data.source}: {self.validation.description}>"

@@ -105,7 +105,7 @@ class WeatherRisk(Reporting):
             self.save_report(Path(folder) / "report.html")
 
     def _page(self) -> report.page.Page:
-        return report.weather_page.weather_page(self.risk)
+        return report.pages.weather_page.weather_page(self.risk)
 
     def __repr__(self) -> str:
         at_risk = ", ".join(f"{name} {hours:.4g}" for name, hours in self.hours_at_risk.items())

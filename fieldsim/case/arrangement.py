@@ -11,15 +11,15 @@ from fieldsim.case.model import Case
 from fieldsim.case.parts import Drawn, Geometry
 from fieldsim.errors import InputError, SolveError, located
 from fieldsim.versions import digest
-from geometries import drawings, imported
+from geometries import drawings, files, imported
 from geometries.air_gap import AirGap
 from geometries.arrangement import Arrangement
 from geometries.errors import GeometryError, MeshError
+from geometries.files.geometry_file import GeometryFile
+from geometries.files.inventory import Inventory
 from geometries.imported.arrangement import Imported
 from geometries.imported.cad import ImportedCad, inventory_of
-from geometries.imported.files import GeometryFile
 from geometries.imported.mesh import ImportedMesh
-from geometries.imported.parts import Inventory
 from geometries.insulator.arrangement import Insulator
 from geometries.insulator.sizes import profile_surface
 from geometries.slab.arrangement import Slab
@@ -113,7 +113,7 @@ def _insulator(sizes: model.Insulator, shared: dict[str, Any]) -> Insulator:
 
 def file_inventory(file: GeometryFile) -> Inventory:
     if file.kind == "dxf":
-        return drawings.areas.picture_of(file.name, drawings.read_dxf(file.name, file.content))
+        return drawings.areas.picture_of(file.name, files.read_dxf(file.name, file.content))
     return imported.msh.read_mesh(file).inventory if file.kind == "msh" else inventory_of(file)
 
 
@@ -140,7 +140,7 @@ def _imported(case: Case, geometry: Geometry, shared: dict[str, Any]) -> Importe
         )
     shared |= {"file": file, "unit": geometry.unit}
     if file.kind == "dxf":
-        drawing = drawings.read_dxf(file.name, file.content)
+        drawing = files.read_dxf(file.name, file.content)
         return drawings.arrangement.DrawnSection(drawing=drawing, axis_at=geometry.axis_at, **shared)
     if file.kind == "msh":
         shared |= {"enclosure": None, "order": case.mesh.order or ImportedMesh.usual_order(file)}

@@ -7,9 +7,9 @@ from fieldsim.case.expressions import Expression, evaluated, names_in
 from fieldsim.case.parts import SHAPE_KEYS, Drawn, Geometry
 from fieldsim.errors import InputError, located
 from geometries.drawings import shapes
-from geometries.drawings.drawing import MAX_PIECES, Drawing, Piece
 from geometries.errors import GeometryError
-from geometries.imported.parts import CONDUCTORS
+from geometries.files.drawing import MAX_PIECES, Drawing, Piece
+from geometries.files.inventory import CONDUCTORS
 from geometries.outline import Outline
 
 # In a repeated part this name counts the copies from 0, unless a parameter has it.

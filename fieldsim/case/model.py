@@ -26,8 +26,8 @@ from fieldsim.case.tables import Dielectric, Direction, Pair, Position, Section,
 from fieldsim.physics import water
 from fieldsim.physics.pollution import Salt
 from geometries.cap import Cap
-from geometries.imported.files import GeometryFile, read_file
-from geometries.imported.parts import CONDUCTORS, listed
+from geometries.files.geometry_file import GeometryFile, read_file
+from geometries.files.inventory import CONDUCTORS, listed
 from geometries.insulator.sizes import FittingSizes, Sheds
 from geometries.shapes import Plate, Settings, Shape
 from geometries.slab.ribs import Rib

@@ -25,7 +25,7 @@ from fieldsim.case.model import Case
 from fieldsim.case.parts import MAX_POINTS, METAL_KEYS, SHAPE_KEYS, Drawn
 from fieldsim.errors import InputError
 from geometries.arrangement import Arrangement
-from geometries.imported.files import GeometryFile, read_file
+from geometries.files.geometry_file import GeometryFile, read_file
 from geometries.shapes import SHAPES
 
 # The properties that say what a part is.

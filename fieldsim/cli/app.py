@@ -12,6 +12,7 @@ import typer
 from fieldsim.cli import design, inspect, learn, predict, run, studies, sweep, weather
 from fieldsim.cli.console import print_error
 from fieldsim.versions import code_version
+from geometries.meshing.resident import MESHER
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -39,9 +40,12 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def options(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """At what voltage does an insulating surface start to arc? Add --debug anywhere for tracebacks."""
+    if context.invoked_subcommand in ("run", "design", "weather", "sweep") and "--help" not in sys.argv:
+        MESHER.start()  # Gmsh starts while the case is read and the libraries load.
 
 
 def main() -> None:

@@ -51,7 +51,9 @@ def design(
     folder = folder or Path("results") / f"{safe_name(base.name)}-design-{question}"
     outputs.check_folder(folder)
     outputs.check_replaceable(folder / ("design.csv" if axes else "design.json"), "design")
-    for path, kind in report.exports.result_files(folder / "result", msh=False).items() if not axes else ():
+    for path, kind in (
+        report.exports.result_files.result_files(folder / "result", msh=False).items() if not axes else ()
+    ):
         outputs.check_replaceable(path, kind)
     check_report(folder / "report.html", "design", not no_report)
     with progress_bar(base.name) as progress:
@@ -80,10 +82,10 @@ def design(
         print_json(found.to_dict())
     elif isinstance(found, fieldsim.DesignCurve):
         keys = [*found.keys, *found.question.keys]
-        rows = report.sweep_columns.with_true_zeros(found.table, found.keys)[
+        rows = report.text.sweep_columns.with_true_zeros(found.table, found.keys)[
             [*keys, "margin", "governing", "safe_side"]
         ]
-        header = [*map(report.key_words.in_words, keys), "Margin", "Governing check", "Safe side"]
+        header = [*map(report.text.key_labels.in_words, keys), "Margin", "Governing check", "Safe side"]
         print_table(f"{base.name}: {found.key} for a margin of {margin:g}", header, rows.itertuples(index=False))
     elif not faults:
         side = f" or {found.answer.safe_side}" if found.answer.safe_side else ""

@@ -10,7 +10,7 @@ from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
 from fieldsim.cli.options import AsJson, Assignments, Figures, NoReport
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
-from fieldsim.report import part_list
+from fieldsim.report.text import part_list
 
 FOLDER_HELP = "For the case and the report. Default: the case here, and the report in results."
 

@@ -13,7 +13,7 @@ from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
 from fieldsim.cli.options import AsJson, Figures, Jobs, NoReport, ReportFile, Scheduler, Sheet, TablePath
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
-from fieldsim.report.wording import LEGEND, METRIC_LABELS, spread_rows
+from fieldsim.report.text.score_labels import LEGEND, METRIC_LABELS, spread_rows
 
 if TYPE_CHECKING:
     from fieldsim import Comparison, Training

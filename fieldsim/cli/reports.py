@@ -37,9 +37,9 @@ def write_page(result: "Reporting", path: Path | None, folder: Path | None) -> N
     if path or folder:
         page = result._page()
         if path:
-            reports.document.write_page(path, page)
+            reports.pages.document.write_page(path, page)
         if folder:
-            reports.canvas.write_figures(folder, page.figures, ("png", "svg"))
+            reports.figures.canvas.write_figures(folder, page.figures, ("png", "svg"))
 
 
 def write_report(result: "Reporting", path: Path, report: bool, figures: bool) -> None:

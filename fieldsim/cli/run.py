@@ -48,7 +48,6 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Predict corona inception, arc inception and flashover of one or more cases, and check any rating."""
-    MESHER.start()  # while the cases are read
     changes, status, loaded = fieldsim.parse_assignments(settings or []), 0, []
     summaries, failures, compared = [], [], len(cases or ()) > 1 and not no_report
     outputs.check_folder(folder)
@@ -62,11 +61,11 @@ def run(
     if loaded and (figures or not no_report):
         with suppress(Exception):  # it is reported where it is met again
             simulation.problem.problem_of(loaded[0]).arrangement.begin()
-            import_module("fieldsim.report.case_page")  # while Gmsh works
+            import_module("fieldsim.report.pages.case_page")  # while Gmsh works
     names = distinct_names((case.name for case in loaded), taken=[REPORT, OTHER_REPORT, FIGURES])
     for case, name in zip(loaded, names, strict=True):
         try:
-            for path, kind in report.exports.result_files(folder / name, msh).items():
+            for path, kind in report.exports.result_files.result_files(folder / name, msh).items():
                 outputs.check_replaceable(path, kind)
             with progress_bar(case.name) as progress:
                 result = fieldsim.run(
@@ -89,7 +88,7 @@ def run(
         try:
             with reporting():
                 if compared:
-                    summaries.append(report.cases_page.CaseSummary.of(result.assessment, name))
+                    summaries.append(report.pages.cases_page.CaseSummary.of(result.assessment, name))
                 own = folder / name
                 write_page(result, None if no_report else own / REPORT, own / "figures" if figures else None)
         except FieldsimError as error:
@@ -119,12 +118,12 @@ def _failed(error: Exception) -> int:
 
 
 def show_result(result: "Result") -> None:
-    found, summary = result.assessment, report.summary
+    found, summary = result.assessment, report.text.summary
     print_table(summary.headline(found), summary.event_header(result.events), summary.event_rows(result.events))
     if verdict := result.verdict:
         title = f"{summary.verdict_reason(verdict, result.checks)}\n{rating.checks.NO_TYPE_TEST}"
         print_table(title, summary.CHECK_HEADER, summary.check_rows(result.checks))
-    tables = report.assembly_tables
+    tables = report.text.assembly_tables
     gaps = [tables.gap_table(found)] if len(result.gaps) > 1 else []
     for each in gaps + tables.conductor_tables(found, result.capacitances_pf):
         print_table(each.title, each.header, each.rows)
@@ -134,7 +133,7 @@ def show_result(result: "Result") -> None:
     for label, text in summary.lines(found).items():
         grid.add_row(label, text)
     out.print(grid, "")
-    scale = report.scale.Scale.of(found)
+    scale = report.text.scale.Scale.of(found)
     print_table("Highest field in each region", summary.peak_header(scale), summary.peak_rows(result.peaks, scale))
     if check := result.mesh_check:
         changes = [

@@ -10,7 +10,7 @@ from fieldsim.cli.console import out, print_json, print_table, progress_bar
 from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, Jobs, NoReport, ReportFile
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
-from fieldsim.report.wording import heading
+from fieldsim.report.text.score_labels import heading
 
 if TYPE_CHECKING:
     from fieldsim import Study

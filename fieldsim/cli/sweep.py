@@ -91,24 +91,24 @@ def sweep(
 
 
 def _write_report(result: "Sweep", with_page: bool, formats: tuple[str, ...]) -> None:
-    page = report.sweep_page.sweep_page(result)
+    page = report.pages.sweep_page.sweep_page(result)
     if with_page:
-        report.document.write_page(result.folder / "report.html", page)
+        report.pages.document.write_page(result.folder / "report.html", page)
     # The prefix keeps them clear of the user's own pictures in that folder.
     plots = {f"sweep-{name}": figure for name, figure in page.figures.items()}
-    report.canvas.write_figures(result.folder, plots, formats)
+    report.figures.canvas.write_figures(result.folder, plots, formats)
 
 
 def _show(result: "Sweep") -> None:
     """In tables narrow enough for 80 columns."""
     rows = result.table if (summary := result.summary) is None else summary
-    keys, headers = [key for key in result.keys if key in rows], report.sweep_columns.headers(result.unit)
+    keys, headers = [key for key in result.keys if key in rows], report.text.sweep_columns.headers(result.unit)
     count = (f"the first {SHOWN_ROWS} of " if len(rows) > SHOWN_ROWS else "") + f"{len(rows):,} rows"
     out.print(f"{result.name}: {count}" + f" over {', '.join(keys)}" * bool(keys) + "\n", soft_wrap=True)
-    rows = report.sweep_columns.with_true_zeros(rows, keys).head(SHOWN_ROWS)
+    rows = report.text.sweep_columns.with_true_zeros(rows, keys).head(SHOWN_ROWS)
     for title, names in (POINT_TABLES if summary is None else LAYOUT_TABLES).items():
         if columns := [name for name in (each.format(result.unit) for each in names) if name in rows]:
-            header = [*map(report.key_words.in_words, keys), *(headers[name] for name in columns)]
+            header = [*map(report.text.key_labels.in_words, keys), *(headers[name] for name in columns)]
             print_table(title.format(result.unit), header, rows[[*keys, *columns]].itertuples(index=False))
-    for caution in report.sweep_columns.cautions(result.table):
+    for caution in report.text.sweep_columns.cautions(result.table):
         out.print(caution, style="bold")

@@ -13,7 +13,6 @@ from fieldsim.cli.reports import check_report, write_report
 from fieldsim.errors import InputError
 from fieldsim.files import outputs
 from fieldsim.files.paths import safe_name
-from geometries.meshing.resident import MESHER
 
 
 def weather(
@@ -34,8 +33,7 @@ def weather(
     as_json: AsJson = False,
 ) -> None:
     """Count the hours of a weather log for which a part is at risk, and how much heating prevents them."""
-    MESHER.start()
-    from fieldsim.api.weather_risk import FILES, KIND  # while Gmsh starts
+    from fieldsim.api.weather_risk import FILES, KIND  # pandas loads while Gmsh starts
 
     changes, roles = fieldsim.parse_assignments(settings or []), _roles(columns or [])
     name = fieldsim.load_case(case, changes).name
@@ -50,8 +48,8 @@ def weather(
     if as_json:
         console.print_json(found.to_dict())
     else:
-        console.out.print(report.weather_words.headline(found.risk), style="bold", soft_wrap=True)
-        console.print_table("Hours at risk against heating", *report.weather_words.heating_table(found.risk))
+        console.out.print(report.text.weather_summary.headline(found.risk), style="bold", soft_wrap=True)
+        console.print_table("Hours at risk against heating", *report.text.weather_summary.heating_table(found.risk))
     used = (f"{role.replace('_', ' ')} from {column}" for role, column in found.risk.log.columns.items())
     console.log.print(f"Read the {'; '.join(used)}.", soft_wrap=True)
     for note in found.notes:

@@ -11,12 +11,12 @@ from fieldsim.climatology.history import moisture_of
 from fieldsim.climatology.log import WeatherLog
 from fieldsim.errors import InputError
 from fieldsim.physics.events import EVENTS
-from fieldsim.simulation.climate import Climate
 from fieldsim.simulation.evaluator import Evaluator
-from fieldsim.simulation.nearby_weather import quantities_nearby
 from fieldsim.simulation.problem import problem_of, rainfall_of
 from fieldsim.simulation.record import Simulation
-from fieldsim.simulation.surface import States, Surface, states_of
+from fieldsim.simulation.weather.climate import Climate
+from fieldsim.simulation.weather.nearby_weather import quantities_nearby
+from fieldsim.simulation.weather.surface import States, Surface, states_of
 from fieldsim.voltage.calibration import Forecast
 from fieldsim.voltage.prediction import forecasts_of
 from fieldsim.voltage.probability import probabilities

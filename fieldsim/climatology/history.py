@@ -12,8 +12,8 @@ from fieldsim.case.model import Case
 from fieldsim.climatology.log import WeatherLog
 from fieldsim.physics import air, pollution
 from fieldsim.physics.condensation import MAX_DEW, dew_after
-from fieldsim.simulation.climate import Climate
-from fieldsim.simulation.surface import Moisture
+from fieldsim.simulation.weather.climate import Climate
+from fieldsim.simulation.weather.surface import Moisture
 from geometries.arrays import Floats
 
 

@@ -12,9 +12,9 @@ from fieldsim.climatology.history import subcooling_of, unheated_climate, warmed
 from fieldsim.climatology.log import WeatherLog
 from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress
-from fieldsim.simulation.climate import Climate
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.record import Simulation
+from fieldsim.simulation.weather.climate import Climate
 from predictor.model import Model
 
 # The name that results give each event.

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from fieldsim.analysis.boundaries import EARTH, LIVE
 from fieldsim.analysis.geometry import Gap
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.obstacles import SETBACK
 from fieldsim.discharge.sites import Sites
 from fieldsim.solver.field import Field
@@ -55,7 +55,7 @@ class Backing:
         graph, b = self._graph, self._graph.boundaries
         starts = self._centres(facets) + 5 * SETBACK * b.sheet.flat_normals[graph.surface[facets]]
         metal = graph.specimen.facets(*((Role.LIVE,) if terminal == LIVE else EARTHED))
-        hits = b.obstacles.first_hits(starts, Sheet(graph.specimen.mesh.points, metal).nearest(starts).points)
+        hits = b.obstacles.first_hits(starts, FacetSurface(graph.specimen.mesh.points, metal).nearest(starts).points)
         backs = np.searchsorted(graph.surface, hits).clip(max=len(graph.surface) - 1)
         widths, drops = np.where(graph.surface[backs] == hits, self._gaps(backs), 0.0)
         thickness = self._thickness[terminal][facets]

@@ -48,7 +48,7 @@ class BluntEnds:
                 blunt := self._facets[opposite & (self._strengths * spans < share * abs(gap.voltage(self._field)))]
             ):
                 break
-            end = b.sheet.feet(start, *b.sheet.best_of(start, blunt[None]))
+            end = b.sheet.projections(start, *b.sheet.best_of(start, blunt[None]))
             if b.obstacles.clear(probes.walls.flat_points[[row]], b.sheet.flat_points(end.simplices, end.xi))[0]:
                 points = np.vstack([start, end.points])[:: 1 if own == LIVE else -1]
                 routes[end.simplices[0]] = Route(

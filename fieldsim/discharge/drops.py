@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.shelter import Shelter
 from fieldsim.discharge.drop_response import FIELD_ANGLES, drop_response
 from fieldsim.discharge.sites import Sites
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.water import taylor_field
+from fieldsim.solver.elements.locate import Locations
 from fieldsim.solver.field import Field
-from fieldsim.solver.locate import Locations
 from geometries.arrays import Complexes, Floats, Indices, Mask, dot, lengths, lowest, unit_vectors
 from geometries.cap import Cap
 from geometries.elements import element
@@ -63,7 +63,7 @@ class Places(NamedTuple):
     """Some places on the surface, in the mesh's coordinates."""
 
     facets: Indices
-    feet: Floats
+    bases: Floats
     normals: Floats
     centres: Locations
     """Of a drop's mass, where it feels the mean of the field."""
@@ -77,41 +77,49 @@ class DropPlaces:
 
     def __init__(self, sites: Sites, cap: Cap, faces: Collection[str], shelter: Shelter | None) -> None:
         """The drop stands on one of the named faces. With a `shelter` it stands only where rain reaches."""
-        specimen, skin = sites.geometry.specimen, sites.geometry.specimen.skin
-        on_faces = np.isin(skin.face, [specimen.names.index(name) for name in faces])
-        rows = np.flatnonzero(specimen.having(skin.inside, Role.SOLID) & on_faces)
-        self._sites, self.cap, self._shelter, self._solids = sites, cap, shelter, skin.inside[rows]
-        self.sheet = Sheet(specimen.mesh.points, skin.nodes[rows])
-        self._pieces = connected_parts(len(specimen.mesh.points), skin.nodes[rows])[skin.nodes[rows, 0]]
-        beyond = specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.beyond, Role.GAS) & (skin.face < 0)
-        self._beyond = Sheet(specimen.mesh.points, skin.nodes[beyond]) if beyond.any() else None
+        specimen, boundary_facets = sites.geometry.specimen, sites.geometry.specimen.boundary_facets
+        on_faces = np.isin(boundary_facets.face, [specimen.names.index(name) for name in faces])
+        rows = np.flatnonzero(specimen.having(boundary_facets.inside, Role.SOLID) & on_faces)
+        self._sites, self.cap, self._shelter, self._solids = sites, cap, shelter, boundary_facets.inside[rows]
+        self.sheet = FacetSurface(specimen.mesh.points, boundary_facets.nodes[rows])
+        self._pieces = connected_parts(len(specimen.mesh.points), boundary_facets.nodes[rows])[
+            boundary_facets.nodes[rows, 0]
+        ]
+        beyond = (
+            specimen.having(boundary_facets.inside, Role.SOLID)
+            & specimen.having(boundary_facets.beyond, Role.GAS)
+            & (boundary_facets.face < 0)
+        )
+        self._beyond = FacetSurface(specimen.mesh.points, boundary_facets.nodes[beyond]) if beyond.any() else None
         # Meshed droplets count as metal. Where all metal is buried, a drop keeps clear of that.
-        bare = skin.nodes[specimen.exposed(*CONDUCTORS) | specimen.having(skin.inside, Role.WATER)]
-        self._metal = Sheet(specimen.mesh.points, bare if len(bare) else specimen.facets(*CONDUCTORS))
-        shape, nodes = element(skin.nodes.shape[1]), specimen.mesh.points[skin.nodes[rows]]
+        bare = boundary_facets.nodes[
+            specimen.exposed(*CONDUCTORS) | specimen.having(boundary_facets.inside, Role.WATER)
+        ]
+        self._metal = FacetSurface(specimen.mesh.points, bare if len(bare) else specimen.facets(*CONDUCTORS))
+        shape, nodes = element(boundary_facets.nodes.shape[1]), specimen.mesh.points[boundary_facets.nodes[rows]]
         middles = np.full((len(rows), shape.dimension), 1 / shape.corners)
         self.on_facets = self._places(
             np.arange(len(rows)), shape.positions(nodes, middles), shape.normals(nodes, middles)
         )
         """One place on each facet of `sheet`."""
 
-    def _places(self, facets: Indices, feet: Floats, normals: Floats) -> Places:
+    def _places(self, facets: Indices, bases: Floats, normals: Floats) -> Places:
         cap, symmetry = self.cap, self._sites.geometry.specimen.symmetry
-        points = symmetry.confined(feet + cap.centroid_height * normals)
+        points = symmetry.confined(bases + cap.centroid_height * normals)
         centres = self._sites.locator.locate(points)
         usable = self._sites.in_gas(centres)
-        usable &= self.sheet.leaves_room(symmetry.confined(feet + cap.reach * normals), cap.reach)
+        usable &= self.sheet.leaves_room(symmetry.confined(bases + cap.reach * normals), cap.reach)
         if self._shelter:
-            usable &= self._shelter.reaches(feet, normals)
+            usable &= self._shelter.reaches(bases, normals)
         if self._beyond:
-            usable &= self._beyond.nearest(feet).distances > EDGE_CLEARANCE * cap.radius
+            usable &= self._beyond.nearest(bases).distances > EDGE_CLEARANCE * cap.radius
         metal = self._metal.nearest(points)
         towards = metal.points - points - dot(metal.points - points, normals)[:, None] * normals
         edges = symmetry.confined(points + cap.reach / 2 * unit_vectors(towards))
         rims = self._sites.locator.locate(edges, (8, 48))
         free = self._sites.in_gas(rims)
         rims = Locations(np.where(free, rims.cells, centres.cells), np.where(free[:, None], rims.xi, centres.xi))
-        return Places(facets, feet, normals, centres, rims, usable & (metal.distances >= METAL_CLEARANCE * cap.reach))
+        return Places(facets, bases, normals, centres, rims, usable & (metal.distances >= METAL_CLEARANCE * cap.reach))
 
     def onsets(self, places: Places, field: Field, criterion: DropCriterion) -> Floats:
         """Return the peak kV at which a drop at each place starts to discharge."""
@@ -137,19 +145,19 @@ class DropPlaces:
         kv = self.onsets(self.on_facets, field, criterion)
         starts = [each[lowest(kv[each], STARTS)] for each in groups]
         rows, ends = np.concatenate(starts), np.cumsum([len(each) for each in starts])[:-1]
-        kv, feet, normals = kv[rows], self.on_facets.feet[rows], self.on_facets.normals[rows]
+        kv, bases, normals = kv[rows], self.on_facets.bases[rows], self.on_facets.normals[rows]
         steps = np.ptp(self.sheet.corners[rows], axis=1).max(axis=1).clip(min=self.cap.reach)
         while steps.max() > LAST_STEP * self.cap.reach:
-            tried = feet[:, None] + steps[:, None, None] * _headings(normals)
-            found = self.sheet.nearest(tried.reshape(-1, feet.shape[1]))
+            tried = bases[:, None] + steps[:, None, None] * _headings(normals)
+            found = self.sheet.nearest(tried.reshape(-1, bases.shape[1]))
             places = self._places(found.simplices, found.points, self.sheet.normals(found))
             each = self.onsets(places, field, criterion)
             best = each.reshape(len(rows), -1).argmin(axis=1) + tried.shape[1] * np.arange(len(rows))
             better = each[best] < kv
-            kv[better], feet[better], normals[better] = (a[best[better]] for a in (each, places.feet, places.normals))
+            kv[better], bases[better], normals[better] = (a[best[better]] for a in (each, places.bases, places.normals))
             steps /= 3
-        feet = self._sites.geometry.specimen.symmetry.placed(feet)
-        return list(map(_first, np.split(kv, ends), np.split(feet, ends)))
+        bases = self._sites.geometry.specimen.symmetry.placed(bases)
+        return list(map(_first, np.split(kv, ends), np.split(bases, ends)))
 
 
 def _headings(normals: Floats) -> Floats:
@@ -162,10 +170,10 @@ def _headings(normals: Floats) -> Floats:
     return np.hstack([shares * each[:, None] for each in ways])
 
 
-def _first(kv: Floats, feet: Floats) -> DropOnset:
+def _first(kv: Floats, bases: Floats) -> DropOnset:
     if kv.min() >= NEVER_KV:
         return DropOnset()
-    return DropOnset(float(kv.min()), tuple((feet[kv.argmin()].round(3) + 0.0).tolist()))
+    return DropOnset(float(kv.min()), tuple((bases[kv.argmin()].round(3) + 0.0).tolist()))
 
 
 class MeshedDrops:
@@ -177,27 +185,31 @@ class MeshedDrops:
     def __init__(self, sites: Sites) -> None:
         specimen = sites.geometry.specimen
         assert specimen.droplets
-        self._droplets, symmetry, skin = specimen.droplets, specimen.symmetry, specimen.skin
-        own, shape = sites.by_kind.get("droplet", np.empty(0, int)), element(skin.nodes.shape[1])
+        self._droplets, symmetry, boundary_facets = specimen.droplets, specimen.symmetry, specimen.boundary_facets
+        own, shape = sites.by_kind.get("droplet", np.empty(0, int)), element(boundary_facets.nodes.shape[1])
         shares = (np.eye(3) * 3 + 1) / 6  # Gauss' three points
         self._seeds = sites.seeds(own, shares)
-        tangents = shape.jacobians(specimen.mesh.points, skin.nodes[sites.facets[own]], np.full((1, 2), 1 / 3))[:, :, 0]
+        tangents = shape.jacobians(
+            specimen.mesh.points, boundary_facets.nodes[sites.facets[own]], np.full((1, 2), 1 / 3)
+        )[:, :, 0]
         areas = (lengths(np.cross(tangents[:, 0].T, tangents[:, 1].T)) / 6).repeat(3)
         points, self._rows = self._seeds.points, np.arange(len(areas))
         if isinstance(symmetry, Mirror):
             points, self._rows = np.vstack([points, symmetry.reflected(points)]), np.tile(self._rows, 2)
-        feet, normals = self._droplets.feet, self._droplets.normals
-        self._owners = KDTree(feet).query(points)[1]
-        offsets, up = (points - feet[self._owners]) / self._droplets.cap.radius, normals[self._owners]
+        bases, normals = self._droplets.bases, self._droplets.normals
+        self._owners = KDTree(bases).query(points)[1]
+        offsets, up = (points - bases[self._owners]) / self._droplets.cap.radius, normals[self._owners]
         heights = dot(offsets, up).clip(min=0)[:, None]
         weights = areas[self._rows, None] / self._droplets.cap.radius**2
         self._weights = weights * heights * np.hstack([offsets - dot(offsets, up)[:, None] * up, np.ones_like(heights)])
-        on_solids = skin.inside[specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.beyond, Role.WATER)]
+        on_solids = boundary_facets.inside[
+            specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(boundary_facets.beyond, Role.WATER)
+        ]
         self._solid = specimen.names[np.bincount(on_solids).argmax()]
 
     def instabilities(self, field: Field) -> Floats:
         """Return the peak kV at which each droplet stretches into a point."""
-        cap, moments = self._droplets.cap, np.zeros((len(self._droplets.feet), 4), complex)
+        cap, moments = self._droplets.cap, np.zeros((len(self._droplets.bases), 4), complex)
         flux = np.einsum("px,px->p", field.at(self._seeds.locations)[1], self._seeds.normals)
         np.add.at(moments, self._owners, flux[self._rows, None] * self._weights)
         along, across = drop_response(cap.angle, field.materials[self._solid].real).moments
@@ -206,7 +218,7 @@ class MeshedDrops:
 
     def worst(self, field: Field, deforms: bool, streamer_kv: Floats, starts: Floats) -> DropOnset:
         """`streamer_kv` is the inception at some points `starts` on the droplets."""
-        feet = self._droplets.feet
-        kv = self.instabilities(field) if deforms else np.full(len(feet), NEVER_KV)
-        np.minimum.at(kv, KDTree(feet).query(starts)[1], streamer_kv)
-        return _first(kv, feet)
+        bases = self._droplets.bases
+        kv = self.instabilities(field) if deforms else np.full(len(bases), NEVER_KV)
+        np.minimum.at(kv, KDTree(bases).query(starts)[1], streamer_kv)
+        return _first(kv, bases)

@@ -13,8 +13,8 @@ from fieldsim.physics.streamer import (
     avalanche_size,
     uniform_inception,
 )
+from fieldsim.solver.elements.locate import Locations
 from fieldsim.solver.field import Field
-from fieldsim.solver.locate import Locations
 from geometries.arrays import Complexes, Floats, Indices, dot, lengths, unit_vectors
 from geometries.specimen import Role
 

@@ -19,11 +19,13 @@ class Foils:
     """The floating foils of a specimen that lie within a solid."""
 
     def __init__(self, specimen: Specimen) -> None:
-        skin, points = specimen.skin, specimen.mesh.points
-        is_buried = specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.beyond, Role.SOLID)
-        rows = np.flatnonzero(is_buried & specimen.having(skin.face, Role.FLOATING))
-        nodes = skin.nodes[rows, : specimen.mesh.dimension]
-        self._corners, self._names = points[nodes], np.array(specimen.names)[skin.face[rows]]
+        boundary_facets, points = specimen.boundary_facets, specimen.mesh.points
+        is_buried = specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(
+            boundary_facets.beyond, Role.SOLID
+        )
+        rows = np.flatnonzero(is_buried & specimen.having(boundary_facets.face, Role.FLOATING))
+        nodes = boundary_facets.nodes[rows, : specimen.mesh.dimension]
+        self._corners, self._names = points[nodes], np.array(specimen.names)[boundary_facets.face[rows]]
         # At a foil's rim the cells of its two sides meet.
         sides = np.bincount(nodes.ravel()[np.unique(specimen.facet_fans[rows], return_index=True)[1]], minlength=1)
         is_at_rim = sides[nodes] == 1

@@ -30,7 +30,7 @@ class RainRoute(NamedTuple):
 def rain_routes(graph: MeshGraph, shelter: Shelter, prices: Mapping[str, float]) -> list[RainRoute]:
     """Return the routes that can be the weakest. `prices` compares what 1 mm of each solid's wet surface holds."""
     names, shares = graph.specimen.names, shelter.shares[graph.surface]
-    solids = graph.specimen.skin.beyond[graph.boundaries.rows[graph.surface]]
+    solids = graph.specimen.boundary_facets.beyond[graph.boundaries.rows[graph.surface]]
     own = np.array([prices.get(name, np.inf) for name in names])[solids]
     paths = {}
     for price in WET_PRICES if shares.any() else ():

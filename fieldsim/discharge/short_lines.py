@@ -20,10 +20,10 @@ class _Lines:
 
     def __init__(self, sites: Sites, starts: Seeds, hits: Indices) -> None:
         shape = len(hits), len(starts.points) // max(len(hits), 1) or 1
-        feet = sites.geometry.graph.boundaries.slide(hits.repeat(shape[1]), starts.points)
-        self._starts, self._ends = starts.locations, sites.locator.locate(feet.points, (6, 32))
-        self.widths = feet.distances.reshape(shape)
-        self._points = np.stack([starts.points, feet.points], axis=1).reshape(*shape, 2, starts.points.shape[1])
+        projections = sites.geometry.graph.boundaries.slide(hits.repeat(shape[1]), starts.points)
+        self._starts, self._ends = starts.locations, sites.locator.locate(projections.points, (6, 32))
+        self.widths = projections.distances.reshape(shape)
+        self._points = np.stack([starts.points, projections.points], axis=1).reshape(*shape, 2, starts.points.shape[1])
 
     def weakest(self, field: Field, density: float) -> tuple[Floats, Floats]:
         """Each line breaks down as a uniform gap."""
@@ -48,7 +48,7 @@ class ShortLines:
         """The positions in `numbers` of the sites that face another wall."""
         self._numbers, hits = numbers[self.rows], hits[facing]
         on_metal = (b.bodies[hits] > BARE) & (b.bodies[hits] < b.conductors)
-        self._opposite = np.where(on_metal, -1, graph.specimen.skin.beyond[b.rows[hits]])
+        self._opposite = np.where(on_metal, -1, graph.specimen.boundary_facets.beyond[b.rows[hits]])
         self._hits, self._sparse = hits, _Lines(sites, sites.centres.of(self._numbers), hits)
         self._dense: tuple[Indices, _Lines] | None = None
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldsim.analysis.geometry import GeometryAnalysis
-from fieldsim.solver.locate import Locations
+from fieldsim.solver.elements.locate import Locations
 from geometries.arrays import Floats, Indices, Mask, dot, marked, unit_vectors
 from geometries.elements import element
 from geometries.meshing.topology import connected_parts
@@ -49,26 +49,30 @@ class Sites:
 
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self.geometry, specimen = geometry, geometry.specimen
-        skin, having, dimension = specimen.skin, specimen.having, specimen.mesh.dimension
+        boundary_facets, having, dimension = specimen.boundary_facets, specimen.having, specimen.mesh.dimension
         self.locator = geometry.system.locator
         self._is_gas = having(self.locator.region_of, Role.GAS)
-        on_metal, on_solid = having(skin.face, *CONDUCTORS), having(skin.beyond, Role.SOLID)
-        walls = having(skin.inside, Role.GAS) & (on_metal | having(skin.beyond, Role.SOLID, Role.WATER))
-        walls &= ~having(skin.face, *ENDS)
+        on_metal, on_solid = having(boundary_facets.face, *CONDUCTORS), having(boundary_facets.beyond, Role.SOLID)
+        walls = having(boundary_facets.inside, Role.GAS) & (
+            on_metal | having(boundary_facets.beyond, Role.SOLID, Role.WATER)
+        )
+        walls &= ~having(boundary_facets.face, *ENDS)
         # The walls of a sealed void hang together, and no film lies on any of them.
-        piece = connected_parts(len(specimen.mesh.points), skin.nodes[walls])[skin.nodes[:, 0]]
+        piece = connected_parts(len(specimen.mesh.points), boundary_facets.nodes[walls])[boundary_facets.nodes[:, 0]]
         with_solid, with_film = (
             marked(len(specimen.mesh.points), piece[walls & each])[piece]
-            for each in (on_solid, having(skin.face, Role.WETTABLE))
+            for each in (on_solid, having(boundary_facets.face, Role.WETTABLE))
         )
         sealed = with_solid & ~with_film
-        kinds = {kind: having(skin.face, role) for role, kind in CONDUCTOR_KINDS.items()}
+        kinds = {kind: having(boundary_facets.face, role) for role, kind in CONDUCTOR_KINDS.items()}
         driven = [specimen.names.index(name) for phase in specimen.phases for name in phase]
-        kinds["live"] = np.isin(skin.face, driven)
-        kinds["droplet"] = having(skin.beyond, Role.WATER)
-        kinds["film edge"] = having(skin.face, Role.WETTABLE) & specimen.nodes(Role.DRY_BAND)[skin.nodes].any(axis=1)
+        kinds["live"] = np.isin(boundary_facets.face, driven)
+        kinds["droplet"] = having(boundary_facets.beyond, Role.WATER)
+        kinds["film edge"] = having(boundary_facets.face, Role.WETTABLE) & specimen.nodes(Role.DRY_BAND)[
+            boundary_facets.nodes
+        ].any(axis=1)
         kinds["void"] = sealed
-        at_a_lead = geometry.leads[skin.nodes[:, 0]]
+        at_a_lead = geometry.leads[boundary_facets.nodes[:, 0]]
         rows = np.flatnonzero(walls & ~(on_metal & at_a_lead))
         self.active: Mask = ~at_a_lead[rows]
         """Which sites can start a discharge. A solid beside a lead cannot, but a spark may glide over it."""
@@ -76,16 +80,16 @@ class Sites:
         present = np.unique(self.kinds[self.active])
         self.by_kind = {str(kind): np.flatnonzero(self.active & (self.kinds == kind)) for kind in present}
         on_terminals = (
-            np.isin(skin.face[rows], [*map(specimen.names.index, each.faces)]) for each in specimen.terminals
+            np.isin(boundary_facets.face[rows], [*map(specimen.names.index, each.faces)]) for each in specimen.terminals
         )
         self.by_terminal = [np.flatnonzero(self.active & each) for each in on_terminals]
         self.sealed: Mask = sealed[rows]
         self.on_metal: Mask = on_metal[rows]
-        self.beyond: Indices = np.where(on_metal, -1, skin.beyond)[rows]
+        self.beyond: Indices = np.where(on_metal, -1, boundary_facets.beyond)[rows]
         """The region behind each site, as a position in the specimen's names. It is -1 for metal."""
         self.facets = rows
         """Each site's row in the specimen's boundary facets."""
-        self._cells, self._corners = skin.cells[rows], skin.corners[rows]
+        self._cells, self._corners = boundary_facets.cells[rows], boundary_facets.corners[rows]
         self.centres = self.seeds(np.arange(len(rows)), np.full((1, dimension), 1 / dimension))
 
     def on_graph(self, sites: Indices) -> WallPoints:
@@ -94,10 +98,12 @@ class Sites:
         walls = graph.boundaries.gas_sheet
         if graph.specimen is self.geometry.specimen or not len(sites):
             own = np.searchsorted(graph.boundaries.rows[: len(walls.simplices)], self.facets[sites])
-            feet = walls.feet(points, *walls.best_of(points, own[:, None]))
+            projections = walls.projections(points, *walls.best_of(points, own[:, None]))
         else:
-            feet = walls.nearest(points, -self.centres.normals[sites])
-        return WallPoints(feet.simplices, feet.points, walls.flat_points(feet.simplices, feet.xi))
+            projections = walls.nearest(points, -self.centres.normals[sites])
+        return WallPoints(
+            projections.simplices, projections.points, walls.flat_points(projections.simplices, projections.xi)
+        )
 
     def in_gas(self, locations: Locations) -> Mask:
         return self._is_gas[locations.cells]
@@ -111,11 +117,11 @@ class Sites:
         points, normals = self.geometry.specimen.symmetry.confined(points), np.zeros_like(points)
         rows = np.arange(len(points)) if near is None else np.flatnonzero(near)
         if (solids := self.geometry.solids) and len(rows):
-            feet = solids.nearest(points[rows])
-            up = solids.normals(feet)
-            height = dot(points[rows] - feet.points, up)
+            projections = solids.nearest(points[rows])
+            up = solids.normals(projections)
+            height = dot(points[rows] - projections.points, up)
             # Where the foot is far to the side, the solid has ended or gone under a conductor.
-            landed = (height <= GLIDE_HEIGHT * (1 + 1e-6)) & (feet.distances < 2 * np.abs(height) + GLIDE_HEIGHT)
+            landed = (height <= GLIDE_HEIGHT * (1 + 1e-6)) & (projections.distances < 2 * np.abs(height) + GLIDE_HEIGHT)
             normals[rows[landed]] = up[landed]
             points[rows[landed]] += (GLIDE_HEIGHT - height[landed, None]) * up[landed]
         return points, normals

@@ -12,7 +12,7 @@ from fieldsim.analysis.boundaries import EARTH, LIVE
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.leakage import Circuit, Film
 from fieldsim.analysis.mesh_graph import Medium
-from fieldsim.analysis.nearest import Sheet
+from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.paths import Polyline, shortest_paths
 from fieldsim.discharge.route import NEGLIGIBLE, Route
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, marked
@@ -88,9 +88,11 @@ class Islands:
 
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self._geometry, specimen = geometry, geometry.specimen
-        self._points, skin = specimen.mesh.points, specimen.skin
-        wettable = specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.face, Role.WETTABLE)
-        self._film, self._solids = skin.nodes[wettable], skin.inside[wettable]
+        self._points, boundary_facets = specimen.mesh.points, specimen.boundary_facets
+        wettable = specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(
+            boundary_facets.face, Role.WETTABLE
+        )
+        self._film, self._solids = boundary_facets.nodes[wettable], boundary_facets.inside[wettable]
         self._terminals = [specimen.facets(Role.LIVE), specimen.facets(*EARTHED)]
         self._floating = [specimen.mesh.faces[name] for name in specimen.named(Role.FLOATING)]
         self._of_node = 2 + connected_parts(len(self._points), self._film, *(m.reshape(1, -1) for m in self._floating))
@@ -139,7 +141,7 @@ class Islands:
         free = np.take_along_axis(circuit.facets, held.argmin(axis=1)[:, None], axis=1)
         links = np.where(held, free, circuit.facets)[~held.all(axis=1)]
         branch = connected_parts(size, links, *(each[None] for each in circuit.joined))[free[:, 0]]
-        sheet = Sheet(self._points, circuit.facets)
+        sheet = FacetSurface(self._points, circuit.facets)
         passed = sheet.nearest(creepage.at(creepage.length * np.linspace(0.02, 0.98, 50))).simplices
         return np.isin(branch, branch[passed])
 
@@ -148,9 +150,15 @@ class Islands:
 
         A gap across a solid may also end on buried metal, and leaves a facet on either side.
         """
-        specimen, skin, dimension = self._geometry.specimen, self._geometry.specimen.skin, self._points.shape[1]
+        specimen, boundary_facets, dimension = (
+            self._geometry.specimen,
+            self._geometry.specimen.boundary_facets,
+            self._points.shape[1],
+        )
         roles = {LIVE: (Role.LIVE,), EARTH: EARTHED}.get(island, (Role.FLOATING,))
-        metal = skin.nodes[specimen.having(skin.face, *roles) if across_solid else specimen.exposed(*roles)]
+        metal = boundary_facets.nodes[
+            specimen.having(boundary_facets.face, *roles) if across_solid else specimen.exposed(*roles)
+        ]
         facets, signs = np.vstack([metal, self._film]), np.repeat([-1, 1], [len(metal), len(self._film)])
         own = signs < 0 if island <= EARTH else self._of_node[facets[:, 0]] == island
         return facets[own], (not across_solid) * signs[own, None] * flat_normals(self._points[facets[own, :dimension]])
@@ -164,14 +172,18 @@ class Islands:
         )
         for (facets, normals), (others, _) in (sides, sides[::-1]):
             nodes, numbers = np.unique(facets, return_inverse=True)
-            feet, numbers = Sheet(self._points, others).nearest(self._points[nodes]), numbers.reshape(facets.shape)
-            rising = (
-                dot((feet.points - self._points[nodes])[numbers], normals[:, None]) > -GRAZING * feet.distances[numbers]
+            projections, numbers = (
+                FacetSurface(self._points, others).nearest(self._points[nodes]),
+                numbers.reshape(facets.shape),
             )
-            widths = np.where(marked(len(nodes), numbers[rising]), feet.distances, np.inf)
+            rising = (
+                dot((projections.points - self._points[nodes])[numbers], normals[:, None])
+                > -GRAZING * projections.distances[numbers]
+            )
+            widths = np.where(marked(len(nodes), numbers[rising]), projections.distances, np.inf)
             if widths[nearest := widths.argmin()] < best.width:
                 best = hop._replace(
-                    ends=np.array([self._points[nodes[nearest]], feet.points[nearest]]), width=widths[nearest]
+                    ends=np.array([self._points[nodes[nearest]], projections.points[nearest]]), width=widths[nearest]
                 )
             reached.append((nodes, widths, np.unique(facets[:, : self._points.shape[1]])))
         best = best if np.isfinite(best.width) else hop
@@ -196,7 +208,7 @@ class Islands:
             )
         for terminal, end in ((LIVE, 0), (EARTH, -1)):
             if gap := next((each for each in gaps if terminal in each.islands), None):
-                foot = Sheet(self._points, self._faces(terminal, bool(gap.solids))[0]).nearest(points[end][None])
+                foot = FacetSurface(self._points, self._faces(terminal, bool(gap.solids))[0]).nearest(points[end][None])
                 points.insert(terminal * len(points), foot.points[0])
                 steps.insert(terminal * len(steps), _over(gap))
         solids = {segment: dict(parts) for segment, (_, parts) in enumerate(steps) if parts}

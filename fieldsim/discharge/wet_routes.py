@@ -50,8 +50,10 @@ class _Search:
         """Search again without the islands of the cheapest route, until no wet route is left."""
         graph, specimen, found = self._graph, self._graph.specimen, list[WetRoute]()
         rows = graph.boundaries.rows[graph.surface]
-        prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[specimen.skin.beyond[rows]]
-        prices[~specimen.having(specimen.skin.face[rows], Role.WETTABLE)] = np.inf
+        prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[
+            specimen.boundary_facets.beyond[rows]
+        ]
+        prices[~specimen.having(specimen.boundary_facets.face[rows], Role.WETTABLE)] = np.inf
         solids = dict.fromkeys(by_solid, SOLID_PRICE)
         searches = [*((each, None) for each in LAYER_PRICES), *((each, solids) for each in LAYER_PRICES[:-1])]
         for _ in range(MAX_LAYERS):

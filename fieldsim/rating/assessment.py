@@ -12,16 +12,16 @@ from fieldsim.case.check_names import check_title
 from fieldsim.case.model import Case
 from fieldsim.errors import InputError, located
 from fieldsim.rating.checks import Check, Verdict, checks_of, mesh_could_decide, weakest_tests
-from fieldsim.rating.duty import check_of, conditions_of, duty_of
 from fieldsim.rating.gaps import GapMargin, gap_margins
+from fieldsim.rating.requirements import check_of, conditions_of, requirements_of
 from fieldsim.rating.service_life import ServiceLife
 from fieldsim.rating.weather_sensitivity import WeatherLoss, weather_losses
-from fieldsim.simulation.applied import Applied
 from fieldsim.simulation.evaluator import Evaluator
-from fieldsim.simulation.governing_route import GoverningRoute
+from fieldsim.simulation.meshes.refinement import MeshAccuracy
 from fieldsim.simulation.problem import problem_of
 from fieldsim.simulation.record import Simulation
-from fieldsim.simulation.refinement import MeshAccuracy
+from fieldsim.simulation.results.applied import Applied
+from fieldsim.simulation.results.governing_route import GoverningRoute
 from fieldsim.voltage.prediction import Events, events_of
 
 if TYPE_CHECKING:
@@ -76,17 +76,17 @@ def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
     own = problem_of(case)
     simulation = evaluator.evaluate(own)
     events = events_of(model, simulation.quantities, case.applied_kv, simulation.accuracy.error)
-    if not (duty := duty_of(case)):
+    if not (requirements := requirements_of(case)):
         return Assessment(case, model, simulation, events, {})
-    conditions = conditions_of(case, duty)
+    conditions = conditions_of(case, requirements)
     solved = {name: simulation if each == own else evaluator.evaluate(each) for name, each in conditions.items()}
     under = {}
     for name, each in solved.items():
         with located(f"The rating's check {check_title(check_of(name))!r}"):
             under[name] = events_of(model, each.quantities, mesh_error=each.accuracy.error)
-    checks = checks_of(duty, under, ServiceLife.of(solved["corona"]) if duty.service_kv else None)
+    checks = checks_of(requirements, under, ServiceLife.of(solved["corona"]) if requirements.service_kv else None)
     accuracy = MeshAccuracy.worst(each.accuracy for each in solved.values())
-    verdict = Verdict.of(checks, duty, accuracy)
+    verdict = Verdict.of(checks, requirements, accuracy)
     test = weakest_tests(under).get(verdict.governing)
     route = solved[test].route(under[test].flashover.mechanism) if test else None
     undecided = mesh_could_decide(checks, accuracy) and not accuracy.at_limit

@@ -10,11 +10,11 @@ from fieldsim.analysis.peaks import EDGE_RADIUS
 from fieldsim.case.check_names import CHECKS, WET_TEST
 from fieldsim.case.series import LEVELS
 from fieldsim.physics import water
-from fieldsim.rating.duty import SITES, Duty, check_of
+from fieldsim.rating.requirements import SITES, Requirements, check_of
 
 if TYPE_CHECKING:
     from fieldsim.rating.service_life import ServiceLife
-    from fieldsim.simulation.refinement import MeshAccuracy
+    from fieldsim.simulation.meshes.refinement import MeshAccuracy
     from fieldsim.voltage.prediction import Events, Voltage
 
 # The withstand over the voltage at which half of the tests flash over (IEC 60071-2). In standard deviations, it
@@ -70,10 +70,10 @@ class Verdict:
     note: str
 
     @classmethod
-    def of(cls, checks: Mapping[str, Check], duty: Duty, mesh: MeshAccuracy) -> Verdict:
+    def of(cls, checks: Mapping[str, Check], requirements: Requirements, mesh: MeshAccuracy) -> Verdict:
         governing = min(checks, key=lambda name: checks[name].margin)
         outcomes, notes = [check.outcome for check in checks.values()], []
-        if duty.lacks_switching_test:
+        if requirements.lacks_switching_test:
             outcomes.append("marginal")
             notes.append(
                 f"Above Um = {max(LEVELS):g} kV the switching impulse often governs, so the part cannot pass without "
@@ -108,12 +108,14 @@ def _outcome(required: float, estimate: float, low: float) -> Outcome:
     return "passes" if low >= required else "fails" if estimate < required else "marginal"
 
 
-def checks_of(duty: Duty, events: Mapping[str, Events], life: ServiceLife | None) -> dict[str, Check]:
+def checks_of(requirements: Requirements, events: Mapping[str, Events], life: ServiceLife | None) -> dict[str, Check]:
     """Return the checks that apply. `events` are those under each of the duty's conditions, by its name."""
-    checks = _in_service(duty, duty.service_kv, events, life) if duty.service_kv and life else {}
+    checks = (
+        _in_service(requirements, requirements.service_kv, events, life) if requirements.service_kv and life else {}
+    )
     for name, condition in weakest_tests(events).items():
-        checks[name] = flashover_check(duty, name, events[condition].flashover)
-    return {name: checks[name] for name in (*CHECKS, *duty.limits) if name in checks}
+        checks[name] = flashover_check(requirements, name, events[condition].flashover)
+    return {name: checks[name] for name in (*CHECKS, *requirements.limits) if name in checks}
 
 
 def weakest_tests(events: Mapping[str, Events]) -> dict[str, str]:
@@ -122,20 +124,22 @@ def weakest_tests(events: Mapping[str, Events]) -> dict[str, str]:
     return {check_of(name): name for name in weakest_last if check_of(name) in (*WITHSTAND_SHARES, WET_TEST)}
 
 
-def flashover_check(duty: Duty, name: str, flashover: Voltage) -> Check:
+def flashover_check(requirements: Requirements, name: str, flashover: Voltage) -> Check:
     """Return the check `service` or a withstand test, for one flashover."""
     if name == "service":
-        return Check.against(duty.service_kv or 0.0, flashover)
-    test = duty.wet_test if name == WET_TEST and duty.wet_test else name
-    return Check.against(duty.tests[test], flashover, WITHSTAND_SHARES[test])
+        return Check.against(requirements.service_kv or 0.0, flashover)
+    test = requirements.wet_test if name == WET_TEST and requirements.wet_test else name
+    return Check.against(requirements.tests[test], flashover, WITHSTAND_SHARES[test])
 
 
-def _in_service(duty: Duty, kv: float, events: Mapping[str, Events], life: ServiceLife) -> dict[str, Check]:
+def _in_service(
+    requirements: Requirements, kv: float, events: Mapping[str, Events], life: ServiceLife
+) -> dict[str, Check]:
     arc, flashover = events["service"].arc, events["service"].flashover
     _, low, _ = arc.quoted
     arcs = arc.mechanism == "dry-band arc" and low < kv
     note = f"Dry-band arcs are to be expected in service: they may start from {low:.3g} kV rms." if arcs else ""
-    checks = {"service": replace(flashover_check(duty, "service", flashover), note=note)}
+    checks = {"service": replace(flashover_check(requirements, "service", flashover), note=note)}
     if corona := events["corona"].corona:
         checks["corona"] = Check.against(kv, corona)
     if life.drop_corona_kv and life.drop_mm:
@@ -146,13 +150,13 @@ def _in_service(duty: Duty, kv: float, events: Mapping[str, Events], life: Servi
         note = f"The highest field in a polymer is in {life.stressed_part}."
         limits = life.limit_kv_mm, life.limit_kv_mm / (1 + life.field_error)
         checks["solid_stress"] = Check.of(kv * life.field_kv_mm, limits, "kV/mm rms", None, note)
-    if duty.pollution_class and life.creepage_mm:
-        per_kv = SITES[duty.pollution_class].creepage_mm_kv
-        note = f"Pollution class {duty.pollution_class} asks for {per_kv:g} mm for each kV to earth."
+    if requirements.pollution_class and life.creepage_mm:
+        per_kv = SITES[requirements.pollution_class].creepage_mm_kv
+        note = f"Pollution class {requirements.pollution_class} asks for {per_kv:g} mm for each kV to earth."
         if round(across := life.creepage_voltage, 3) != 1:
             note += f" This creepage has {across:.3g} times that voltage across it."
         checks["creepage"] = Check.of(per_kv * kv * across, (life.creepage_mm,) * 2, "mm", None, note)
-    for (name, limit), (kv_mm, at_mm, is_at_an_edge) in zip(duty.limits.items(), life.limited, strict=True):
+    for (name, limit), (kv_mm, at_mm, is_at_an_edge) in zip(requirements.limits.items(), life.limited, strict=True):
         where = f"in {limit.region}" if limit.region else f"on {limit.surface}"
         what = f"mean over {limit.over_mm:g} mm" if limit.over_mm else "field"
         note = f"The highest {what} {where} is at ({', '.join(f'{each:.1f}' for each in at_mm)}) mm."

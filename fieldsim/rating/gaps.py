@@ -11,7 +11,7 @@ import numpy as np
 from fieldsim.analysis.geometry import Gap
 from fieldsim.case.model import Case
 from fieldsim.rating.checks import Outcome, flashover_check
-from fieldsim.rating.duty import check_of, duty_of
+from fieldsim.rating.requirements import check_of, requirements_of
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.prediction import Events, Voltage, predict_events
 
@@ -41,13 +41,13 @@ def gap_margins(
     case: Case, own: Simulation, conditions: Mapping[str, Simulation], model: Model | None
 ) -> list[GapMargin]:
     """Return the gaps that can flash over, the weakest first. `conditions` has the simulations of a rating."""
-    duty, flashovers, margins = duty_of(case), _flashovers(own, model, case.applied_kv), []
+    requirements, flashovers, margins = requirements_of(case), _flashovers(own, model, case.applied_kv), []
     tested = {name: _flashovers(each, model, None) for name, each in conditions.items() if name != "corona"}
     for gap in own.gap_quantities:
         if not (flashover := flashovers.get(key := _names(gap))):
             continue
         under = ((check_of(name), each[key]) for name, each in tested.items() if key in each)
-        checks = [(flashover_check(duty, name, each), name) for name, each in under if duty]
+        checks = [(flashover_check(requirements, name, each), name) for name, each in under if requirements]
         check, name = min(checks, key=lambda each: each[0].margin, default=(None, None))
         kind = "phase to earth" if gap.ground.phase is None else "phase to phase"
         arcing, creepage = (path.length if path else None for path in (gap.geometry.arcing, gap.geometry.creepage))

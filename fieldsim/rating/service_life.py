@@ -8,8 +8,8 @@ from typing import Self
 from fieldsim.analysis.mean_fields import highest_in_region
 from fieldsim.discharge.drops import DropOnset
 from fieldsim.physics import solid
-from fieldsim.rating.duty import SITES
 from fieldsim.rating.limits import FoundField, limited_field
+from fieldsim.rating.requirements import SITES
 from fieldsim.simulation.mechanisms import Mechanisms
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.intervals import DROP_WIDTH

@@ -9,11 +9,11 @@ from fieldsim.case.arrangement import geometry_errors
 from fieldsim.progress import Progress, silent
 from fieldsim.simulation.admittivities import without_films
 from fieldsim.simulation.clock import Clock
-from fieldsim.simulation.meshed_part import MeshedPart
+from fieldsim.simulation.meshes.meshed_part import MeshedPart
+from fieldsim.simulation.meshes.refinement import MeshAccuracy, refined_until_accurate
 from fieldsim.simulation.onsets import route_onsets
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
-from fieldsim.simulation.refinement import MeshAccuracy, refined_until_accurate
 from geometries.errors import GeometryError, MeshError
 
 

@@ -14,9 +14,9 @@ from fieldsim.case.model import Case, Limit, Rain, Source
 from fieldsim.physics import water
 from fieldsim.physics.water import Rainfall
 from fieldsim.physics.waveform import Alternating, LightningImpulse, SwitchingImpulse, Waveform
-from fieldsim.simulation.meshed_droplets import with_droplets
-from fieldsim.simulation.surface import Surface, surface_states
-from fieldsim.simulation.worse_weather import worse_surfaces
+from fieldsim.simulation.meshes.meshed_droplets import with_droplets
+from fieldsim.simulation.weather.surface import Surface, surface_states
+from fieldsim.simulation.weather.worse_weather import worse_surfaces
 from fieldsim.versions import digest
 from geometries.arrangement import Arrangement
 from geometries.cap import Cap

@@ -11,7 +11,7 @@ from fieldsim.physics.events import NEVER_KV, Onsets, route_breakdown
 from fieldsim.simulation.mechanisms import WetOnsets
 from fieldsim.simulation.onsets import ArcRoute, FirstDischarge, RouteOnsets, SparkRoute
 from fieldsim.simulation.problem import Problem
-from fieldsim.simulation.surface import States
+from fieldsim.simulation.weather.surface import States
 from fieldsim.voltage.fitted_constants import Constants, fitted_onsets
 from fieldsim.voltage.intervals import MeasuredWidths, low_onsets
 from fieldsim.voltage.quantities import CaseQuantities, Quantities, RouteQuantities

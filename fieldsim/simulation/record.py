@@ -13,15 +13,15 @@ from fieldsim.discharge.finder import DischargeFinder, Discharges
 from fieldsim.discharge.inception import Inception, streamers_of_each_kind
 from fieldsim.discharge.sites import SOLID_KINDS
 from fieldsim.physics.events import NEVER_KV
-from fieldsim.simulation.criteria import Criteria
-from fieldsim.simulation.governing_route import GoverningRoute, governing_route
 from fieldsim.simulation.mechanisms import Mechanisms
+from fieldsim.simulation.meshes.refinement import MeshAccuracy
 from fieldsim.simulation.onsets import RouteOnsets, route_onsets
 from fieldsim.simulation.problem import STANDARD_DROP, Problem
 from fieldsim.simulation.quantities import quantities_of
-from fieldsim.simulation.refinement import MeshAccuracy
-from fieldsim.simulation.surface import Surface
+from fieldsim.simulation.results.criteria import Criteria
+from fieldsim.simulation.results.governing_route import GoverningRoute, governing_route
 from fieldsim.simulation.water import DropMap, drop_map
+from fieldsim.simulation.weather.surface import Surface
 from fieldsim.solver.field import Field
 from fieldsim.voltage.quantities import Quantities
 from geometries.specimen import Specimen

@@ -14,7 +14,7 @@ from fieldsim.progress import Progress
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.sizing.question import Question
 from fieldsim.sizing.solving import answer, check_askable
-from fieldsim.solver.threads import one_thread
+from fieldsim.solver.linear.threads import one_thread
 from fieldsim.sweeps import engine
 from fieldsim.sweeps.batches import failure
 from fieldsim.sweeps.points import Points

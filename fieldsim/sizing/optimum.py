@@ -13,7 +13,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.optimize import differential_evolution
 from scipy.stats import qmc
 
-from fieldsim.sizing.search import Margins, Point, Span, least
+from fieldsim.sizing.search import Margins, Point, SearchRange, least
 from geometries.arrays import Floats
 
 # The first look takes so many runs for each key, and tries at most so many points to find parts that can be built.
@@ -41,7 +41,7 @@ class Optimiser:
         self,
         margins_at: Callable[[Point], Margins],
         objective: Callable[[Point], float],
-        spans: Sequence[Span],
+        spans: Sequence[SearchRange],
         target: float,
     ) -> None:
         """The objective may be NaN where a point gives no part."""

@@ -13,7 +13,7 @@ from fieldsim.case.expressions import names_in, parameter_values
 from fieldsim.case.keys import PARAMETERS, check_key, number_kind, settings
 from fieldsim.case.model import Case
 from fieldsim.errors import InputError
-from fieldsim.sizing.search import Point, Span
+from fieldsim.sizing.search import Point, SearchRange
 
 FORM = "KEY=LOW:HIGH, such as insulator.height_mm=100:400"
 MAX_KEYS = 8
@@ -24,7 +24,7 @@ Find = str | Sequence[str] | Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Question:
-    spans: dict[str, Span]
+    spans: dict[str, SearchRange]
     margin: float
     check: str | None = None
     """The one check that counts, or `ARC`. By default all do."""
@@ -64,7 +64,7 @@ def question_of(case: Case, find: Find, margin: float, check: str | None, minimi
     checks = [*CHECKS, *(case.rating.limits if case.rating else ())]
     if check not in (None, ARC, *checks):
         raise InputError(f"`check=` is {check!r}. Use one of {', '.join(checks)}, or {ARC} for arc inception.")
-    spans: dict[str, Span] = {}
+    spans: dict[str, SearchRange] = {}
     for key, low, high in _ranges(find):
         if key in spans:
             raise InputError(f"{key} is given twice to `find=`. Keep one.")
@@ -97,7 +97,7 @@ def _ranges(find: Find) -> list[tuple[str, float, float]]:
     return ranges
 
 
-def _span(case: Case, key: str, low: float, high: float) -> Span:
+def _span(case: Case, key: str, low: float, high: float) -> SearchRange:
     if key in case.parameters:
         raise InputError(f"{key} is not a setting. Did you mean {PARAMETERS}.{key}?")
     if not (kind := number_kind(case, check_key(key))):
@@ -111,10 +111,10 @@ def _span(case: Case, key: str, low: float, high: float) -> Span:
         except ValidationError as error:
             cure = error.errors()[0]["msg"].replace("Input", "It")
             raise InputError(f"{key} = {end:g} is not allowed as an end of the range. {cure}.") from None
-    return Span(kind(low), kind(high), kind is int)
+    return SearchRange(kind(low), kind(high), kind is int)
 
 
-def _follows(case: Case, key: str, searched: Mapping[str, Span]) -> bool:
+def _follows(case: Case, key: str, searched: Mapping[str, SearchRange]) -> bool:
     """Return whether a key is one of those that are searched, or a parameter that depends on one."""
     uses = names_in(case.parameters.get(key.removeprefix(f"{PARAMETERS}."), 0.0))
     return key in searched or any(_follows(case, f"{PARAMETERS}.{name}", searched) for name in uses)

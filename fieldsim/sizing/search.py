@@ -25,7 +25,7 @@ LOG_FROM = 3.0
 
 
 @dataclass(frozen=True)
-class Span:
+class SearchRange:
     low: float
     high: float
     whole: bool = False
@@ -85,7 +85,7 @@ def least(margins: Margins) -> float:
 
 
 class _Trials:
-    def __init__(self, margins_at: Callable[[float], Margins], span: Span, target: float) -> None:
+    def __init__(self, margins_at: Callable[[float], Margins], span: SearchRange, target: float) -> None:
         self._margins_at, self._span, self._target = margins_at, span, target
         self.made: dict[float, Margins] = {}
 
@@ -136,7 +136,7 @@ class _Trials:
         return safe, unsafe
 
 
-def search(margins_at: Callable[[float], Margins], span: Span, target: float) -> Found:
+def search(margins_at: Callable[[float], Margins], span: SearchRange, target: float) -> Found:
     """The edge of the passing stretch that reaches the safe end of the range, or else of the lowest such stretch.
 
     So whatever was tried beyond the answer, on the way to that end, passes too.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fieldsim.solver.full import TOLERANCE, real_stand_ins
+from fieldsim.solver.linear.full_solver import TOLERANCE, real_stand_ins
+from fieldsim.solver.linear.two_level import TwoLevel
 from fieldsim.solver.system import Materials, System
-from fieldsim.solver.twolevel import TwoLevel
 from geometries.arrays import Floats
 
 

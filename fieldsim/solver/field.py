@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.solver.basis import Basis, basis
-from fieldsim.solver.locate import Locations
-from fieldsim.solver.multigrid import Vector
+from fieldsim.solver.elements.basis import Basis, basis
+from fieldsim.solver.elements.locate import Locations
+from fieldsim.solver.linear.multigrid import Vector
 from fieldsim.solver.system import Materials, System
 from geometries.arrays import Complexes, Floats, Indices
 from geometries.elements import adjugate, element

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fieldsim.solver.field import Field
-from fieldsim.solver.full import FullSolver
-from fieldsim.solver.reduced import ReducedSolver
+from fieldsim.solver.linear.full_solver import FullSolver
+from fieldsim.solver.reduction.reduced_solver import ReducedSolver
 from fieldsim.solver.system import Materials, System
 
 # The solutions of so many sets of materials are kept: those of the clean part, and those of the latest film.

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from fieldsim.errors import SolveError
-from fieldsim.solver import assembly
-from fieldsim.solver.coarse import CoarseSpace
-from fieldsim.solver.locate import Locator
-from fieldsim.solver.multigrid import Vector
-from fieldsim.solver.space import Space
-from fieldsim.solver.threads import together
+from fieldsim.solver.elements import assembly
+from fieldsim.solver.elements.locate import Locator
+from fieldsim.solver.elements.space import Space
+from fieldsim.solver.linear.coarse import CoarseSpace
+from fieldsim.solver.linear.multigrid import Vector
+from fieldsim.solver.linear.threads import together
 from geometries.arrays import Complexes, Indices, Mask, marked
 from geometries.meshing.mesh import TaggedMesh
 
@@ -24,7 +24,7 @@ Materials = Mapping[str, complex]
 
 
 @dataclass(frozen=True)
-class Boundaries:
+class BoundaryConditions:
     """Names of faces. The live ones are at 1 V; outer faces that are not listed carry no current."""
 
     live: tuple[str, ...] = ("live",)
@@ -40,7 +40,7 @@ class Boundaries:
 class System:
     """One real matrix for each region and film, so that other materials only recombine them."""
 
-    def __init__(self, mesh: TaggedMesh, boundaries: Boundaries, copies: int = 1, order: int = 2) -> None:
+    def __init__(self, mesh: TaggedMesh, boundaries: BoundaryConditions, copies: int = 1, order: int = 2) -> None:
         """The whole model is `copies` mirror images of the mesh."""
         self.mesh, self.boundaries, self.copies = mesh, boundaries, copies
         b = boundaries

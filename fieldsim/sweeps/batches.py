@@ -10,7 +10,7 @@ from fieldsim.rating.service_life import ServiceLife
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.record import Simulation
-from fieldsim.solver.threads import one_thread
+from fieldsim.solver.linear.threads import one_thread
 from fieldsim.sweeps.planning import Batch
 from fieldsim.sweeps.tables import OK, Record, criterion_column
 

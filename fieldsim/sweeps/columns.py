@@ -10,7 +10,7 @@ from fieldsim.errors import InputError
 from fieldsim.rating.checks import Verdict, checks_of
 from fieldsim.rating.service_life import ServiceLife
 from fieldsim.rating.weather_sensitivity import weather_losses, weather_warning
-from fieldsim.simulation.refinement import MeshAccuracy
+from fieldsim.simulation.meshes.refinement import MeshAccuracy
 from fieldsim.sweeps.planning import Plan, Rated
 from fieldsim.sweeps.store import Store
 from fieldsim.sweeps.tables import OK, VOLTAGES, Record
@@ -71,10 +71,10 @@ def _row(
             if isinstance(found := under[key], str):
                 return {"status": found}
             conditions[name] = found
-        life = ServiceLife(**kept.get(rated.keys["corona"])["service_life"]) if rated.duty.service_kv else None
-        checks = checks_of(rated.duty, conditions, life)
+        life = ServiceLife(**kept.get(rated.keys["corona"])["service_life"]) if rated.requirements.service_kv else None
+        checks = checks_of(rated.requirements, conditions, life)
         mesh = MeshAccuracy.worst(MeshAccuracy(*kept.get(key)["mesh"]) for key in rated.keys.values())
-        named |= {"verdict_": Verdict.of(checks, rated.duty, mesh)} | {
+        named |= {"verdict_": Verdict.of(checks, rated.requirements, mesh)} | {
             f"{name}_check_": check for name, check in checks.items()
         }
     values = ((prefix, name, value) for prefix, part in named.items() for name, value in vars(part).items())

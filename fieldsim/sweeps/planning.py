@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from fieldsim.case.model import Case
 from fieldsim.case.parse import changed
 from fieldsim.errors import InputError, located
-from fieldsim.rating.duty import Duty, conditions_of, duty_of
+from fieldsim.rating.requirements import Requirements, conditions_of, requirements_of
 from fieldsim.simulation.problem import Problem, problem_of
 from fieldsim.sweeps.tables import SEED
 from geometries.arrangement import Arrangement
@@ -28,7 +28,7 @@ BATCH_POINTS = 1000
 class CheckedPoint(NamedTuple):
     problem: Problem
     applied_kv: float | None
-    duty: Duty | None
+    requirements: Requirements | None
     conditions: dict[str, Problem]
     """What the duty asks to be solved."""
 
@@ -38,9 +38,9 @@ def checked(base: Case, points: Iterable[Changes], place: Place) -> Iterator[Che
     for number, changes in enumerate(points):
         with located(place(number, changes)):
             case = changed(base, changes)
-            problem, duty = problem_of(case), duty_of(case)
-            conditions = conditions_of(case, duty) if duty else {}
-        yield CheckedPoint(problem, case.applied_kv, duty, conditions)
+            problem, requirements = problem_of(case), requirements_of(case)
+            conditions = conditions_of(case, requirements) if requirements else {}
+        yield CheckedPoint(problem, case.applied_kv, requirements, conditions)
         seeded |= SEED in changes
         scattered |= case.droplets.layout == "random" and case.droplets.count > 0
     if seeded and not scattered:
@@ -53,7 +53,7 @@ def count_meshes(points: Iterable[CheckedPoint]) -> int:
 
 @dataclass(frozen=True)
 class Rated:
-    duty: Duty
+    requirements: Requirements
     keys: dict[str, str]
     """Of the problem of each of its conditions."""
 
@@ -96,9 +96,11 @@ def plan(base: Case, points: Iterable[Changes], place: Place) -> Plan:
         groups[problem.mesh_key].setdefault(key := problem.key, problem)
         return key
 
-    for problem, applied_kv, duty, conditions in checked(base, points, place):
+    for problem, applied_kv, requirements, conditions in checked(base, points, place):
         keys.append(added(problem))
-        ratings.append(Rated(duty, {name: added(each) for name, each in conditions.items()}) if duty else None)
+        ratings.append(
+            Rated(requirements, {name: added(each) for name, each in conditions.items()}) if requirements else None
+        )
         applied.append(applied_kv)
     geometries = [dict(sorted(batch.items(), key=_film_order)) for batch in groups.values()]
     return Plan(base, keys, applied, ratings, geometries)

@@ -15,7 +15,7 @@ from fieldsim.errors import InputError, located
 from fieldsim.files.names import matching
 from fieldsim.files.tables import Table
 from fieldsim.progress import Progress
-from fieldsim.simulation.refinement import MeshAccuracy
+from fieldsim.simulation.meshes.refinement import MeshAccuracy
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.prediction import with_predictions
 from fieldsim.training.simulated import places_of, refuse_air_gaps, solved_rows, target_per_quoted

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fieldsim.solver.multigrid import Vector
-from fieldsim.solver.system import Boundaries
+from fieldsim.solver.linear.multigrid import Vector
+from fieldsim.solver.system import BoundaryConditions
 from geometries.air_gap import AirGap
 from geometries.arrays import Complexes, Floats
 from geometries.meshing.scene import (
@@ -26,14 +26,14 @@ from geometries.meshing.scene import (
 from geometries.shapes import Sphere
 
 ORIGIN = (0.0, 0.0, 0.0)
-EARTHED = Boundaries(earthed=("outer",))
-OPEN = Boundaries(open=("outer",))
+EARTHED = BoundaryConditions(earthed=("outer",))
+OPEN = BoundaryConditions(open=("outer",))
 
 
 @dataclass(frozen=True)
 class ExactProblem:
     scene: Scene
-    boundaries: Boundaries
+    boundaries: BoundaryConditions
     span: tuple[float, float]
     """The stretch of the x axis on which the field is compared. It holds the peak."""
     field_x: Callable[[Floats], Vector]
@@ -104,7 +104,9 @@ def floating_sphere() -> ExactProblem:
     parts = (Part("air", (tube,)), Part("ball", (ball,), conductor=True))
     plates = tuple(Face(name, (x, 0, 0), (x, far, 0)) for name, x in (("live", -far), ("ground", far)))
     scene = Scene(parts, plates, (around(ORIGIN, 0.06, reach=1),), growth=0.15, largest=10, axisymmetric=True)
-    return ExactProblem(scene, Boundaries(floating=("ball",)), (1, 4), lambda x: (1 + 2 / x**3) / (2 * far), None)
+    return ExactProblem(
+        scene, BoundaryConditions(floating=("ball",)), (1, 4), lambda x: (1 + 2 / x**3) / (2 * far), None
+    )
 
 
 def _images(
@@ -169,7 +171,7 @@ def _hemisphere(body: complex, film: complex = 0) -> ExactProblem:
         return np.asarray(np.where(x < 1, 1 - dipole, 1 + 2 * dipole / x**3) / far)
 
     return ExactProblem(
-        scene, Boundaries(films=("film",)), (0.5, 3), field_x, None, {"air": 1, "body": body, "film": film}
+        scene, BoundaryConditions(films=("film",)), (0.5, 3), field_x, None, {"air": 1, "body": body, "film": film}
     )
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from fieldsim.case.parse import build_case
 from fieldsim.physics.streamer import toepler_gliding
 from fieldsim.progress import Progress
-from fieldsim.rating.duty import SITES
+from fieldsim.rating.requirements import SITES
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.simulated import simulate_rows
 from fieldsim.validation.comparison import DESIGN, MEASURED, RECALLED, Comparison

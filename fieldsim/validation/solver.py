@@ -18,7 +18,7 @@ from fieldsim.progress import Progress
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.problem import problem_of
 from fieldsim.simulation.record import Simulation
-from fieldsim.solver.full import solve
+from fieldsim.solver.linear.full_solver import solve
 from fieldsim.solver.system import System
 from fieldsim.validation.exact import PROBLEMS, ExactProblem
 from fieldsim.validation.findings import Findings, StudyTable

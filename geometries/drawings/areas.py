@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from geometries.drawings.drawing import Drawing
-from geometries.imported.parts import FilePart, Inventory
+from geometries.files.drawing import Drawing
+from geometries.files.inventory import FilePart, Inventory
 from geometries.outline import Outline, sampled
 
 # What is narrower than about this share of its own length is only left over from rounding.

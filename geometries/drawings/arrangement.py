@@ -13,10 +13,10 @@ from shapely import Geometry, affinity
 
 from geometries.arrays import Floats
 from geometries.drawings.areas import SLIVER, filled, inventory_of, polygon_of, uncovered, without_slivers
-from geometries.drawings.drawing import Drawing
 from geometries.errors import GeometryError
+from geometries.files.drawing import Drawing
+from geometries.files.inventory import CONDUCTORS, FilePart, Inventory, listed
 from geometries.imported.cad import BODIES, ImportedCad
-from geometries.imported.parts import CONDUCTORS, FilePart, Inventory, listed
 from geometries.meshing.scene import SECTION_CELLS_PER_TURN, Part
 from geometries.symmetry import Axial, Flat, Planar
 

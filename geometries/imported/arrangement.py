@@ -12,8 +12,8 @@ from geometries import imported
 from geometries.arrangement import OUTER_ROLES, Arrangement
 from geometries.arrays import Floats, Point
 from geometries.errors import GeometryError
-from geometries.imported.files import MM_PER_UNIT, GeometryFile
-from geometries.imported.parts import FilePart, Inventory, listed
+from geometries.files.geometry_file import MM_PER_UNIT, GeometryFile
+from geometries.files.inventory import FilePart, Inventory, listed
 from geometries.meshing.mesh import TaggedMesh
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Flat, Symmetry

@@ -13,9 +13,9 @@ import numpy as np
 from geometries import imported
 from geometries.arrays import Floats, lengths
 from geometries.errors import GeometryError
+from geometries.files.geometry_file import MM_PER_UNIT, GeometryFile
+from geometries.files.inventory import CONDUCTORS, REPAIR, Fault, FilePart, Inventory, touching
 from geometries.imported.arrangement import Imported
-from geometries.imported.files import MM_PER_UNIT, GeometryFile
-from geometries.imported.parts import CONDUCTORS, REPAIR, Fault, FilePart, Inventory, touching
 from geometries.imported.reading import read_by_gmsh
 from geometries.imported.revolution import common_axis
 from geometries.meshing.mesh import TaggedMesh

@@ -8,7 +8,7 @@ import numpy as np
 
 from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.errors import GeometryError
-from geometries.imported.parts import touching
+from geometries.files.inventory import touching
 from geometries.meshing.topology import connected_parts
 from geometries.specimen import CONDUCTORS, EARTHED, ENDS, FLUIDS, Role, Specimen
 from geometries.symmetry import Axial, Mirror
@@ -30,7 +30,7 @@ def with_phases(specimen: Specimen, phases: tuple[tuple[str, ...], ...]) -> Spec
 def completed(specimen: Specimen, film: str, piece_names: Callable[[str, list[Floats]], list[str]]) -> Specimen:
     """Adds a film on each exposed solid, and makes each piece of floating metal a conductor of its own."""
     _check_conductors(specimen)
-    mesh, skin, roles, part_of = specimen.mesh, specimen.skin, dict(specimen.roles), {}
+    mesh, boundary_facets, roles, part_of = specimen.mesh, specimen.boundary_facets, dict(specimen.roles), {}
     faces = {name: facets for name, facets in mesh.faces.items() if roles[name] != Role.FLOATING}
 
     def unused(name: str) -> str:
@@ -48,12 +48,16 @@ def completed(specimen: Specimen, film: str, piece_names: Callable[[str, list[Fl
             labels = piece_names(key, [mesh.points[each.ravel()] for each in own]) if len(own) > 1 else [key]
             for label, each in zip(labels, own, strict=False):
                 faces[name := unused(label)], roles[name], part_of[name] = each, Role.FLOATING, key
-    wettable = specimen.having(skin.inside, Role.SOLID) & specimen.having(skin.beyond, *FLUIDS) & (skin.face < 0)
-    wettable &= _open_to_the_weather(specimen)[skin.nodes[:, -1]]
-    solids = np.unique(skin.inside[wettable])
+    wettable = (
+        specimen.having(boundary_facets.inside, Role.SOLID)
+        & specimen.having(boundary_facets.beyond, *FLUIDS)
+        & (boundary_facets.face < 0)
+    )
+    wettable &= _open_to_the_weather(specimen)[boundary_facets.nodes[:, -1]]
+    solids = np.unique(boundary_facets.inside[wettable])
     for solid in solids:
         name = unused(film if len(solids) == 1 else f"{film} on {specimen.names[solid]}")
-        faces[name], roles[name] = skin.nodes[wettable & (skin.inside == solid)], Role.WETTABLE
+        faces[name], roles[name] = boundary_facets.nodes[wettable & (boundary_facets.inside == solid)], Role.WETTABLE
     return replace(specimen, mesh=replace(mesh, faces=faces), roles=roles, part_of=part_of)
 
 
@@ -80,8 +84,8 @@ def _open_to_the_weather(specimen: Specimen) -> Mask:
 
 def _metal_pieces(specimen: Specimen) -> Indices:
     """A number for each node, shared within one floating body. A hollow one has a second surface round its cavity."""
-    mesh, skin = specimen.mesh, specimen.skin
-    facets = skin.nodes[specimen.having(skin.face, Role.FLOATING)]
+    mesh, boundary_facets = specimen.mesh, specimen.boundary_facets
+    facets = boundary_facets.nodes[specimen.having(boundary_facets.face, Role.FLOATING)]
     pieces = connected_parts(len(mesh.points), facets)
     solid, hollow = (list[tuple[float, int, Floats, Floats]]() for _ in range(2))
     for number in np.unique(pieces[facets[:, 0]]):

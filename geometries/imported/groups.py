@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from geometries.arrays import Floats, Indices, dot, lengths, marked
+from geometries.files.inventory import FilePart, Inventory
 from geometries.imported.numbering import Numbering
-from geometries.imported.parts import FilePart, Inventory
 from geometries.meshing.mesh import flat_normals
 from geometries.meshing.topology import connected_parts
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from geometries import imported
 from geometries.errors import GeometryError, MeshError
+from geometries.files.geometry_file import GeometryFile
+from geometries.files.inventory import Inventory
 from geometries.imported.arrangement import Imported
-from geometries.imported.files import GeometryFile
-from geometries.imported.parts import Inventory
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.scene import Scene
 from geometries.specimen import Specimen

@@ -12,9 +12,9 @@ import numpy as np
 
 from geometries.arrays import Indices
 from geometries.errors import GeometryError
-from geometries.imported.files import GeometryFile
+from geometries.files.geometry_file import GeometryFile
+from geometries.files.inventory import FLATNESS
 from geometries.imported.groups import Group, GroupedMesh
-from geometries.imported.parts import FLATNESS
 from geometries.imported.reading import damaged, read_by_gmsh
 from geometries.meshing.scene import MeshContent, MeshQuery
 from geometries.text import decoded_names

@@ -4,7 +4,7 @@ import numpy as np
 
 from geometries.arrays import Floats, Indices, Mask
 from geometries.errors import GeometryError
-from geometries.imported.parts import FLATNESS
+from geometries.files.inventory import FLATNESS
 from geometries.meshing.curving import MidNodes, oriented
 from geometries.meshing.mesh import FACETS, facet_keys
 

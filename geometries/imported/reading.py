@@ -3,7 +3,7 @@
 from typing import Any
 
 from geometries.errors import GeometryError, MeshError, MesherUnavailableError
-from geometries.imported.files import GeometryFile
+from geometries.files.geometry_file import GeometryFile
 from geometries.meshing.resident import MESHER
 from geometries.meshing.scene import CadQuery, MeshQuery
 

@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 
 from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.errors import GeometryError
+from geometries.files.inventory import CONDUCTORS, FLATNESS, touching
 from geometries.imported.groups import GroupedMesh
-from geometries.imported.parts import CONDUCTORS, FLATNESS, touching
 from geometries.meshing.curving import eased, oriented, untangled
 from geometries.meshing.mesh import TaggedMesh, flat_normals
 from geometries.meshing.rounding import rounded

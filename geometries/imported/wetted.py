@@ -10,10 +10,10 @@ import numpy as np
 from geometries.arrangement import Arrangement
 from geometries.arrays import Floats, Point, unit_vectors
 from geometries.cap import Cap
+from geometries.files.geometry_file import GeometryFile
 from geometries.imported.cad import CUT_END_SLACK, ImportedCad
-from geometries.imported.files import GeometryFile
 from geometries.meshing.resident import MESHER
-from geometries.meshing.scene import Cylinder, Droplet, Part, RevolutionQuery, Scene, Spot
+from geometries.meshing.scene import Cylinder, Droplet, Part, RevolutionQuery, Scene, SizePoint
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Axial, Mirror
 
@@ -28,7 +28,7 @@ PART_ROLES = {Role.LIVE: "live", Role.GROUND: "ground", Role.SOLID: "solid"}
 @dataclass(frozen=True, kw_only=True)
 class WettedCad(ImportedCad):
     cap: Cap
-    feet: tuple[Point, ...]
+    bases: tuple[Point, ...]
     normals: tuple[Point, ...]
     """Where each droplet stands, and the surface's normal there."""
     turned_about: Axial | None = None
@@ -46,7 +46,7 @@ class WettedCad(ImportedCad):
     @cached_property
     def _mirror(self) -> Mirror | None:
         mirror = _plane_through(self.turned_about) if self.turned_about else super()._mirror
-        places = (self.feet, MIRROR_SLACK), (self.cut_ends, CUT_END_SLACK)
+        places = (self.bases, MIRROR_SLACK), (self.cut_ends, CUT_END_SLACK)
         fits = mirror and all(mirror.maps_onto_themselves(np.reshape(each, (-1, 3)), slack) for each, slack in places)
         return mirror if fits and self.use_symmetry else None
 
@@ -56,33 +56,35 @@ class WettedCad(ImportedCad):
 
     def scenes(self) -> Iterator[Scene]:
         """OpenCASCADE can fail where a ball's pole lies near a cut, so each scene is tried with the poles turned."""
-        feet, normals = np.array(self.feet), np.array(self.normals)
+        bases, normals = np.array(self.bases), np.array(self.normals)
         for scene, lean in ((scene, lean) for scene in super().scenes() for lean in LEANS):
-            kept = scene.mirror.heights(feet) > -self.cap.reach if scene.mirror else np.ones(len(feet), bool)
-            droplets = (Droplet(self.feet[row], self.normals[row], self.cap, lean) for row in np.flatnonzero(kept))
+            kept = scene.mirror.heights(bases) > -self.cap.reach if scene.mirror else np.ones(len(bases), bool)
+            droplets = (Droplet(self.bases[row], self.normals[row], self.cap, lean) for row in np.flatnonzero(kept))
             size = DROPLET_CELLS * self.cap.reach * self.coarseness * (1 if self.order == 3 else 0.6)
-            spots = (Spot(_point(each), size, DROPLET_GROWTH) for each in self._outlines(feet[kept], normals[kept]))
+            size_points = (
+                SizePoint(_point(each), size, DROPLET_GROWTH) for each in self._outlines(bases[kept], normals[kept])
+            )
             air, *others = scene.parts
             if (axial := self.turned_about) and self.enclosure:
                 middle = axial.placed(axial.folded(self._bounds(None)[0][None]) * (1, 0))[0]
                 air = replace(air, solids=(Cylinder(_point(middle), axial.axis, self.enclosure),))
             parts = (air, Part(self.own_name("water"), droplets=tuple(droplets)), *others)
-            yield replace(scene, parts=parts, spots=(*scene.spots, *spots))
+            yield replace(scene, parts=parts, size_points=(*scene.size_points, *size_points))
 
-    def _outlines(self, feet: Floats, normals: Floats) -> Floats:
+    def _outlines(self, bases: Floats, normals: Floats) -> Floats:
         """Return points round each droplet's contact line, and its top."""
         tangents, turns = np.linalg.svd(normals[:, None])[2][:, 1:], np.arange(8) * np.pi / 4
-        rims = feet[:, None] + self.cap.radius * np.column_stack([np.cos(turns), np.sin(turns)]) @ tangents
-        return np.vstack([*rims, feet + self.cap.height * normals])
+        rims = bases[:, None] + self.cap.radius * np.column_stack([np.cos(turns), np.sin(turns)]) @ tangents
+        return np.vstack([*rims, bases + self.cap.height * normals])
 
 
-def wetted(dry: Arrangement, specimen: Specimen, cap: Cap, feet: Floats, normals: Floats) -> WettedCad:
+def wetted(dry: Arrangement, specimen: Specimen, cap: Cap, bases: Floats, normals: Floats) -> WettedCad:
     """Return a body of revolution, or CAD, with droplets. `specimen` is any mesh of it."""
-    own = {"cap": cap, "feet": tuple(map(_point, feet)), "normals": tuple(map(_point, normals))}
+    own = {"cap": cap, "bases": tuple(map(_point, bases)), "normals": tuple(map(_point, normals))}
     if not isinstance(axial := specimen.symmetry, Axial):
         return WettedCad(**{each.name: getattr(dry, each.name) for each in fields(dry)}, **own)  # type: ignore[arg-type]
     # The seams lie square to the first droplet, in the half that a mirror plane through it drops.
-    outward = unit_vectors(np.cross(np.cross(axial.axis, feet[0] - axial.origin), axial.axis))
+    outward = unit_vectors(np.cross(np.cross(axial.axis, bases[0] - axial.origin), axial.axis))
     axial = replace(axial, radial=_point(np.cross(outward if outward.any() else axial.radial, axial.axis)))
     file, names = _turned(RevolutionQuery(next(replace(dry, coarseness=1.0).scenes()), axial))
     parts = getattr(dry, "parts", None) or [(name, PART_ROLES[specimen.roles[name]]) for name in dict.fromkeys(names)]

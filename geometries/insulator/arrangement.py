@@ -12,7 +12,17 @@ from geometries.arrays import Floats, dot, lengths, unit_vectors
 from geometries.errors import GeometryError
 from geometries.insulator.outlines import Fitting, Outline, polygon, to_steps
 from geometries.meshing.mesh import TaggedMesh
-from geometries.meshing.scene import Corner, Face, Part, Refinement, Revolved, Scene, SizeFactors, Spot, domain_outline
+from geometries.meshing.scene import (
+    Corner,
+    Face,
+    Part,
+    Refinement,
+    Revolved,
+    Scene,
+    SizeFactors,
+    SizePoint,
+    domain_outline,
+)
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Axial
 
@@ -107,7 +117,7 @@ class Insulator(Arrangement):
             Part("insulator", (Revolved(body, origin),)),
             *(Part(end, tuple(Revolved(o, origin) for o in self._metal(end)), True) for end in ("live", "ground")),
         ]
-        spots = [(x + origin[0], r, cell) for x, r, cell in self._spots()]
+        size_points = [(x + origin[0], r, cell) for x, r, cell in self._size_points()]
         widest = max(corner.r for corner in self.surface)
         scene = Scene(
             tuple(parts),
@@ -117,11 +127,11 @@ class Insulator(Arrangement):
             size / 5,
             axisymmetric=True,
             surface="film",
-            spots=tuple(Spot((x, r, 0.0), cell) for x, r, cell in spots),
+            size_points=tuple(SizePoint((x, r, 0.0), cell) for x, r, cell in size_points),
         )
         return (scene.scaled(self.coarseness * finer) for finer in (1.0, 0.8, 0.5))
 
-    def _spots(self) -> Iterator[tuple[float, float, float]]:
+    def _size_points(self) -> Iterator[tuple[float, float, float]]:
         """Places (x, r) with the size that their cells need."""
         edge = min(EDGE_SIZE, self.height / 100)
         for outline, share in (

@@ -25,7 +25,7 @@ BOOTSTRAP = """
 import importlib.util, sys
 spec = importlib.util.spec_from_file_location("geometries", sys.argv[1])
 sys.modules["geometries"] = importlib.util.module_from_spec(spec)
-importlib.import_module("geometries.meshing.mesher").serve()
+importlib.import_module("geometries.meshing.worker.mesher").serve()
 """
 LIBRARIES = "libglu1-mesa libgl1 libxcursor1 libxft2 libxinerama1 libgomp1"
 

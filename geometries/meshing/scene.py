@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from geometries.arrays import Floats, Indices, Point
 from geometries.cap import Cap
-from geometries.imported.files import GeometryFile
+from geometries.files.geometry_file import GeometryFile
 from geometries.outline import Outline
 from geometries.symmetry import Axial, Flat, Mirror
 
@@ -209,7 +209,7 @@ class SizeFactors:
 
 
 @dataclass(frozen=True)
-class Spot:
+class SizePoint:
     """The same about a point. Thousands of these cost little more than one."""
 
     centre: Point
@@ -231,7 +231,7 @@ class Scene:
     surface: str = ""
     """The name of the faces that no `Face` names, between the first part and another region."""
     outer: str = OUTER
-    spots: tuple[Spot, ...] = ()
+    size_points: tuple[SizePoint, ...] = ()
     source: CadSource | None = None
     cells_per_turn: float = 0.0
     """Sizes by curvature, for shapes that no refinement describes."""
@@ -254,7 +254,7 @@ class Scene:
         return replace(
             self,
             refinements=refinements,
-            spots=tuple(replace(spot, size=spot.size * by.size) for spot in self.spots),
+            size_points=tuple(replace(size_point, size=size_point.size * by.size) for size_point in self.size_points),
             growth=self.growth * by.growth,
             largest=self.largest * by.largest,
             cells_per_turn=self.cells_per_turn / by.shape,

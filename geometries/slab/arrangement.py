@@ -261,7 +261,7 @@ class Slab(Arrangement):
             if isinstance(electrode.shape, Rod | Needle)
         ]
         drops = self.droplets
-        cap, feet = Cap(drops.radius, drops.angle), np.array([(x, y, 0.0) for x, y in drops.positions])
+        cap, bases = Cap(drops.radius, drops.angle), np.array([(x, y, 0.0) for x, y in drops.positions])
         return Specimen(
             mesh,
             ROLES | self.outer_role,
@@ -270,7 +270,7 @@ class Slab(Arrangement):
             path_height=self.path_height,
             centre=np.zeros(3),
             leads=np.concatenate([np.empty(0, int), *leads]),
-            droplets=Droplets(self._dry_hops(), cap, feet, 0 * feet + (0, 0, 1)) if drops.positions else None,
+            droplets=Droplets(self._dry_hops(), cap, bases, 0 * bases + (0, 0, 1)) if drops.positions else None,
         )
 
     def _dry_hops(self) -> Floats:

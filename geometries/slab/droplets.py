@@ -85,13 +85,13 @@ class DropletLayout(Cap):
         rim = math.sqrt(max(self.radius**2 - y**2, 0.0))
         toward = math.copysign(max(abs(y) - self.radius, 0.0), y)
         # The field is singular on the wetted circle, which matters as far as the path comes near it.
-        spots = [(x + s * rim, toward, 0.0, 0.17 * math.hypot(scale, 1.5 * toward)) for s in (-1, 1)]
+        size_points = [(x + s * rim, toward, 0.0, 0.17 * math.hypot(scale, 1.5 * toward)) for s in (-1, 1)]
         chord = self.ball_radius**2 - y**2 - (height - self.centre_height) ** 2
         if chord > 0:
-            spots += [(x + s * math.sqrt(chord), 0.0, height, 0.08 * scale) for s in (-1, 1)]
+            size_points += [(x + s * math.sqrt(chord), 0.0, height, 0.08 * scale) for s in (-1, 1)]
         return [
             around((px, py, pz), size + 0.3 * max(abs(px) - gap / 2, 0.0), reach=size)
-            for px, py, pz, size in dict.fromkeys(spots)
+            for px, py, pz, size in dict.fromkeys(size_points)
             if size < 0.6 * self.radius and not self._submerged(px, py, pz)
         ]
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline
 
-from geometries.drawings.dxf.reading import read_dxf, unit_of
 from geometries.errors import GeometryError
+from geometries.files.dxf.reading import read_dxf, unit_of
 
 PI = math.pi
 

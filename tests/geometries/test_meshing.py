@@ -97,7 +97,7 @@ def test_a_lost_electrode_is_an_error():
 
 
 def meshers_of(process):
-    return [child for child in process.children() if "geometries.meshing.mesher" in " ".join(child.cmdline())]
+    return [child for child in process.children() if "geometries.meshing.worker.mesher" in " ".join(child.cmdline())]
 
 
 def test_a_failure_is_tried_again_and_then_explained(monkeypatch):

@@ -5,9 +5,9 @@ import pytest
 
 import fieldsim
 from fieldsim.rating.checks import Check, Verdict
-from fieldsim.rating.duty import Duty
+from fieldsim.rating.requirements import Requirements
+from fieldsim.simulation.meshes.refinement import MeshAccuracy
 from fieldsim.simulation.problem import problem_of
-from fieldsim.simulation.refinement import MeshAccuracy
 from fieldsim.voltage import events_of
 from geometries.meshing.mesh import EDGES
 
@@ -80,7 +80,7 @@ def test_the_error_widens_every_interval_and_leaves_the_estimates(simulate):
 )
 def test_a_verdict_says_where_the_mesh_cannot_decide_it(estimate, low, mesh, outcome, note):
     checks = {"corona": Check.of(100, (estimate, low), "kV rms", None)}
-    verdict = Verdict.of(checks, Duty(100, {}, None, False), mesh)
+    verdict = Verdict.of(checks, Requirements(100, {}, None, False), mesh)
     assert (verdict.outcome, verdict.passed) == (outcome, outcome == "passes")
     assert note in verdict.note and bool(note) == bool(verdict.note)
 
@@ -95,7 +95,7 @@ def test_a_run_refines_further_where_the_error_could_decide():
 
 
 def test_a_part_does_not_pass_on_a_mesh_that_its_limits_keep_too_coarse(monkeypatch):
-    monkeypatch.setattr("fieldsim.simulation.refinement.MAX_ROUNDS", {3: 0})
+    monkeypatch.setattr("fieldsim.simulation.meshes.refinement.MAX_ROUNDS", {3: 0})
     result = fieldsim.run("clean", BACKED_RODS | {"rating.service_kv": 0.1, "mesh.accuracy": "coarse"})
     assert result.verdict.margin > 1.5 and result.simulation.accuracy.at_limit
     assert result.verdict.outcome == "marginal" and "cannot be refined further" in result.verdict.note

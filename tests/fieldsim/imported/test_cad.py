@@ -13,8 +13,8 @@ import fieldsim
 from fieldsim import InputError
 from fieldsim.case.arrangement import arrangement_of
 from fieldsim.validation.exact import sphere_sphere
+from geometries.files.geometry_file import read_file
 from geometries.imported.cad import inventory_of
-from geometries.imported.files import read_file
 
 POST = Path(__file__).parent.parent / "validation/reference/ribbed-post.step"
 ROLES = {"HV": "live", "Base": "ground", "Body": "epoxy"}

@@ -111,17 +111,17 @@ def test_the_part_with_too_many_curves_is_named(cad):
         fieldsim.load_case(case(file, THREE | {"solid 4": "ground"}))
 
 
-def test_a_mesh_is_bisected_where_gmsh_fails_on_its_spots(cad, monkeypatch):
+def test_a_mesh_is_bisected_where_gmsh_fails_on_its_size_points(cad, monkeypatch):
     source, ask = case(cad("a.step", ball_over_a_block)), MESHER.ask
     remeshed = fieldsim.run(source)
 
     def failing(request, *limit):
-        if getattr(request, "spots", None):
+        if getattr(request, "size_points", None):
             raise MesherTimeoutError("Gmsh did not finish.")
         return ask(request, *limit)
 
     monkeypatch.setattr(
-        MESHER, "begin", lambda request, *_, own=MESHER.begin: getattr(request, "spots", None) or own(request)
+        MESHER, "begin", lambda request, *_, own=MESHER.begin: getattr(request, "size_points", None) or own(request)
     )
     monkeypatch.setattr(MESHER, "ask", failing)
     bisected = fieldsim.run(source)

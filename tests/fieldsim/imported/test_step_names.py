@@ -9,7 +9,7 @@ from scipy.constants import epsilon_0
 import fieldsim
 from fieldsim import InputError
 from fieldsim.case.arrangement import arrangement_of
-from geometries.imported.step_records import Records
+from geometries.files.step_records import Records
 
 BALLS_PF = 1.2755
 TWO = {"HV": "live", "GND": "ground"}

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fieldsim
-from fieldsim.rating.duty import duty_of
+from fieldsim.rating.requirements import requirements_of
 from fieldsim.simulation.evaluator import Evaluator
 
 COARSE = {"mesh.accuracy": "coarse"}
@@ -82,7 +82,7 @@ def test_the_standard_series(rating, voltages):
 )
 def test_the_switching_test_is_needed_above_245_kv(rating, needed):
     case = fieldsim.load_case({"rating": rating | {"ac_withstand_kv": 460, "impulse_withstand_kv": 1050}})
-    assert duty_of(case).lacks_switching_test == needed
+    assert requirements_of(case).lacks_switching_test == needed
 
 
 @pytest.mark.parametrize(("rating", "cause"), [({}, "is missing"), ({"highest_kv": 420}, "ends at 245")])
@@ -101,7 +101,10 @@ def test_a_rating_that_asks_too_little_is_refused(rating, cause):
     ],
 )
 def test_the_pollution_class(deposit, letter):
-    assert duty_of(fieldsim.load_case({"pollution": deposit, "rating": {"highest_kv": 24}})).pollution_class == letter
+    assert (
+        requirements_of(fieldsim.load_case({"pollution": deposit, "rating": {"highest_kv": 24}})).pollution_class
+        == letter
+    )
 
 
 def test_a_sweep_carries_the_checks_of_a_run(rated, tmp_path):

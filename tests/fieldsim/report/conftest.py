@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import fieldsim
-from fieldsim.simulation.criteria import CRITERIA
+from fieldsim.simulation.results.criteria import CRITERIA
 from fieldsim.sweeps.tables import criterion_column
 
 SMALL = {"electrodes.live.shape": "rod", "electrodes.ground.shape": "rod"}

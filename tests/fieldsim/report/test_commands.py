@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fieldsim
-from fieldsim.report import decision_figures
+from fieldsim.report.figures import decision_figures
 from fieldsim.sizing.question import question_of
 from fieldsim.validation.findings import Findings, StudyTable
 
@@ -25,7 +25,7 @@ def broken(monkeypatch):
     def fail(*_):
         raise RuntimeError("no ink")
 
-    monkeypatch.setattr("fieldsim.report.document.write_page", fail)
+    monkeypatch.setattr("fieldsim.report.pages.document.write_page", fail)
 
 
 @pytest.fixture

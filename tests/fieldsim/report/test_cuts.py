@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from fieldsim.case.model import Cut
-from fieldsim.report.equipotentials import Equipotentials
-from fieldsim.report.framing import Framing
-from fieldsim.report.user_cuts import user_cut
+from fieldsim.report.views.equipotentials import Equipotentials
+from fieldsim.report.views.framing import Framing
+from fieldsim.report.views.user_cuts import user_cut
 
 
 def cut_of(result, through, normal):

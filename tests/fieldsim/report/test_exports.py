@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import fieldsim
-from fieldsim.report.exports import fit_names, write_msh
-from fieldsim.report.vtu import write_vtu
+from fieldsim.report.exports.result_files import fit_names, write_msh
+from fieldsim.report.exports.vtu import write_vtu
 
 # Three times the parametric coordinates that vtkLagrangeTriangle and vtkLagrangeTetra give for their nodes.
 VTK_NODES = {
@@ -130,7 +130,7 @@ def test_users_names_survive_in_both_files(stack, hostile, tmp_path, monkeypatch
     assert labels == masks and len(labels) == 3 and {hostile, "a _b_ _"} < labels
 
 
-@pytest.mark.parametrize("writer", ["fieldsim.report.exports.write_vtu", "meshio.gmsh.write"])
+@pytest.mark.parametrize("writer", ["fieldsim.report.exports.result_files.write_vtu", "meshio.gmsh.write"])
 def test_a_full_disk_leaves_the_earlier_run_whole(air_gap, post, tmp_path, monkeypatch, writer):
     def full(path, *_, **__):
         path.write_bytes(b"half")

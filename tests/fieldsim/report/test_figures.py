@@ -10,8 +10,8 @@ import pytest
 from matplotlib.image import imread
 
 import fieldsim
-from fieldsim.report.canvas import rendered
-from fieldsim.report.sweep_columns import with_true_zeros
+from fieldsim.report.figures.canvas import rendered
+from fieldsim.report.text.sweep_columns import with_true_zeros
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.voltage.training_cases import CaseOrigin

@@ -8,9 +8,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import fieldsim
-from fieldsim.report.canvas import rendered
-from fieldsim.report.framing import Framing
-from fieldsim.report.path_figures import along_surface
+from fieldsim.report.figures.canvas import rendered
+from fieldsim.report.views.framing import Framing
+from fieldsim.report.views.surface_field import along_surface
 from fieldsim.simulation import Evaluator
 from geometries.meshing.mesh import TaggedMesh
 from geometries.symmetry import Mirror

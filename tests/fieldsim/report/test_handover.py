@@ -11,8 +11,8 @@ import pytest
 from matplotlib.image import imread
 
 import fieldsim
-from fieldsim.report import summary
-from fieldsim.report.assumptions import assumptions
+from fieldsim.report.text import summary
+from fieldsim.report.text.assumptions import assumptions
 
 READING = re.compile(r"x = (\S+), y = (\S+), z = (\S+) mm: (?:\|E\| = (\S+) kV/cm, potential = (\S+) kV)?")
 # The width of an A4 page within its margins, in CSS pixels.

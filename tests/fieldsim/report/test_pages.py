@@ -10,8 +10,8 @@ from matplotlib.image import imread
 import fieldsim
 from fieldsim.analysis.features import FEATURES
 from fieldsim.files.shipped import SHIPPED
-from fieldsim.report.cases_page import CaseSummary, cases_page
-from fieldsim.report.document import write_page
+from fieldsim.report.pages.cases_page import CaseSummary, cases_page
+from fieldsim.report.pages.document import write_page
 from fieldsim.validation.findings import Findings, StudyTable
 
 

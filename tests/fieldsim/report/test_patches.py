@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from fieldsim.report import patches, sections
-from fieldsim.report.outlines import free_edges
-from fieldsim.report.view import View
+from fieldsim.report.views import patches, sections
+from fieldsim.report.views.outlines import free_edges
+from fieldsim.report.views.view import View
 
 X, Y, Z = np.eye(3)
 EVERYWHERE = np.array([[-60.0] * 3, [60.0] * 3])
@@ -15,8 +15,8 @@ def section(simulation, view, window):
     return sections.section(simulation.specimen, simulation.field, view, np.array(window, float)).drawn
 
 
-def skins(simulation, max_triangles=10**6, box=EVERYWHERE):
-    return patches.skins(simulation.specimen, simulation.field, box, max_triangles)
+def surface_patches(simulation, max_triangles=10**6, box=EVERYWHERE):
+    return patches.surface_patches(simulation.specimen, simulation.field, box, max_triangles)
 
 
 def vector_areas(patch):
@@ -58,7 +58,7 @@ def test_borders_in_a_section_are_the_outlines_of_the_bodies(whole_model):
 @pytest.mark.parametrize("model", ["half_model", "whole_model"])
 def test_skins_have_the_areas_of_the_whole_bodies(model, request):
     simulation = request.getfixturevalue(model).simulation
-    bodies, caps = skins(simulation), simulation.problem.arrangement.droplets
+    bodies, caps = surface_patches(simulation), simulation.problem.arrangement.droplets
     assert area(bodies["water"]) == pytest.approx(2 * 2 * math.pi * caps.ball_radius * caps.height, rel=0.03)
     rod = 2 * math.pi * 3**2 + 2 * math.pi * 3 * 25 + math.pi * 3**2
     in_the_slab = 25 * 2 * 3 * math.acos(1 - 0.05 / 3)
@@ -69,19 +69,19 @@ def test_skins_have_the_areas_of_the_whole_bodies(model, request):
 
 
 def test_a_plate_has_no_specks_without_field(half_model):
-    plate = skins(half_model.simulation)["ground"]
+    plate = surface_patches(half_model.simulation)["ground"]
     facing_up = plate.field_kv_cm[plate.points[:, 2] > 4]
     assert facing_up.min() > 0.05 * np.median(facing_up)
 
 
 def test_skins_are_thinned_to_their_budget(half_model):
-    full, thin = (skins(half_model.simulation, most) for most in (10**6, 2500))
+    full, thin = (surface_patches(half_model.simulation, most) for most in (10**6, 2500))
     assert sum(len(p.simplices) for p in thin.values()) <= 2500 < sum(len(p.simplices) for p in full.values()) / 4
     assert area(thin["slab"]) == pytest.approx(area(full["slab"]), rel=0.02)
 
 
 def test_a_revolved_needle_is_closed_and_has_its_volume(air_gap):
-    needle = skins(air_gap.simulation, box=np.array([[-50.0, 0.0], [20.0, 10.0]]))["live"]
+    needle = surface_patches(air_gap.simulation, box=np.array([[-50.0, 0.0], [20.0, 10.0]]))["live"]
     volume = abs(np.einsum("tx,tx", vector_areas(needle), needle.points[needle.simplices[:, 0]])) / 3
     cone = air_gap.case.electrodes.live.cone_length
     assert volume == pytest.approx(

@@ -11,14 +11,15 @@ import pytest
 import fieldsim
 from fieldsim.case.check_names import CHECKS
 from fieldsim.rating.checks import Check, Verdict
-from fieldsim.report import summary, sweep_figures
-from fieldsim.report.assembly_tables import capacitance_tables
-from fieldsim.report.assumptions import assumptions
-from fieldsim.report.design_page import design_page
-from fieldsim.report.document import write_page
-from fieldsim.report.framing import Framing
+from fieldsim.report.figures import sweep_figures
+from fieldsim.report.figures.sweep_axes import Key
 from fieldsim.report.page import Page, Text, table
-from fieldsim.report.sweep_axes import Key
+from fieldsim.report.pages.design_page import design_page
+from fieldsim.report.pages.document import write_page
+from fieldsim.report.text import summary
+from fieldsim.report.text.assembly_tables import capacitance_tables
+from fieldsim.report.text.assumptions import assumptions
+from fieldsim.report.views.framing import Framing
 from fieldsim.sizing.answer import Answer
 from fieldsim.sizing.question import question_of
 

@@ -43,7 +43,7 @@ class Elsewhere(Slab):
         mesh = TaggedMesh(moved(mesh.points), mesh.cells, renamed(mesh.regions), renamed(mesh.faces))
         changes = {"roles": renamed(old.roles), "path": moved(old.path), "centre": moved(old.centre)}
         if drops := old.droplets:
-            changes["droplets"] = replace(drops, feet=moved(drops.feet), normals=TURN.apply(drops.normals))
+            changes["droplets"] = replace(drops, bases=moved(drops.bases), normals=TURN.apply(drops.normals))
         return replace(old, mesh=mesh, symmetry=symmetry, **changes)
 
 
@@ -57,7 +57,7 @@ class Elsewhere(Slab):
 )
 def test_a_mesh_that_is_moved_turned_and_renamed(monkeypatch, case, changes):
     # The mesh is moved after it is made, so it cannot be made again with spots.
-    monkeypatch.setattr("fieldsim.simulation.refinement.MAX_ROUNDS", {3: 0})
+    monkeypatch.setattr("fieldsim.simulation.meshes.refinement.MAX_ROUNDS", {3: 0})
     here = Evaluator().evaluate(problem_of(fieldsim.load_case(case, changes | {"mesh.accuracy": "coarse"})))
     slab = here.problem.arrangement
     elsewhere = Elsewhere(**{field.name: getattr(slab, field.name) for field in fields(slab)})

@@ -12,7 +12,7 @@ import pytest
 import fieldsim
 from fieldsim.files.shipped import SHIPPED
 from fieldsim.sizing.optimum import Optimiser, most_runs
-from fieldsim.sizing.search import Span, least
+from fieldsim.sizing.search import SearchRange, least
 
 COAX = """
 [parameters]
@@ -47,12 +47,22 @@ def sheds(count, overhang, height):
 @pytest.mark.parametrize(
     ("margins", "objective", "spans", "optimum"),
     [
-        (against_a_wall, lambda p: p[0] ** 2 * p[2], [Span(20, 80), Span(8, 60), Span(100, 500)], 30.89**2 * 244.55),
-        (sheds, lambda p: p[2] * (25 + p[1]) ** 2, [Span(2, 20, True), Span(10, 80), Span(150, 600)], 500 * 35**2),
+        (
+            against_a_wall,
+            lambda p: p[0] ** 2 * p[2],
+            [SearchRange(20, 80), SearchRange(8, 60), SearchRange(100, 500)],
+            30.89**2 * 244.55,
+        ),
+        (
+            sheds,
+            lambda p: p[2] * (25 + p[1]) ** 2,
+            [SearchRange(2, 20, True), SearchRange(10, 80), SearchRange(150, 600)],
+            500 * 35**2,
+        ),
         (
             lambda a, b: {"island": 1.08 - ((a - 3) ** 2 + (b - 7) ** 2) / 30},
             sum,
-            [Span(0, 10), Span(-5, 10)],
+            [SearchRange(0, 10), SearchRange(-5, 10)],
             10 - math.sqrt(4.8),
         ),
     ],

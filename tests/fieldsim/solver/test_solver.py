@@ -11,16 +11,17 @@ from threadpoolctl import threadpool_limits
 
 import fieldsim
 from fieldsim.case.arrangement import arrangement_of
-from fieldsim.solver import assembly, full, twolevel, weak_form
-from fieldsim.solver.basis import ELEMENTS, basis
+from fieldsim.solver.elements import assembly, weak_form
+from fieldsim.solver.elements.basis import ELEMENTS, basis
+from fieldsim.solver.elements.cell_samples import CellSamples, towards_corners
+from fieldsim.solver.elements.locate import Locations, Locator
+from fieldsim.solver.elements.space import Space
 from fieldsim.solver.field import Field
-from fieldsim.solver.full import solve
-from fieldsim.solver.locate import Locations, Locator
-from fieldsim.solver.pattern import Pattern, towards_corners
-from fieldsim.solver.reduced import ReducedSolver
-from fieldsim.solver.space import Space
-from fieldsim.solver.system import Boundaries, System
-from fieldsim.solver.threads import together
+from fieldsim.solver.linear import full_solver, two_level
+from fieldsim.solver.linear.full_solver import solve
+from fieldsim.solver.linear.threads import together
+from fieldsim.solver.reduction.reduced_solver import ReducedSolver
+from fieldsim.solver.system import BoundaryConditions, System
 from geometries.elements import element
 from geometries.meshing.curving import MidNodes, oriented
 from geometries.meshing.mesh import TaggedMesh
@@ -34,7 +35,7 @@ def system(request):
     arrangement = arrangement_of(
         fieldsim.load_case("needle-needle", {"droplets.count": 1, "mesh.order": request.param})
     )
-    boundaries = Boundaries(films=("film",), open=("outer",))
+    boundaries = BoundaryConditions(films=("film",), open=("outer",))
     return System(arrangement.scaled({2: 2.2, 3: 1.5}[request.param]).build().mesh, boundaries, order=request.param)
 
 
@@ -117,8 +118,8 @@ def test_the_reduced_model_notices_what_it_has_not_seen(system):
 
 
 def test_a_thin_film_shares_its_preconditioner_with_the_bare_surface(system, monkeypatch):
-    made, make = [], full.TwoLevel
-    monkeypatch.setattr(full, "TwoLevel", lambda *parts: made.append(1) or make(*parts))
+    made, make = [], full_solver.TwoLevel
+    monkeypatch.setattr(full_solver, "TwoLevel", lambda *parts: made.append(1) or make(*parts))
     reduced, bare = ReducedSolver(system), MATERIALS | {"film": 0}
     dewy, found = reduced.solve(bare | {"film": 0.09}), reduced.solve(bare)
     assert len(made) == 1 and np.abs(dewy.potential - found.potential).max() > 1e-3
@@ -126,7 +127,7 @@ def test_a_thin_film_shares_its_preconditioner_with_the_bare_surface(system, mon
 
 
 def test_cubic_iterations_do_not_grow_with_the_mesh():
-    arrangement, boundaries = arrangement_of(fieldsim.load_case("standard")), Boundaries(open=("outer",))
+    arrangement, boundaries = arrangement_of(fieldsim.load_case("standard")), BoundaryConditions(open=("outer",))
     systems = [System(arrangement.scaled(size).build().mesh, boundaries, order=3) for size in (1.6, 0.7)]
     assert systems[1].unknowns > 4 * systems[0].unknowns
     assert max(solve(each, MATERIALS).iterations for each in systems) < 25
@@ -149,8 +150,8 @@ def test_a_pattern_extends_the_field_to_the_corners_of_straight_cells(system):
     cells = np.flatnonzero(~element(10).is_curved(system.mesh.points, system.mesh.cells))[::20]
     xi, extension = towards_corners(corners, system.space.order)
     expected = field.at(Locations(np.repeat(cells, 4), np.tile(corners, (len(cells), 1))))[1].reshape(-1, 4, 3)
-    assert extension @ Pattern(system.mesh, cells, xi).vectors(field) == pytest.approx(expected, abs=1e-9)
-    assert Pattern(system.mesh, cells, corners).magnitudes(field) == pytest.approx(np.linalg.norm(expected, axis=2))
+    assert extension @ CellSamples(system.mesh, cells, xi).vectors(field) == pytest.approx(expected, abs=1e-9)
+    assert CellSamples(system.mesh, cells, corners).magnitudes(field) == pytest.approx(np.linalg.norm(expected, axis=2))
 
 
 def test_points_are_found_in_curved_cells_and_not_in_electrodes(system):
@@ -163,7 +164,7 @@ def test_points_are_found_in_curved_cells_and_not_in_electrodes(system):
 
 
 def test_no_convergence_is_an_error(system, monkeypatch):
-    monkeypatch.setattr(twolevel, "MAX_ITERATIONS", 3)
+    monkeypatch.setattr(two_level, "MAX_ITERATIONS", 3)
     with pytest.raises(fieldsim.SolveError, match="did not converge"):
         solve(system, MATERIALS)
 
@@ -179,7 +180,7 @@ def test_a_missing_region_or_face_is_an_error(system):
     with pytest.raises(fieldsim.SolveError, match="No material is given for the region water"):
         solve(system, {"air": 1, "slab": 4})
     with pytest.raises(fieldsim.SolveError, match="no face named shield"):
-        System(system.mesh, Boundaries(earthed=("shield",)))
+        System(system.mesh, BoundaryConditions(earthed=("shield",)))
 
 
 def test_a_point_in_a_large_cell_is_found_beside_many_small_ones():

@@ -92,7 +92,7 @@ def test_film_points_share_one_mesh_and_agree_with_single_runs(tmp_path, monkeyp
     monkeypatch.setattr(Arrangement, "build", lambda each, *limit: meshed.append(each) or build(each, *limit))
     vary = {"pollution.conductance_s": "log:1e-12:1e-4:25"}
     table = fieldsim.sweep("needle-needle", vary, changes=QUICK, out=tmp_path).table
-    assert [bool(each.spots) for each in meshed] in ([False], [False, True])
+    assert [bool(each.size_points) for each in meshed] in ([False], [False, True])
     row = table.iloc[14]
     single = fieldsim.run("needle-needle", QUICK | {"pollution.conductance_s": row["pollution.conductance_s"]})
     assert row.kv_rms == pytest.approx(single.voltage.kv_rms, rel=1e-4)

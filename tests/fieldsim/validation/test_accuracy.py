@@ -6,7 +6,7 @@ import pytest
 
 import fieldsim
 from fieldsim.case.source import shipped_cases
-from fieldsim.simulation.refinement import PEAK_TOLERANCES
+from fieldsim.simulation.meshes.refinement import PEAK_TOLERANCES
 from fieldsim.validation import solver
 from fieldsim.validation.exact import PROBLEMS
 

@@ -80,9 +80,9 @@ def water_volume(solved):
 def test_random_droplets_are_meshed_on_the_curved_surface_and_more_keep_the_first(simulate):
     scattered = {"droplets.layout": "random", "droplets.volume_ul": 10, "droplets.seed": 3}
     two, three = (simulate(scattered | {"droplets.count": count}, POST) for count in (2, 3))
-    feet = three.specimen.droplets.feet
-    assert np.hypot(*feet.T[:2]) == pytest.approx(15, abs=0.05)
-    assert two.specimen.droplets.feet == pytest.approx(feet[:2], abs=0.05)
+    bases = three.specimen.droplets.bases
+    assert np.hypot(*bases.T[:2]) == pytest.approx(15, abs=0.05)
+    assert two.specimen.droplets.bases == pytest.approx(bases[:2], abs=0.05)
     assert water_volume(three) == pytest.approx(30, rel=0.12)
 
 

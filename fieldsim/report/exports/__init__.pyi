@@ -1,0 +1,1 @@
+from . import result_files as result_files

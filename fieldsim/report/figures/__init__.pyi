@@ -1,0 +1,1 @@
+from . import canvas as canvas

@@ -1,0 +1,9 @@
+from . import case_page as case_page
+from . import cases_page as cases_page
+from . import design_page as design_page
+from . import document as document
+from . import inspection_page as inspection_page
+from . import learning_pages as learning_pages
+from . import study_page as study_page
+from . import sweep_page as sweep_page
+from . import weather_page as weather_page

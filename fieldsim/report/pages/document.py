@@ -1,0 +1,54 @@
+"""A page as HTML: a file that needs nothing else, or a fragment for a notebook."""
+
+import base64
+from functools import cache
+from importlib import resources
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from fieldsim.files import outputs
+from fieldsim.files.unrecorded import report_mark
+from fieldsim.report.figures.canvas import one_line
+from fieldsim.report.page import Chart, Page, View3D
+from fieldsim.report.pages.page_svg import page_svg
+from fieldsim.versions import versions
+
+
+def _image(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(page_svg(figure)).decode()
+
+
+def _css_text(text: str) -> str:
+    """Return one short line for a string in a style sheet, in which no character of the text has a meaning."""
+    return "".join(each if each.isalnum() else f"\\{ord(each):x} " for each in one_line(text, 70))
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("fieldsim.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"image": _image, "css_text": _css_text, "kind": lambda block: type(block).__name__}
+    environment.globals |= {"version": versions()["fieldsim"]}
+    return environment
+
+
+def write_page(path: Path, page: Page) -> None:
+    outputs.check_replaceable(path, kind := f"{page.kind} report")
+    plotly = ""
+    if any(isinstance(block, View3D) for block in page.blocks):
+        plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    maps = any(isinstance(block, Chart) and block.probe for block in page.blocks)
+    html = _templates().get_template("file.html").render(page=page, plotly=plotly, maps=maps, mark=report_mark(kind))
+    outputs.write(kind, {path: html})
+
+
+def fragment(page: Page) -> str:
+    """Without scripts, and so without zooming and the 3D view, which would add 5 MB to every cell."""
+    return _templates().get_template("page.html").render(page=page, plotly="", maps=False)

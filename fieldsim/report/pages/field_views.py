@@ -1,0 +1,99 @@
+"""The field maps of one case with their captions: first the user's cuts, and then the automatic views."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fieldsim.case import model
+from fieldsim.report.figures import field_figures
+from fieldsim.report.figures.field_map import FieldMap
+from fieldsim.report.page import Block, Chart, Text, shown
+from fieldsim.report.text.summary import place
+from fieldsim.report.views.framing import Cut, Framing
+from fieldsim.report.views.user_cuts import model_box, user_cut
+from geometries.symmetry import Axial, Mirror, Planar
+
+OWN_SCALE = "This figure has a colour scale of its own."
+
+
+def field_views(framing: Framing, cuts: Sequence[model.Cut]) -> list[Block]:
+    key = (
+        f"The maps show the field at {framing.scale.words}. Metal is grey. {framing.equipotentials.sentence} "
+        "The colour scale is logarithmic, and fields beyond its ends take the end's colour."
+    )
+    own = [_user_view(framing, number, asked) for number, asked in enumerate(cuts, 1)]
+    return [Text(key), *own, *_automatic_views(framing)]
+
+
+def _chart(name: str, drawn: FieldMap, caption: str) -> Chart:
+    return Chart(name, drawn.figure, caption, drawn.probe)
+
+
+def _user_view(framing: Framing, number: int, asked: model.Cut) -> Block:
+    normal = asked.normal if isinstance(asked.normal, str) else f"({', '.join(f'{each:g}' for each in asked.normal)})"
+    plane = f"the plane through ({place(asked.through_mm)}) mm with the normal {normal}"
+    if isinstance(framing.specimen.symmetry, Planar):
+        return Text(f"Cut {number} is not drawn, because the side view shows the whole field of a planar section.")
+    if not (shows := user_cut(framing, asked)):
+        x, y, z = (
+            f"{name} = {low:.4g} to {high:.4g}"
+            for name, (low, high) in zip("xyz", model_box(framing).T.round(3) + 0.0, strict=True)
+        )
+        return Text(
+            f"Cut {number} is not drawn, because {plane} misses the model or lies wholly in metal. With the gas round "
+            f"it, the model spans {x}, {y} and {z} mm.",
+            caution=True,
+            hint="Change through_mm in report.cuts.",
+        )
+    cut, found = shows
+    # Far from the gap, the common scale would leave the whole map dark.
+    weak = bool(framing.scale.kv * np.percentile(found.patch.field_kv_cm, 98) < 2 * framing.field_range[0])
+    caption = f"Cut {number} shows {plane}."
+    if not cut.view.equation:
+        caption += " An axis of the picture that is not x, y or z starts at that point."
+    return _chart(f"cut-{number}", field_figures.user_map(framing, cut, found, weak), caption + f" {OWN_SCALE}" * weak)
+
+
+def _plane(cut: Cut) -> str:
+    return f", {cut.view.equation}" if cut.view.equation else ""
+
+
+def _what_governs(framing: Framing) -> str:
+    governing, told = framing.governing, []
+    if governing.streamer:
+        told.append(f"The critical field line carries the {governing.start}.")
+        if governing.earlier:
+            told.append(f"Corona inception has another mechanism, which is {governing.earlier}.")
+    if governing.drying:
+        told.append("Leakage current first dries a band where the creepage path is amber.")
+    told += [f"The {label} passes {route}." for label, route in governing.routes.items()]
+    return " ".join(told)
+
+
+def _automatic_views(framing: Framing) -> list[Block]:
+    specimen, start, what = framing.specimen, framing.critical_line[:1], framing.governing.start
+    plane = "the axis" if isinstance(specimen.symmetry, Axial) else f"the gap{_plane(framing.side)}"
+    shows = "The planar section" if isinstance(specimen.symmetry, Planar) else f"A plane through {plane}"
+    side = f"{shows}. {_what_governs(framing)}"
+    if framing.side.turning:
+        side += " The part is round, so lines and marks are turned about its axis into this plane."
+    if off_plane := framing.governing.streamer and framing.side.is_off_plane(start):
+        aside = shown(abs(framing.side.view.local(start)[0, 2]), 3)
+        side += f" The {what} starts {aside} mm off this plane; see the next view."
+    charts: list[Block] = [_chart("side-view", field_figures.side_view(framing), side)]
+    if cut := framing.top:
+        top = f"From above, at the height of the path{_plane(cut)}."
+        if off_plane and isinstance(specimen.symmetry, Mirror):
+            top += " The mirror image of the critical field line is just as critical."
+        charts.append(_chart("top-view", field_figures.top_view(framing, cut), top))
+    if cut := framing.across:
+        across = f"Across the gap, where the {what} starts{_plane(cut)}."
+        charts.append(_chart("cross-section", field_figures.cross_section(framing, cut), across))
+    if cut := framing.close:
+        where = "" if specimen.mesh.dimension == 2 else _plane(cut)
+        close = f"Close up where the {what} starts{where}. {OWN_SCALE}"
+        charts.append(_chart("close-up", field_figures.close_up(framing, cut), close))
+    if cut := framing.close_to_route:
+        close = f"Close up on the route. {OWN_SCALE}"
+        charts.append(_chart("route-close-up", field_figures.route_close_up(framing, cut), close))
+    return charts

@@ -1,0 +1,5 @@
+"""The sentences and tables that the terminal and the pages share."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,77 @@
+"""The tables of a part with many conductors, which the terminal and the report share."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fieldsim.case.check_names import CHECKS
+from fieldsim.rating.assessment import Assessment
+from fieldsim.report.text.scale import Scale
+from fieldsim.simulation.results.conductors import Capacitances, conductor_potentials, solid_voltages
+
+# In characters: a line of a terminal or a printed page, and a number with the space beside it.
+LINE, CELL = 80, 11
+
+
+class Listing(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    note: str
+
+
+def gap_table(a: Assessment) -> Listing:
+    columns: dict[str, list[object]] = {
+        "Between": [gap.conductors[0] for gap in a.gaps],
+        "and": [gap.conductors[1] for gap in a.gaps],
+        "Arcing (mm)": [gap.arcing_mm for gap in a.gaps],
+        "Creepage (mm)": [gap.creepage_mm for gap in a.gaps],
+        f"Flashover ({a.events.arc.unit})": [gap.flashover.quoted[0] for gap in a.gaps],
+    }
+    note = "A gap's flashover is the source's voltage at which that gap alone would fail."
+    if any(gap.kind == "phase to phase" for gap in a.gaps):
+        columns["Ratio"] = [gap.voltage_ratio for gap in a.gaps]
+        note += " The ratio is the voltage across the gap over the source's."
+    if any(gap.margin for gap in a.gaps):
+        columns["Margin"] = [gap.margin for gap in a.gaps]
+    if a.verdict:
+        columns["In the check"] = [CHECKS.get(gap.governing or "") for gap in a.gaps]
+        columns["Outcome"] = [gap.outcome for gap in a.gaps]
+        note += " Its margin is the least against flashover, in service and in the withstand tests."
+    return Listing("Gaps, the weakest first", list(columns), list(zip(*columns.values(), strict=True)), note)
+
+
+def conductor_tables(a: Assessment, capacitances: Capacitances | None) -> list[Listing]:
+    return _potential_tables(a) + (capacitance_tables(capacitances) if capacitances else [])
+
+
+def _potential_tables(a: Assessment) -> list[Listing]:
+    """They are left out where each conductor is simply live or earthed."""
+    conductors, scale = conductor_potentials(a.simulation), Scale.of(a)
+    if all(each.role != "floating" for each in conductors.values()) and len(a.simulation.specimen.phases) == 1:
+        return []
+    at = f"kV at {scale.words.removesuffix(' applied')}"
+    potentials = [(name, c.role, scale.kv * c.potential_kv, c.phase_deg) for name, c in conductors.items()]
+    tables = [Listing("Potentials", ["Conductor", "Role", at, "Phase (°)"], potentials, "Magnitudes, against earth.")]
+    if solids := solid_voltages(a.simulation):
+        rows = [(name, scale.kv * share, 100 * share) for name, share in solids.items()]
+        note = "The highest voltage between the conductors that a solid touches."
+        tables.append(Listing("Voltage across each solid", ["Solid", at, "% of the source's"], rows, note))
+    return tables
+
+
+def capacitance_tables(matrix: Capacitances) -> list[Listing]:
+    """A matrix that is wider than a line comes in blocks of columns."""
+    note = (
+        "Maxwell's matrix of the clean part: the charge on the row's conductor for 1 V on the column's, with all "
+        "others earthed. The capacitance between two conductors is the negative of their entry."
+    )
+    names, tables = list(matrix), []
+    cell = max(CELL, *(len(word) + 2 for name in names for word in name.split()))
+    count = max((LINE - max(map(len, names))) // cell, 1)
+    for first in range(0, len(names), count):
+        columns = names[first : first + count]
+        part = f", part {first // count + 1} of {math.ceil(len(names) / count)}" * (len(names) > count)
+        rows = [(name, *(row[column] for column in columns)) for name, row in matrix.items()]
+        tables.append(Listing(f"Capacitances (pF){part}", ["", *columns], rows, "" if first else note))
+    return tables

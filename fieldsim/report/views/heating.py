@@ -1,0 +1,53 @@
+"""How leakage current heats a wet layer along the creepage path, and where that dries a band."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fieldsim.analysis.leakage import LEVELS
+from fieldsim.report.views.surface_field import along_surface, stretches
+from fieldsim.simulation.record import Simulation
+from geometries.arrays import Floats, Mask
+
+# The path dries first where it takes at least this share of the hottest band's heat.
+TIED = 0.97
+
+
+@dataclass(frozen=True, eq=False)
+class Heating:
+    """Of the uniform layer, before any band has dried. Heat is in W/m² at 1 kV rms."""
+
+    distances: Floats
+    local: Floats
+    """On the creepage path."""
+    band_distances: Floats
+    bands: Floats
+    """Over each equipotential that the criterion tries."""
+    drying_kv: float
+    """In rms."""
+    dries: Mask
+    legs: list[Floats]
+    """The stretches of the path that dry first, in the mesh's coordinates."""
+
+    @classmethod
+    def of(cls, s: Simulation) -> Self:
+        arc, solids = s.onsets.first_arc, s.geometry.solids
+        assert arc and solids
+        path = arc.wet.layer.creepage
+        film, siemens = arc.wet.layer.film(
+            {name: each.sheet_conductance_s for name, each in s.problem.surfaces.items()}
+        )
+        x, kv_cm, potential, _ = along_surface(s.specimen.mesh, film.potential, solids, path)
+        order = np.argsort(potential)[: np.isfinite(potential).sum()]
+        local, bands = siemens * (1e5 * kv_cm) ** 2, siemens * (1e6 * film.band_fields) ** 2
+        dries = local >= TIED * bands.max()
+        return cls(
+            distances=x,
+            local=local,
+            band_distances=np.interp(LEVELS, potential[order], x[order]),
+            bands=bands,
+            drying_kv=arc.onsets.dry_band_formation / s.problem.waveform.crest_factor,
+            dries=dries,
+            legs=[path.at(x[first:after]) for first, after in stretches(dries)],
+        )

@@ -1,0 +1,33 @@
+"""The field along a path on a solid's surface."""
+
+import numpy as np
+
+from fieldsim.analysis.nearest import FacetSurface
+from fieldsim.analysis.paths import Polyline
+from geometries.arrays import Complexes, Floats, Indices, Mask
+from geometries.elements import element
+from geometries.meshing.mesh import TaggedMesh
+
+SURFACE_SAMPLES = 1500
+
+
+def along_surface(
+    mesh: TaggedMesh, potential: Complexes | Floats, solids: FacetSurface, way: Polyline
+) -> tuple[Floats, Floats, Floats, Indices]:
+    """Distances along a way on the solids, with the tangential field [kV/cm], the potential, and the facet there."""
+    # The samples crowd towards the ends, where the field changes fastest.
+    even = way.length * (1 - np.cos(np.pi * (np.arange(SURFACE_SAMPLES) + 0.5) / SURFACE_SAMPLES)) / 2
+    steps = np.flatnonzero(np.diff(way.distances) > 1e-6 * way.length)
+    distances = np.union1d(even, (way.distances[steps] + way.distances[steps + 1]) / 2)
+    projections = solids.nearest(way.at(distances))
+    facets = solids.simplices[projections.simplices]
+    shape, nodal = element(facets.shape[1]), potential[facets]
+    slopes = shape.gradients(projections.xi)
+    tangents, drops = slopes @ mesh.points[facets], slopes @ nodal[..., None]
+    squared = (drops.conj() * np.linalg.solve(tangents @ tangents.transpose(0, 2, 1), drops)).real.sum(axis=(1, 2))
+    return distances, 10 * np.sqrt(squared), np.abs((shape.values(projections.xi) * nodal).sum(axis=1)), facets
+
+
+def stretches(inside: Mask) -> Indices:
+    """For each run of True, its first index and the one after its last."""
+    return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)

@@ -1,0 +1,1 @@
+from . import wetted_part as wetted_part

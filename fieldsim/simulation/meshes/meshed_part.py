@@ -1,0 +1,46 @@
+"""What the problems on one mesh share: its analysis, its solver, its clean field and its routes."""
+
+from dataclasses import replace
+from functools import partial
+
+from fieldsim.analysis.geometry import GeometryAnalysis
+from fieldsim.discharge.finder import DischargeFinder
+from fieldsim.physics.water import Rainfall
+from fieldsim.simulation.admittivities import admittivities, in_rain, without_films
+from fieldsim.simulation.problem import Problem
+from fieldsim.solver.field import Field
+from fieldsim.solver.linear.threads import together
+from fieldsim.solver.superposition import PhaseSolver
+
+
+class MeshedPart:
+    def __init__(self, geometry: GeometryAnalysis) -> None:
+        self.geometry, self.solver = geometry, PhaseSolver(geometry.system, geometry.specimen.phases)
+        self._in_rain: dict[Rainfall, PhaseSolver] = {}
+        self._finders: dict[object, DischargeFinder] = {}
+
+    def field(self, problem: Problem) -> Field:
+        solver = self._solver_in(problem.rain) if problem.rain else self.solver
+        solve = partial(solver.solve, admittivities(problem, self.geometry.specimen), problem.potentials)
+        # During the first solve the path is sampled, if a second core is free.
+        return solve() if "sampler" in vars(self.geometry) else together(solve, lambda: self.geometry.sampler)[0]
+
+    def _solver_in(self, rain: Rainfall) -> PhaseSolver:
+        """Rain is a further film, on the facets that it reaches."""
+        if rain not in self._in_rain:
+            specimen, shelter = self.geometry.specimen, self.geometry.shelter(rain)
+            wet = {in_rain(face): shelter.wet_facets(specimen, face) for face in specimen.solid_under}
+            system = self.geometry.system.with_films({name: facets for name, facets in wet.items() if len(facets)})
+            self._in_rain = {rain: PhaseSolver(system, specimen.phases)}
+        return self._in_rain[rain]
+
+    def clean_field(self, problem: Problem) -> Field:
+        """Return the field without films, which every weather shares."""
+        return self.field(without_films(problem))
+
+    def finder(self, problem: Problem) -> DischargeFinder:
+        """The routes depend on all of the solids' properties but the permittivity."""
+        key = tuple(replace(material, permittivity=1.0) for material in problem.materials.values())
+        if key not in self._finders:
+            self._finders = {key: DischargeFinder(self.geometry, problem.materials)}
+        return self._finders[key]

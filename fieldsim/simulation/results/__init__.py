@@ -1,0 +1,5 @@
+"""Results that are read from a finished simulation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from . import conductors as conductors

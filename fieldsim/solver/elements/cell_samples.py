@@ -1,0 +1,55 @@
+"""The same few points in each of many cells, where a field is far quicker to read than at scattered ones."""
+
+from functools import cached_property
+
+import numpy as np
+
+from fieldsim.solver.field import Field
+from geometries.arrays import Complexes, Floats, Indices
+from geometries.elements import adjugate, element
+from geometries.meshing.mesh import TaggedMesh
+
+
+class CellSamples:
+    def __init__(self, mesh: TaggedMesh, cells: Indices, xi: Floats) -> None:
+        self._mesh, self._cells, self._xi = mesh, cells, xi
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        """Of the Jacobian [reference axis, axis, point, cell]."""
+        cells = self._mesh.cells.take(self._cells, axis=0)
+        cofactors, determinant = adjugate(element(cells.shape[1]).jacobians(self._mesh.points, cells, self._xi))
+        return cofactors / determinant
+
+    def _of(self, nodal: Floats, field: Field) -> Floats:
+        """Return the field [axis, point, cell] of the real or imaginary part of its values on the cells."""
+        slopes = -field.basis.gradients(self._xi).transpose(1, 0, 2)
+        flat = slopes.reshape(-1, nodal.shape[1]) @ nodal.copy().T
+        return np.asarray(np.einsum("axpc,apc->xpc", self._inverse, flat.reshape(*slopes.shape[:2], -1)))
+
+    def real_vectors(self, field: Field) -> Floats:
+        """[cell, point, axis]"""
+        return self._of(field.on_cells(self._cells).real, field).T
+
+    def vectors(self, field: Field) -> Complexes:
+        """[cell, point, axis]"""
+        return self.real_vectors(field) + 1j * self._of(field.on_cells(self._cells).imag, field).T
+
+    def magnitudes(self, field: Field) -> Floats:
+        """[cell, point]"""
+        nodal = field.on_cells(self._cells)
+        parts = (self._of(part, field) for part in (nodal.real, nodal.imag))
+        return np.asarray(np.sqrt(sum(np.einsum("xpc,xpc->pc", each, each) for each in parts)).T)
+
+
+def towards_corners(corners: Floats, order: int) -> tuple[Floats, Floats]:
+    """Points within a simplex, and the matrix [corner, point] that extends a field from them to its corners.
+
+    At a corner itself a curved cell can be nearly flat, and give a wild gradient. On a straight one this is exact.
+    """
+    centre, unit = corners.mean(axis=0), np.eye(len(corners))
+    if order == 2:
+        return (corners + centre) / 2, 2 * unit - 1 / len(corners)
+    # A parabola through the centre, and through one and two thirds of the way.
+    points = np.vstack([centre, (2 * centre + corners) / 3, (centre + 2 * corners) / 3])
+    return points, np.hstack([np.ones((len(corners), 1)), -3 * unit, 3 * unit])

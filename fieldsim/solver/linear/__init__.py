@@ -1,0 +1,1 @@
+"""Direct and iterative solvers of the assembled linear system."""

@@ -1,0 +1,1 @@
+"""The code that calls Gmsh. It runs in a process of its own, which `resident.py` starts."""
