@@ -1,4 +1,4 @@
-"""At what voltage does an insulating surface start to arc? See `load_case`, `run`, `sweep` and `train`."""
+"""Predict the voltage at which insulation discharges. Start with `load_case`, `run`, `sweep` and `train`."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""A user's module that has the name of one of our packages, and would be imported in its place."""
+"""Refuse to start if a user's module has the name of one of our packages, and would be imported in its place."""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -8,10 +8,21 @@ from importlib import metadata, resources
 from pathlib import Path
 
 LIBRARIES = ("fieldsim", "gmsh", "scikit-fem", "pyamg", "numpy", "scipy", "scikit-learn")
-# Everything between a case and its numbers.
+# These packages hold all the code that can change a case's results.
 SOURCES = {
     "geometries": ["."],
-    "fieldsim": ["case", "physics", "solver", "analysis", "discharge", "voltage", "simulation", "rating", "sweeps"],
+    "fieldsim": [
+        "case",
+        "physics",
+        "solver",
+        "analysis",
+        "discharge",
+        "accuracy",
+        "voltage",
+        "simulation",
+        "rating",
+        "sweeps",
+    ],
 }
 
 
@@ -22,7 +33,7 @@ def versions() -> dict[str, str]:
 
 @cache
 def code_version() -> str:
-    """Changes with the source and with the mesher, even where the version number does not."""
+    """Return the version with a hash, which changes whenever the source or the version of Gmsh does."""
     hashed = hashlib.sha256(versions()["gmsh"].encode())
     for package, folders in SOURCES.items():
         root = Path(str(resources.files(package)))
@@ -32,5 +43,5 @@ def code_version() -> str:
 
 
 def digest(*parts: object) -> str:
-    """Equal parts give equal digests, though 0.0 and -0.0 print differently."""
+    """Return a short hash of the parts. Equal parts give equal hashes, although 0.0 and -0.0 print differently."""
     return hashlib.sha256(re.sub(r"-0\.0(?!\d)", "0.0", repr(parts)).encode()).hexdigest()[:32]

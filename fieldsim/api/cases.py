@@ -19,7 +19,7 @@ CaseSource = Case | Mapping[str, Any] | Path | str
 
 
 def place_of(source: CaseSource) -> str:
-    """What an error message calls a case."""
+    """Return the name by which an error message refers to a case."""
     return source.name if isinstance(source, Case) else "case" if isinstance(source, Mapping) else str(source)
 
 

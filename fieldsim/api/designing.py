@@ -1,4 +1,4 @@
-"""The values of some keys at which a part just passes."""
+"""The `design` function, which finds the values of some keys at which a part just passes."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ ANSWER, CURVE = "design.json", "design.csv"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Design(Reporting):
-    """What `design` found."""
+    """The values at which a part just passes, with the trials that led to them."""
 
     answer: sizing.answer.Answer
 
@@ -42,7 +42,7 @@ class Design(Reporting):
 
     @property
     def value(self) -> float | None:
-        """None if nothing in the range passes. `note` then says which check stops it."""
+        """The value of `key` that was found. If nothing passes it is None, and `note` says which check fails."""
         return self.answer.value
 
     @property
@@ -60,7 +60,7 @@ class Design(Reporting):
         return Result(self.answer.assessment)
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of design.json."""
+        """Return the content of design.json."""
         question = self.answer.question
         ranges = {key: [span.low, span.high] for key, span in question.spans.items()}
         return {
@@ -97,14 +97,14 @@ class Design(Reporting):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DesignCurve(Reporting):
-    """What `design` found for each point of `vary`."""
+    """A design curve: the value that just passes at each point of `vary`."""
 
     case: Case
     question: sizing.question.Question
     keys: list[str]
     """The varied keys."""
     table: pd.DataFrame
-    """design.csv: a row for each point, with the answer under the name of its key."""
+    """The rows of design.csv, one for each point. The answer stands in the column that is named after its key."""
 
     @property
     def key(self) -> str:
@@ -112,7 +112,7 @@ class DesignCurve(Reporting):
 
     @property
     def failed(self) -> int:
-        """The points with no answer."""
+        """The number of points that have no answer."""
         return int((self.table["status"] != OK).sum())
 
     def to_dict(self) -> dict[str, Any]:
@@ -151,7 +151,9 @@ def design(  # type: ignore[misc]
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Design | DesignCurve:
-    """Find the value of one key at which the verdict's margin, or without a rating the voltage's, reaches `margin`.
+    """Find the value of a key at which the part reaches `margin`.
+
+    The margin is that of the verdict. A case without a rating uses the margin of its arc inception.
 
     `find` is {key: (low, high)} or "key=low:high". With `vary`, as in `sweep`, it does so for each point.
     With `minimise`, it finds the values of one or several keys that pass and make that key as small as possible.

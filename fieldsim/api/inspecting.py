@@ -1,4 +1,4 @@
-"""What a geometry file holds before any of it has a role, or what a case draws."""
+"""The `inspect` function, which lists the parts of a geometry file or of a case without solving anything."""
 
 from __future__ import annotations
 
@@ -29,41 +29,41 @@ INSPECTION_FORMAT = 1
 
 @dataclass(frozen=True)
 class InspectedPart:
-    """Lengths are in the inspection's unit."""
+    """One body or face of a geometry. Its lengths are in the inspection's unit."""
 
     label: str
     """Its key in [geometry.parts]."""
     path: str
     """Its whole name in the file, or nothing."""
     kind: str
-    """body or face"""
+    """Either "body" or "face"."""
     low: list[float]
     size: list[float]
-    """Of its box, along x, y and z."""
+    """The size of its bounding box along x, y and z. The box starts at `low`."""
     dimension: int
     measure: float
     """Its volume, area or length, as its dimension is 3, 2 or 1."""
     needs_role: bool
     role: str | None
-    """As the case gives it or, in a file alone, where its name leaves no doubt."""
+    """The role that the case gives it. Without a case, it has one only if its name leaves no doubt."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Inspection(Reporting):
-    """What `inspect` found."""
+    """The parts of a geometry file or of a case."""
 
     path: Path
     file: GeometryFile
     inventory: Inventory
     roles: dict[str, str] | None = None
-    """Of a case: what it says of each part, by its label."""
+    """The role or material of each part, by its label. It is None for a file without a case."""
     section: str = ""
-    """Of a case: how its section is solved."""
+    """A sentence that says how the section of a case is solved."""
     warnings: Sequence[str] = ()
 
     @property
     def unit(self) -> str | None:
-        """Of all its lengths. Without one they are the file's bare numbers."""
+        """The unit of all lengths. If it is None, they are the file's own numbers."""
         return "mm" if self.roles else starter_case.unit_of(self.file)
 
     @cached_property
@@ -104,7 +104,7 @@ class Inspection(Reporting):
         }
 
     def case_text(self, folder: Path | str = ".") -> str:
-        """A case to start from, as it must read if it lies in that folder."""
+        """Return the text of a case to start from, with the path that leads from that folder to the geometry file."""
         folder, file = Path(folder).resolve(), self.path.parent.resolve() / self.path.name
         # Between two drives there is no relative path, and through the root none is of use.
         near = folder.parts[:2] == file.parts[:2]

@@ -14,7 +14,7 @@ from fieldsim.files.paths import distinct_names
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Overview(Reporting):
-    """What `side_by_side` returns. It holds no meshes."""
+    """Summaries of several results, for one page that compares them. It holds no meshes."""
 
     cases: Sequence[report.pages.cases_page.CaseSummary]
     failures: Sequence[str] = ()
@@ -29,7 +29,7 @@ class Overview(Reporting):
 
 
 def side_by_side(results: Iterable[Result]) -> Overview:
-    """The page on which the `run` command compares cases. With a generator, one mesh at a time is let go."""
+    """Return a page that compares results. Pass a generator to keep only one mesh in memory at a time."""
     cases = [report.pages.cases_page.CaseSummary.of(r.assessment, r.case.name) for r in results]
     if not cases:
         raise InputError("There is no result to show. Give a list of what fieldsim.run returns.")

@@ -28,7 +28,7 @@ def predict(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """The table with `predicted`, `low` and `high` added, in the unit of the column that was trained on.
+    """Return the table with `predicted`, `low` and `high` added, in the unit of the column that was trained on.
 
     A DataFrame keeps its index and its types. `ignore` names labels that look like case keys. `out` is a CSV
     file to write, which replaces unchanged predictions and nothing else.
@@ -48,7 +48,7 @@ def suggest(
     scheduler: str | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """The `count` rows of a table of possible tests whose measurement would improve the model most, the best first.
+    """Return the `count` rows of a table of possible tests that would improve the model most, the best first.
 
     They come with their predictions. The other arguments are those of `predict`.
     """

@@ -18,7 +18,7 @@ class Reporting(ABC):
     def _page(self) -> report.page.Page: ...
 
     def figures(self) -> dict[str, Figure]:
-        """The report's figures by name, made anew for each call. pyplot does not know of them."""
+        """Return the report's figures by name. Each call draws new ones, which are not registered with pyplot."""
         return self._page().figures
 
     def save_figures(

@@ -1,4 +1,4 @@
-"""What `run` found."""
+"""The result of one case, as users see it in Python and in result.json."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ RESULT_FORMAT = 1
 
 
 class FieldValues(NamedTuple):
-    """Phasors at 1 kV applied."""
+    """The potential and the field at some points, as phasors for an applied voltage of 1 kV."""
 
     potential_kv: Complexes
     field_kv_cm: Complexes
@@ -48,12 +48,12 @@ class FieldValues(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Reporting):
-    """Fields are at 1 kV applied."""
+    """The voltages, checks and field of one case. Fields are for an applied voltage of 1 kV."""
 
     assessment: Assessment
     mesh_check: MeshCheck | None = None
     capacitances_pf: Capacitances | None = None
-    """Maxwell's matrix by the conductors' names, if it was asked for."""
+    """The Maxwell capacitance matrix by the conductors' names, if it was asked for."""
 
     @property
     def case(self) -> Case:
@@ -69,7 +69,7 @@ class Result(Reporting):
 
     @property
     def checks(self) -> dict[str, Check]:
-        """Empty without a rating."""
+        """The checks against the rating, by name. A case without a rating has none."""
         return self.assessment.checks
 
     @property
@@ -96,17 +96,17 @@ class Result(Reporting):
 
     @property
     def cliffs(self) -> list[WeatherLoss]:
-        """Slightly worse weather that would cost much voltage."""
+        """The sensitivity to weather: each slight change of the weather that would lower a voltage by much."""
         return self.assessment.weather_losses
 
     @property
     def corona(self) -> Voltage | None:
-        """The first discharge in any gas. It is None where no gas lies in the field."""
+        """The inception of corona or partial discharge. It is None where no gas lies in the field."""
         return self.events.corona
 
     @property
     def voltage(self) -> Voltage:
-        """Arc inception."""
+        """The arc inception voltage."""
         return self.events.arc
 
     @property
@@ -132,7 +132,7 @@ class Result(Reporting):
 
     @property
     def corona_sites_kv_peak(self) -> dict[str, float]:
-        """Where a discharge can start, and the unfitted criterion of each such site alone."""
+        """The corona inception of each kind of site alone, from physics without fitted constants."""
         return self.simulation.corona_sites
 
     @property
@@ -158,12 +158,12 @@ class Result(Reporting):
 
     @property
     def profile(self) -> pd.DataFrame:
-        import pandas as pd  # a run does without it
+        import pandas as pd  # Only here, so that a plain run need not load it.
 
         return pd.DataFrame(reports.exports.result_files.profile_columns(self.simulation.profile))
 
     def field_at(self, points: ArrayLike) -> FieldValues:
-        """Potential and field at points [..., x y z] in mm. Both are NaN inside metal and outside the model.
+        """Return potential and field at points [..., x y z] in mm. Both are NaN in metal and outside the model.
 
         In a section, two coordinates name a point in the plane of its drawing.
         """
@@ -182,7 +182,7 @@ class Result(Reporting):
         return FieldValues(values[:, 0].reshape(given.shape[:-1]), values[:, 1:].reshape(given.shape))
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of result.json."""
+        """Return the content of result.json."""
         s = self.simulation
         mesh = {
             "unknowns": s.field.system.unknowns,
@@ -240,7 +240,7 @@ class Result(Reporting):
 
 
 def _plain(record: Any, keep_none: bool = True) -> dict[str, Any]:
-    """A record as JSON has it."""
+    """Return a dataclass as the dictionaries and lists that JSON can hold."""
     return {name: _listed(value) for name, value in asdict(record).items() if keep_none or value is not None}
 
 

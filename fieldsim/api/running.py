@@ -1,4 +1,4 @@
-"""One case, from its file to its voltage."""
+"""The `run` function, which takes one case from its file to its voltages. `rating.assessment` does the work."""
 
 from __future__ import annotations
 
@@ -28,8 +28,9 @@ def run(
     """Solve one case and predict its three events, with the shipped model or your own. It writes no file."""
     case = load_case(case, changes)
     problem = problem_of(case)
-    predictor = None if model is None else training.loading.case_model(model, progress)  # refused before any meshing
-    problem.arrangement.begin()
+    # The model is opened first, so that a bad one is refused before any meshing.
+    predictor = None if model is None else training.loading.case_model(model, progress)
+    problem.arrangement.begin()  # Gmsh meshes while the solver's libraries load.
     found = rating.assessment.assess_until_decided(case, simulation.Evaluator(progress=progress), predictor)
     matrix = simulation.results.conductors.capacitances_pf(found.simulation) if capacitances else None
     if check_mesh:

@@ -32,29 +32,29 @@ def evident_role(part: FilePart, inventory: Inventory, file: GeometryFile) -> st
 
 
 def unit_of(file: GeometryFile) -> str | None:
-    """Of the inventory's numbers, where the file states one."""
+    """Return the unit of the inventory's lengths, or None if the file states no unit."""
     return "mm" if file.stated_unit == "other" else file.stated_unit
 
 
 def needs_unit(file: GeometryFile, inventory: Inventory) -> bool:
-    """Whether the file states none, or one that leaves it too small to be believed."""
+    """Return whether the file states no unit, or one that makes the part too small to be believed."""
     return file.stated_unit is None or is_doubtful(file, inventory.size)
 
 
 def evident_axis(inventory: Inventory) -> str | None:
-    """The only axis that a flat file can be turned about, if it also touches that axis."""
+    """Return the only axis that a flat file can be revolved about, if the section also touches that axis."""
     axes, slack = inventory.possible_axes(), FLATNESS * inventory.size
     touching = ((abs(inventory.low) < slack) | (abs(inventory.high) < slack)) & (inventory.high - inventory.low > slack)
     return axes[0] if len(axes) == 1 and touching.any() else None
 
 
 def quoted(text: str) -> str:
-    """As a TOML string. Its escapes are JSON's, and one more."""
+    """Return the text as a TOML string. TOML escapes what JSON does, and also the delete character."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def case_text(file: GeometryFile, inventory: Inventory, place: str) -> str:
-    """`place` leads from the case's folder to the file."""
+    """Return the text of the case file. `place` is the path from the case's folder to the geometry file."""
     lines = [f'# Replace every "{OPEN}", and add the weather and the voltage that apply.', "", "[geometry]"]
     lines.append(f"file = {quoted(place)}")
     if needs_unit(file, inventory):

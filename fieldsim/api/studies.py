@@ -1,4 +1,4 @@
-"""Validation and the benchmark."""
+"""The `validate` and `bench` functions, which examine fieldsim itself."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from fieldsim.validation.findings import Findings, StudyTable
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(Reporting):
-    """What `validate` or `bench` found."""
+    """The headline figures and the tables of a validation or a benchmark."""
 
     findings: Findings
 
@@ -30,7 +30,7 @@ class Study(Reporting):
 
     @property
     def exhibits(self) -> dict[str, StudyTable]:
-        """Each has a `title`, a DataFrame of `rows` and a `note`."""
+        """The study's tables by name. Each has a `title`, a DataFrame of `rows` and a `note`."""
         return self.findings.tables
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Many cases."""
+"""The `sweep` function, which runs a case for many values of its keys."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from predictor.model import Model
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(SweepTables, Reporting):
-    """What `sweep` found."""
+    """The table of a sweep's results, with a row for each point."""
 
     def _page(self) -> "report.page.Page":
         return report.pages.sweep_page.sweep_page(self)
@@ -49,7 +49,7 @@ class SweepPlan:
 
 
 class PointOptions(TypedDict, total=False):
-    """A sweep's points, beside `vary`. Each is the command's option of the same name."""
+    """The options that choose a sweep's points, apart from `vary`. Each is the command's option of the same name."""
 
     table: TableSource | None
     sheet: str | None
@@ -66,7 +66,7 @@ def plan_sweep(
     progress: Progress = silent,
     **options: Unpack[PointOptions],
 ) -> SweepPlan:
-    """A dry run of `sweep`: check and count its points, and solve none."""
+    """Check and count the points of a sweep without solving any."""
     base, points = _points(case, vary, changes, options, progress)
     with located(place_of(case)):
         meshes = count_meshes(checked(base, points.points(), points.place))
@@ -98,7 +98,7 @@ def sweep(
         planned = plan(base, points.points(), points.place)
     folder = None if out is None else Path(out)
     if not (folder and folder.exists()):
-        planned.begin()  # while the default model and the solver load
+        planned.begin()  # Gmsh meshes while the default model and the solver load.
     predictor = predictor or training.loading.case_model(None, progress)
     folder, table = sweeps.running.run_sweep(points, planned, predictor, folder, workers, progress)
     return Sweep(folder, base.name, points.keys, table)
@@ -117,7 +117,7 @@ def _points(
     options: PointOptions,
     progress: Progress,
 ) -> tuple[Case, Points]:
-    """Without `vary` or `table`, the case file's [sweep] table says what to vary."""
+    """Return the base case and its points. Without `vary` or `table`, the case file's [sweep] table gives them."""
     if unknown := set(options) - set(PointOptions.__annotations__):
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     base = load_case(case, changes)

@@ -1,4 +1,4 @@
-"""Learning from a table of measurements."""
+"""The `train` and `compare` functions, which learn from a table of measurements."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -207,7 +207,7 @@ def _dataset(table: TableSource, target: str | Sequence[str], options: TableOpti
 
 
 def _check_learners(names: Sequence[str], simulated: bool) -> None:
-    """Before the rows are simulated, which is the slow part."""
+    """Refuse unknown or unsuitable learners now, because simulating the rows is slow."""
     for name in names:
         if name in case_learners() and not simulated:
             raise InputError(f"The learner {name!r} works on simulated cases. Add `base=`.")

@@ -1,4 +1,4 @@
-"""A case in the weather of a log."""
+"""The `weather` function, which follows a case through a weather log."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ FILES = ("weather.json", "weather.csv", "heating.csv")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WeatherRisk(Reporting):
-    """What `weather` found."""
+    """The hours for which a part is at risk in the weather of a log."""
 
     risk: climatology.risk.Risk
 
@@ -53,26 +53,26 @@ class WeatherRisk(Reporting):
 
     @property
     def table(self) -> pd.DataFrame:
-        """weather.csv: a row for each time."""
+        """The rows of weather.csv, one for each time of the log."""
         return self.risk.table
 
     @property
     def heating(self) -> pd.DataFrame:
-        """heating.csv: the hours of the case as it is, and then with more and more heating."""
+        """The rows of heating.csv: the hours at risk of the case as it is, and then with more and more heating."""
         return self.risk.heating
 
     @property
     def episodes(self) -> pd.DataFrame:
-        """The worst spells of the gravest event that is ever likely."""
+        """The worst periods of the most severe event that is likely at any time."""
         return self.risk.episodes
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """All that was left out of the log, filled in or assumed."""
+        """Sentences that say what was left out of the log, filled in or assumed."""
         return self.risk.notes
 
     def to_dict(self) -> dict[str, Any]:
-        """The content of weather.json."""
+        """Return the content of weather.json."""
         case, log = self.risk.case, self.risk.log
         return {
             "format": WEATHER_FORMAT,

@@ -43,13 +43,13 @@ def options(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """At what voltage does an insulating surface start to arc? Add --debug anywhere for tracebacks."""
+    """Predict the voltage at which insulation discharges. Add --debug anywhere for tracebacks."""
     if context.invoked_subcommand in ("run", "design", "weather", "sweep") and "--help" not in sys.argv:
         MESHER.start()  # Gmsh starts while the case is read and the libraries load.
 
 
 def main() -> None:
-    # Or Python would search the libraries' objects for garbage: half a second while they load, and as long at exit.
+    # Searching the libraries' objects for garbage would take half a second while they load, and as long at exit.
     gc.set_threshold(600_000)
     atexit.register(gc.freeze)
     # Idle BLAS threads otherwise spin for a tenth of a second after each call, on the core that Gmsh needs.

@@ -57,7 +57,7 @@ def _cell(value: object) -> str:
 
 @contextmanager
 def progress_bar(subject: str = "") -> Iterator[Progress]:
-    """One line on standard error, with a bar and the time left where the amount of work is known."""
+    """Show progress in one line on standard error, with a bar and the time left where the amount of work is known."""
     columns = (
         rich.SpinnerColumn(),
         rich.TextColumn("{task.description}", markup=False),
@@ -90,14 +90,14 @@ def progress_bar(subject: str = "") -> Iterator[Progress]:
 
 
 def with_flags(message: str) -> str:
-    """Messages name a function's argument as `sheet=` or `peak=True`. A command's user knows it as a flag."""
+    """Return the message with each argument's name, such as `sheet=` or `peak=True`, written as the command's flag."""
     return re.sub(
         r"`([a-z_0-9]+)=(?:True)?`", lambda match: f"--{FLAGS.get(match[1], match[1])}".replace("_", "-"), message
     )
 
 
 def print_error(error: BaseException) -> int:
-    """Returns the exit status that it calls for."""
+    """Print the error, and return the exit status: 2 for bad input, and 1 for anything else."""
     expected = isinstance(error, FieldsimError | OSError)
     message = with_flags(str(error)) if expected else f"{error!r} (--debug shows where)"
     log.print(f"Error: {message}", soft_wrap=True)

@@ -36,7 +36,7 @@ def design(
     settings: Assignments = None,
     model: ModelFile = None,
     folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Default: a folder of this question's own in results.")
+        Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
     ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

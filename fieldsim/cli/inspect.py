@@ -12,7 +12,7 @@ from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
 from fieldsim.report.text import part_list
 
-FOLDER_HELP = "For the case and the report. Default: the case here, and the report in results."
+FOLDER_HELP = "The folder for the case and the report. Default: the case here, and the report in results."
 
 
 def inspect(

@@ -54,7 +54,7 @@ Log2C = Annotated[Any, _searched("C")]
 Log2Gamma = Annotated[Any, _searched("γ")]
 Targets = Annotated[list[str], _columns("--target", "The column to predict.")]
 Inputs = Annotated[list[str] | None, _columns("--input", "Use only the inputs named.")]
-Ignore = Annotated[list[str] | None, _columns("--ignore", "Not an input.")]
+Ignore = Annotated[list[str] | None, _columns("--ignore", "A column that is not an input.")]
 Categories = Annotated[list[str] | None, _columns("--category", "An input whose numbers are names.")]
 Base = Annotated[
     str | None, typer.Option(metavar="CASE", help="Simulate each row: this case, changed by the key columns.")
@@ -76,7 +76,7 @@ Epsilon = Annotated[
 SearchFolds = Annotated[
     int | None, typer.Option(min=2, max=100, help="GS-SVR: the folds of its grid search. Default: 5.")
 ]
-Seed = Annotated[int, typer.Option(min=0, help="Draws the validation splits.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of the random validation splits.")]
 
 
 def _table_options(
@@ -100,7 +100,7 @@ def _table_options(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Only a signature: what `train` and `compare` both pass on as it is."""
+    """Declare the options that `train` and `compare` share. Only the signature of this function is used."""
 
 
 def _with_table_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -148,9 +148,11 @@ def compare(
     bootstrap: Annotated[bool, typer.Option("--bootstrap", help="Score out of bag instead of by folds.")] = False,
     resamples: Annotated[
         int | None,
-        typer.Option(min=2, max=1000, help="Of the bootstrap. Default: 100, fewer above 200 rows."),
+        typer.Option(min=2, max=1000, help="The number of bootstrap resamples. Default: 100, fewer above 200 rows."),
     ] = None,
-    generator: Annotated[Generator | None, typer.Option(help="Draws the bootstrap. Default: td-ercs.")] = None,
+    generator: Annotated[
+        Generator | None, typer.Option(help="The bootstrap's random numbers. Default: td-ercs.")
+    ] = None,
     report: ReportFile = None,
     no_report: NoReport = False,
     figures: Figures = False,

@@ -22,7 +22,11 @@ TablePath = Annotated[Path, typer.Argument(metavar="TABLE", help="A text table, 
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
 Labels = Annotated[
     list[str] | None,
-    typer.Option("--ignore", metavar="COLUMN", help="A mere label that looks like a case key. Repeat for several."),
+    typer.Option(
+        "--ignore",
+        metavar="COLUMN",
+        help="A column that looks like a case key but is only a label. Repeat for several.",
+    ),
 ]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Local processes. Default: up to one for each core.")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def check_report(path: Path, kind: str, wanted: bool) -> None:
-    """Before the work, which can take minutes."""
+    """Refuse a report that would replace a user's file now, because the work can take minutes."""
     try:
         if wanted:
             check_replaceable(path, f"{kind} report")
@@ -33,7 +33,7 @@ def reporting() -> Iterator[None]:
 
 
 def write_page(result: "Reporting", path: Path | None, folder: Path | None) -> None:
-    """The report and the figures, as far as each has a place. They are built once for both."""
+    """Write the report to `path` and its figures into `folder`, where each is given. They are drawn only once."""
     if path or folder:
         page = result._page()
         if path:
@@ -43,7 +43,7 @@ def write_page(result: "Reporting", path: Path | None, folder: Path | None) -> N
 
 
 def write_report(result: "Reporting", path: Path, report: bool, figures: bool) -> None:
-    """The figures go into a folder named after the report."""
+    """Write the report and its figures, as far as they are wanted. The figures get a folder named after the report."""
     places = path if report else None, path.with_name(f"{path.stem}-figures") if figures else None
     with reporting():
         write_page(result, *places)

@@ -59,9 +59,9 @@ def run(
             failures.append(str(error))
     predictor = None if model is None else training.loading.case_model(model)
     if loaded and (figures or not no_report):
-        with suppress(Exception):  # it is reported where it is met again
+        with suppress(Exception):  # The run below meets the same error, and reports it.
             simulation.problem.problem_of(loaded[0]).arrangement.begin()
-            import_module("fieldsim.report.pages.case_page")  # while Gmsh works
+            import_module("fieldsim.report.pages.case_page")  # matplotlib loads while Gmsh works.
     names = distinct_names((case.name for case in loaded), taken=[REPORT, OTHER_REPORT, FIGURES])
     for case, name in zip(loaded, names, strict=True):
         try:
@@ -72,10 +72,10 @@ def run(
                     case, model=predictor, check_mesh=check_mesh, capacitances=capacitances, progress=progress
                 )
                 if name == names[-1]:
-                    MESHER.stop()  # its memory goes to the files and the report
+                    MESHER.stop()  # This frees memory for the files and the report.
                 progress("writing")
                 result.save(folder / name, msh=msh, report=False)
-        except Exception as error:  # one case must not take the others with it
+        except Exception as error:  # One case that fails must not stop the others.
             error_type = InputError if isinstance(error, InputError) else FieldsimError
             expected = isinstance(error, FieldsimError | OSError)
             status = max(status, _failed(error_type(f"{case.name}: {error}") if expected else error))
@@ -93,9 +93,9 @@ def run(
                 write_page(result, None if no_report else own / REPORT, own / "figures" if figures else None)
         except FieldsimError as error:
             status = max(status, _failed(error))
-        del result  # or its mesh and matrices would stay while the next case is solved
+        del result  # Its mesh and matrices would otherwise stay in memory while the next case is solved.
         if name != names[-1]:
-            gc.collect()  # and so would its figures
+            gc.collect()  # Figures hold cycles of references, so only this frees them.
         log.print(f"Wrote {folder / name}", soft_wrap=True)
     if summaries:
         with reporting():

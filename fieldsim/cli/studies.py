@@ -38,7 +38,7 @@ def bench(
     settings: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the time and memory of each stage on this machine, over a ladder of meshes."""
+    """Show the time and memory of each stage on this machine, on ever finer meshes."""
     with progress_bar() as progress:
         study = fieldsim.bench(case, fieldsim.parse_assignments(settings or []), progress=progress)
     _show(study, as_json)
@@ -48,10 +48,10 @@ def _show(study: "Study", as_json: bool) -> None:
     if as_json:
         print_json(study.to_dict())
         return
-    for exhibit in (each for each in study.exhibits.values() if each.listed):
-        header = [heading(name) for name in exhibit.rows]
-        print_table(exhibit.title, header, exhibit.rows.itertuples(index=False))
-        if exhibit.note:
-            out.print(exhibit.note, end="\n\n")
+    for table in (each for each in study.exhibits.values() if each.listed):
+        header = [heading(name) for name in table.rows]
+        print_table(table.title, header, table.rows.itertuples(index=False))
+        if table.note:
+            out.print(table.note, end="\n\n")
     for name, value in study.headline.items():
         out.print(f"{name}: {value:.3g}")

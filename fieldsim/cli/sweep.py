@@ -47,11 +47,13 @@ def sweep(
     samples: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="A Latin hypercube of N points instead of the product.")
     ] = None,
-    seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="N random droplet layouts a point.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Try N random droplet layouts at each point.")
+    ] = None,
     settings: Assignments = None,
     model: ModelFile = None,
     folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Default: a folder of this sweep's own in results.")
+        Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
     ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -100,7 +102,7 @@ def _write_report(result: "Sweep", with_page: bool, formats: tuple[str, ...]) ->
 
 
 def _show(result: "Sweep") -> None:
-    """In tables narrow enough for 80 columns."""
+    """Print the first rows, in tables that are narrow enough for 80 columns."""
     rows = result.table if (summary := result.summary) is None else summary
     keys, headers = [key for key in result.keys if key in rows], report.text.sweep_columns.headers(result.unit)
     count = (f"the first {SHOWN_ROWS} of " if len(rows) > SHOWN_ROWS else "") + f"{len(rows):,} rows"

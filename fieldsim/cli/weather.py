@@ -26,14 +26,14 @@ def weather(
     settings: Assignments = None,
     model: ModelFile = None,
     folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="Default: a folder of its own in results.")
+        Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
     ] = None,
     no_report: NoReport = False,
     figures: Figures = False,
     as_json: AsJson = False,
 ) -> None:
     """Count the hours of a weather log for which a part is at risk, and how much heating prevents them."""
-    from fieldsim.api.weather_risk import FILES, KIND  # pandas loads while Gmsh starts
+    from fieldsim.api.weather_risk import FILES, KIND  # Only here, because it loads pandas.
 
     changes, roles = fieldsim.parse_assignments(settings or []), _roles(columns or [])
     name = fieldsim.load_case(case, changes).name

@@ -30,7 +30,7 @@ from predictor.model import Model, Prediction
 
 @dataclass(frozen=True)
 class TableOfCases:
-    """Predictions are in the unit of the column that the model was trained on."""
+    """A table whose rows change the model's base case. Predictions are in the unit of the model's target column."""
 
     model: Model
     origin: CaseOrigin
@@ -46,7 +46,7 @@ class TableOfCases:
         columns = key_columns(table, [*known, *ignore])
         say_not_applied(table, [name for name in table.columns if name not in [*columns.values(), *known, *ignore]])
         missing = [key for key in trained[0] if key not in columns and len({str(row.get(key)) for row in trained}) > 1]
-        # A column of the user's own training table may have been forgotten. That of a shipped one was never theirs.
+        # The user may have forgotten a column that they trained on. A shipped model's columns are not expected.
         if missing and model not in map(shipped_model, SHIPPED_MODELS):
             raise InputError(
                 f"{table.source} has no column {', '.join(missing)}, which the model was trained on. Add it."
@@ -61,7 +61,7 @@ class TableOfCases:
         return self._with_answers(inputs, answers)
 
     def suggested(self, count: int, workers: Workers, progress: Progress) -> pd.DataFrame:
-        """Return the rows that would teach the most. One that the model refuses as too far has no prediction."""
+        """Return the rows that would improve the model most. A row too far from its training data has no prediction."""
         refuse_air_gaps(self.table, self.base, self.changes)
         inputs, answers = self._answers(workers, progress)
         progress("choosing")

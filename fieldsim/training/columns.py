@@ -39,7 +39,7 @@ def read_categories(table: Table, name: str) -> pd.Series:
 
 
 def holds_numbers(values: pd.Series) -> bool:
-    """True if any cell is a number or all are quantities like "5 mm", so that a slip is an error."""
+    """Return whether any cell is a number, or all are quantities like "5 mm". A typing error then is no category."""
     cells = set(values.dropna())
     if not all(isinstance(cell, str) for cell in cells):
         return True

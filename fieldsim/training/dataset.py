@@ -27,22 +27,25 @@ MAX_INPUTS = 100
 
 @dataclass(frozen=True)
 class Dataset:
-    """Frames that share one index: the row numbers in `source`, each once for every pooled shot."""
+    """The inputs and targets that a model learns from.
+
+    All frames are indexed by the row numbers in `source`. A row with pooled shots appears once for each shot.
+    """
 
     source: str
     inputs: pd.DataFrame
-    """Floats, or text for categories. A constant column only marks the edge of the training range."""
+    """Numbers, or text for categories. A constant column is not learned from, but it limits the training range."""
     targets: pd.DataFrame
     groups: pd.Series | None = None
     """The user's groups, named after their column. Repeats stay together with or without them."""
     labels: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The other columns, as written."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """Why each column that is not learned from is not."""
+    """For each column that is no input, the reason."""
     context: dict[str, Any] = field(default_factory=dict)
-    """JSON to keep in the model file."""
+    """Data that the model file keeps as JSON, such as the base case."""
     remarks: tuple[str, ...] = ()
-    """How the table was read, where the user should know."""
+    """Sentences for the user on how the table was read."""
 
     def __post_init__(self) -> None:
         check_targets(self.source, self.targets)
@@ -85,7 +88,7 @@ class Dataset:
 
     @property
     def notes(self) -> list[str]:
-        """Categories that stand in one row only, as a slip of the keyboard would."""
+        """The remarks, and a note on each category that only one row has, since it may be a typing error."""
         return list(self.remarks) + [
             f"Row {row} is the only one with {cell!r} in {name!r}; check its spelling."
             for name, column in self.inputs.select_dtypes(exclude=["number", "bool"]).items()
@@ -133,7 +136,7 @@ def dataset_from_columns(
     pool: bool = False,
     keep_outliers: bool = False,
 ) -> Dataset:
-    """The table's columns are the inputs: those named in `inputs`, or else all that look like conditions."""
+    """Return a dataset of the table's own columns: those named in `inputs`, or else all that look like conditions."""
     columns = target_columns(table, targets)
     measured, groups = read_targets(table, columns, pool), read_groups(table, group)
     check_targets(table.source, measured)

@@ -19,7 +19,7 @@ from predictor.model import Model, Target
 from predictor.regressor import table_learners
 from predictor.variance_shares import ALONE, variance_shares
 
-# A model's settings hold these too, but they describe its rows.
+# These settings describe a model's training rows, so its summary leaves them out.
 ROW_SETTINGS = ("seen", "weights")
 
 
@@ -27,7 +27,7 @@ ROW_SETTINGS = ("seen", "weights")
 class TargetResult:
     held_out: HeldOut
     baseline: HeldOut
-    """The training rows' median, on the same splits."""
+    """The scores of predicting the training rows' median, on the same splits."""
     search: GridSearch | None
     """The search for C and γ on all rows, if the learner makes one."""
     shares: pd.DataFrame | None
@@ -42,7 +42,7 @@ class TargetResult:
 
     @property
     def beats_baseline(self) -> bool:
-        """By a tenth of the RMSE, since less is within the luck of the splits."""
+        """Whether the RMSE is at least a tenth below the baseline's. A smaller gain can be the luck of the splits."""
         return (self.held_out.scores["rmse"] or 0.0) < 0.9 * (self.baseline.scores["rmse"] or 0.0)
 
 
@@ -96,7 +96,7 @@ class Fit:
         return [*self.data.notes, *self.validation.notes, *warnings]
 
     def summary(self) -> dict[str, Any]:
-        """As JSON. With several targets, `held_out_mape_percent` is the worst of them."""
+        """Return the scores as JSON data. With several targets, `held_out_mape_percent` is the worst of them."""
         targets = {
             name: {
                 "held_out": result.held_out.scores,
@@ -124,7 +124,7 @@ class Ranking:
     data: Dataset
     validation: Validation
     targets: dict[str, list[comparison.LearnerResult]]
-    """Best RMSE first."""
+    """The learners' results for each target, with the lowest RMSE first."""
 
     @classmethod
     def of(

@@ -17,7 +17,7 @@ def target_columns(table: Table, names: Sequence[str]) -> list[str]:
 
 
 def read_targets(table: Table, columns: list[str], pool: bool) -> pd.DataFrame:
-    """Under the table's row numbers. Pooled, there is one target, and a row's number stands once for each shot."""
+    """Return the targets by row number. Pooled columns become one target, in which each shot repeats that number."""
     if not pool:
         if len(columns) > 1 and len({re.sub(r"\d", "", name) for name in columns}) == 1:
             for column in columns:
@@ -43,6 +43,6 @@ def pooling_remarks(columns: list[str], measured: pd.DataFrame) -> tuple[str, ..
 
 
 def _shared_name(columns: list[str]) -> str:
-    """U1_kV and U2_kV are U_kV."""
+    """Return the name that pooled columns share. For U1_kV and U2_kV it is U_kV."""
     stems = {" ".join(re.sub(r"(?<!\d)\d{1,2}(?!.*\d)", "", name).split()).strip("_") for name in columns}
     return (stems.pop().replace("__", "_") if len(stems) == 1 else "") or " / ".join(columns)

@@ -48,9 +48,12 @@ def migrated(path: Path, stored: dict[str, Any], origin: CaseOrigin, progress: P
     places = [f"{path}, row {number % len(old) + 1}" for number in range(len(changes))]
     rows = simulate_rows(build_case(origin.base), changes, places, Workers(1), told)
     old, measured, groups = (np.resize(each, len(rows)) for each in (old, target["measured"], stored["groups"]))
-    learner, estimator = stored["learner"], _as_it_was(stored, version, rows, measured, groups) if version > 1 else None
-    if not (estimator and _gives(estimator, rows, old)):
-        learner, estimator = CALIBRATED, _imitation(target, origin, rows, old, groups)
+    learner, estimator = (
+        stored["learner"],
+        _stored_learner(stored, version, rows, measured, groups) if version > 1 else None,
+    )
+    if not (estimator and _reproduces(estimator, rows, old)):
+        learner, estimator = CALIBRATED, _fitted_to_old_predictions(target, origin, rows, old, groups)
     context = replace(origin, quantities_version=QUANTITIES_VERSION).as_context()
     return Model(
         learner, rows, groups, {name: Target(measured, estimator, target["held_out"])}, stored["validation"], context
@@ -58,7 +61,7 @@ def migrated(path: Path, stored: dict[str, Any], origin: CaseOrigin, progress: P
 
 
 def _change_of_each_row(path: Path, stored: dict[str, Any], origin: CaseOrigin) -> list[dict[str, Any]]:
-    """Pooled shots share one change. They stand together among the rows, and have the same quantities."""
+    """Return the change of each stored row. Pooled shots are neighbouring equal rows that share one change."""
     rows, changes = list(zip(*stored["rows"].values(), strict=True)), origin.changes
     if len(rows) == len(changes):
         return changes
@@ -70,11 +73,11 @@ def _change_of_each_row(path: Path, stored: dict[str, Any], origin: CaseOrigin) 
     return [change for change, count in zip(distinct, counts, strict=True) for _ in range(count)]
 
 
-def _gives(estimator: Estimator, rows: pd.DataFrame, predictions: Floats) -> bool:
+def _reproduces(estimator: Estimator, rows: pd.DataFrame, predictions: Floats) -> bool:
     return bool(np.abs(estimator.predict(rows) / predictions - 1).max() < TOLERANCE)
 
 
-def _as_it_was(
+def _stored_learner(
     stored: dict[str, Any], version: int, rows: pd.DataFrame, measured: Floats, groups: Rows
 ) -> Estimator | None:
     """Return the stored learner with its settings, on the new rows. A table's learner gets only the columns it had."""
@@ -88,7 +91,9 @@ def _as_it_was(
     return None
 
 
-def _imitation(target: dict[str, Any], origin: CaseOrigin, rows: pd.DataFrame, old: Floats, groups: Rows) -> Estimator:
+def _fitted_to_old_predictions(
+    target: dict[str, Any], origin: CaseOrigin, rows: pd.DataFrame, old: Floats, groups: Rows
+) -> Estimator:
     """Return today's default learner, with a correction that is fitted to the earlier predictions."""
     settings = target["settings"]
     calibration = (
@@ -106,6 +111,6 @@ def _imitation(target: dict[str, Any], origin: CaseOrigin, rows: pd.DataFrame, o
             "event": origin.event,
         }
         estimator = CalibratedSVR(calibration | chosen).fit(rows, old, groups)
-        if _gives(estimator, rows, old):
+        if _reproduces(estimator, rows, old):
             break
     return estimator

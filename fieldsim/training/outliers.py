@@ -50,7 +50,7 @@ def refuse_outliers(table: Table, inputs: pd.DataFrame, targets: Sequence[Sequen
     for cells in measured:
         found |= _implausible(cells, is_target=True)
     for cells in measured if not found else ():
-        found |= _slips(cells, inputs.dropna(axis=1))
+        found |= _decimal_slips(cells, inputs.dropna(axis=1))
     _refuse(table, found, " If the table is right as it is, add `keep_outliers=True`.")
 
 
@@ -63,13 +63,13 @@ def refuse_impossible(table: Table, inputs: pd.DataFrame) -> None:
     _refuse(table, found)
 
 
-def _refuse(table: Table, found: Mapping[Cell, str], way_out: str = "") -> None:
+def _refuse(table: Table, found: Mapping[Cell, str], remedy: str = "") -> None:
     if found:
         lines = [
             f"{table.where(*cell)}: {_as_written(table.cells.at[cell])} {why}." for cell, why in sorted(found.items())
         ]
         more = [f"{len(lines) - MOST_NAMED:,} more cells are like these."] if len(lines) > MOST_NAMED else []
-        raise InputError("\n".join([*lines[:MOST_NAMED], *more, f"Correct the value or delete the row.{way_out}"]))
+        raise InputError("\n".join([*lines[:MOST_NAMED], *more, f"Correct the value or delete the row.{remedy}"]))
 
 
 def _as_written(cell: object) -> str:
@@ -147,7 +147,7 @@ def _is_a_mark(value: float) -> bool:
     return abs(value) >= 99 and bool(MARK.fullmatch(re.sub(r"\D", "", f"{value:.12g}")))
 
 
-def _slips(cells: pd.Series, inputs: pd.DataFrame) -> dict[Cell, str]:
+def _decimal_slips(cells: pd.Series, inputs: pd.DataFrame) -> dict[Cell, str]:
     """Return the few cells of a target that are a power of ten off a trend which all the others follow."""
     if inputs.empty or (cells <= 0).any():
         return {}

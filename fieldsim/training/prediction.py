@@ -17,14 +17,14 @@ OUTSIDE = "outside_training_range"
 
 
 def predict_table(model: Model, table: Table) -> pd.DataFrame:
-    """For a model whose inputs are the table's own columns."""
+    """Return the table with predictions, for a model whose inputs are the table's own columns."""
     X = model_inputs(model, table)
     with as_input_error(table.source):
         return with_predictions(table, {target: model.predict(X, target) for target in model.targets})
 
 
 def with_predictions(table: Table, predictions: dict[str, Prediction], **more: object) -> pd.DataFrame:
-    """The table with `predicted`, `low`, `high`, any `more` columns, and the inputs outside the training range.
+    """Return the table with `predicted`, `low`, `high`, any `more` columns, and the inputs outside the training range.
 
     With several targets, the first three end in the target's name.
     """
@@ -36,11 +36,13 @@ def with_predictions(table: Table, predictions: dict[str, Prediction], **more: o
     added |= more | {OUTSIDE: ["; ".join(names) for names in result.outside]}
     if taken := [name for name in added if name in table.columns]:
         raise InputError(f"{table.source} already has a column {taken[0]!r}. Rename or delete it.")
-    return carried(table).reset_index(drop=True).assign(**added)
+    return (
+        pd.DataFrame({name: _as_written(table, name) for name in table.columns}).reset_index(drop=True).assign(**added)
+    )
 
 
 def model_inputs(model: Model, table: Table) -> pd.DataFrame:
-    """The model's inputs from the table's columns, matched by name."""
+    """Return the model's inputs from the table's columns, matched by name."""
     columns: dict[str, object] = {}
     taken: dict[str, str] = {}
     for each in model.inputs:
@@ -69,12 +71,8 @@ def _column_for(each: Input, table: Table) -> str:
     return table.find(each.name)
 
 
-def carried(table: Table) -> pd.DataFrame:
-    return pd.DataFrame({name: _carried(table, name) for name in table.columns})
-
-
-def _carried(table: Table, name: str) -> pd.Series:
-    """A column as written (007 stays 007), except that its decimal commas become points."""
+def _as_written(table: Table, name: str) -> pd.Series:
+    """Return a column as written (007 stays 007), except that its decimal commas become points."""
     cells = table.cells[name]
     if any("," in str(cell) for cell in cells):
         with suppress(InputError):

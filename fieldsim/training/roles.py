@@ -45,7 +45,7 @@ _A_RESULT = "may be a condition that was set, or another result"
 def choose_inputs(
     table: Table, candidates: Sequence[str], targets: pd.DataFrame, categories: Sequence[str], group: str | None
 ) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The inputs among `candidates`, and why each other one is none. `targets` has one value for each row."""
+    """Return the inputs among `candidates`, and why the others are none. `targets` has one value for each row."""
     undecided = [name for name in candidates if name not in categories]
     left_out = {name: why for name in undecided if (why := _why_no_input(table, name, targets))}
     # A held-out group's name is one that the model has never seen, so it can tell nothing.
@@ -73,7 +73,7 @@ def is_label(name: str) -> bool:
 
 
 def _words(name: str) -> str:
-    """With those of its unit, each followed by a space."""
+    """Return the words of a header and of its unit, each followed by a space."""
     return "".join(f"{word} " for word in words_of(re.sub(r"[()\[\]]", " ", name)))
 
 
@@ -133,13 +133,13 @@ def _doubt(table: Table, name: str) -> str | None:
 
 
 def _clock_times(table: Table, name: str) -> bool:
-    """Durations start within the first hour, or go on past a day."""
+    """Return whether the cells look like times of day. Durations start within the first hour, or go on past a day."""
     matches = (CLOCK.fullmatch(str(cell)) for cell in table.cells[name].dropna())
     return all(match and 1 <= int(match[1]) < 24 for match in matches)
 
 
 def _counts_rows(values: pd.Series) -> bool:
-    """Distinct whole numbers, mostly consecutive: a counter stays one after sorting or deleting rows."""
+    """Return whether the values are distinct whole numbers and mostly consecutive, as row numbers are."""
     if not all(isinstance(value, int) for value in values):
         return False
     steps = np.diff(np.sort(values.to_numpy(float)))
@@ -147,13 +147,13 @@ def _counts_rows(values: pd.Series) -> bool:
 
 
 def _crossed(values: pd.Series, conditions: pd.Series) -> bool:
-    """Whether the same few numbers come back under every condition, as only something that was set does."""
+    """Return whether the same few numbers come back under every condition, which only a set value does."""
     levels = values.groupby(conditions).agg(frozenset)
     return holds_numbers(values) and len(levels) > 1 and levels.nunique() == 1 and len(levels.iloc[0]) > 1
 
 
 def _follows(column: pd.Series, others: pd.DataFrame, targets: pd.DataFrame) -> bool:
-    """Whether it rises or falls with a target, and the other inputs explain it, each in ranks."""
+    """Return whether, by rank, the column rises or falls with a target and the other inputs explain it."""
     if others.empty or column.nunique() < 5 or not (targets.rank().corrwith(column.rank()).abs() > 0.7).any():
         return False
     design = pd.get_dummies(others).rank().to_numpy(float)
@@ -165,7 +165,7 @@ def _follows(column: pd.Series, others: pd.DataFrame, targets: pd.DataFrame) -> 
 
 
 def _sets_apart(labels: pd.Series, target: pd.Series, conditions: pd.Series) -> bool:
-    """Whether, under equal conditions, the labels differ by over a fifth and account for nearly all the scatter."""
+    """Return whether the labels explain nearly all scatter under equal conditions, and differ by over a fifth."""
     offsets = (target - target.groupby(conditions).transform("mean")) / (target.abs().mean() or 1.0)
     means = offsets.groupby(labels.map(str)).transform("mean")
     return bool(labels.nunique() <= len(labels) / 3 and np.ptp(means) > 0.2 and means.var() > 0.8 * offsets.var())

@@ -31,7 +31,7 @@ PLAUSIBLE = 20.0
 def simulate_rows(
     base: Case, changes: list[dict[str, Any]], places: list[str], workers: Workers, progress: Progress
 ) -> pd.DataFrame:
-    """The quantities of each row. `places` name the rows in messages."""
+    """Return the simulated quantities of each row. `places` name the rows in messages."""
     return pd.DataFrame([record["quantities"] for record in solved_rows(base, changes, places, workers, progress)])
 
 
@@ -68,7 +68,10 @@ def dataset_from_cases(
     event: str = "arc",
     keep_outliers: bool = False,
 ) -> Dataset:
-    """Columns named by case keys change `base`. The target becomes kV: rms under AC, and peak under impulse."""
+    """Return a dataset with one simulation of `base` for each row, changed by the columns that are case keys.
+
+    The target is converted to kV, which is rms under AC and peak under impulse.
+    """
     shot_columns = target_columns(table, targets)
     measured, groups = read_targets(table, shot_columns, pool), read_groups(table, group)
     check_targets(table.source, measured)
@@ -118,6 +121,7 @@ def _as_columns(table: Table, columns: dict[str, str], changes: list[dict[str, A
 
 
 def target_per_quoted(origin: CaseOrigin, inputs: pd.DataFrame) -> Floats:
+    """Return the factor from each row's voltage in kV (rms under AC) to the unit of the user's target column."""
     return np.asarray(origin.target_per_kv * inputs["crest_factor"].to_numpy() ** origin.peak)
 
 

@@ -18,14 +18,14 @@ _MIN_TRAINING_CONDITIONS = 3
 class Validation:
     description: str
     groups: Rows
-    """Rows with one number stay on one side of every split, the inner ones too."""
+    """Each row's group number. A group stays on one side of every split, also within the grid search."""
     splits: list[Split]
     resampled: bool = False
     notes: tuple[str, ...] = ()
 
 
 def cross_validation(data: Dataset, folds: int | None = None, seed: int = 0) -> Validation:
-    """Five folds; or, if the dataset has groups and they are not too many, one group left out at a time."""
+    """Return five folds, or leave one group out at a time if the dataset has groups and they are not too many."""
     groups, unit, notes = _groups(data)
     count = int(groups.max()) + 1
     if folds is None:
@@ -46,7 +46,7 @@ def cross_validation(data: Dataset, folds: int | None = None, seed: int = 0) -> 
 def bootstrap(
     data: Dataset, resamples: int | None = None, generator: splits.Generator = "td-ercs", seed: int = 0
 ) -> Validation:
-    """The silicone paper's 100 resamples. A larger table's scores vary less, and it gets fewer."""
+    """Return 100 resamples, as in the silicone paper. A large table's scores vary less, so it gets fewer."""
     groups, unit, notes = _groups(data)
     if resamples is None:
         resamples = min(100, max(10, 100 * _SMALL_TABLE_ROWS // groups.size))
@@ -59,7 +59,7 @@ def bootstrap(
 
 
 def _groups(data: Dataset) -> tuple[Rows, str, tuple[str, ...]]:
-    """The groups, what one of them is called, and anything that the user should know about them."""
+    """Return each row's group, the word for one group, and notes for the user."""
     if data.groups is None:
         return data.conditions, "condition", ()
     name, given = repr(data.groups.name), splits.group_codes(data.groups)

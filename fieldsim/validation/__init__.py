@@ -1,4 +1,4 @@
-"""Setting results beside measurements and exact solutions."""
+"""Studies that compare fieldsim's results with measurements, design values and exact solutions."""
 
 import lazy_loader
 

@@ -24,7 +24,7 @@ SHORTEST_GAP_MM = 5.0
 def _predicted(
     table: Table, shapes: list[dict[str, Any]], workers: Workers, progress: Progress, waveform: str = "ac"
 ) -> pd.DataFrame:
-    """At the tables' 25 °C and 760 mmHg, with one electrode earthed. They state no humidity, so ours is 50 %."""
+    """Solve the gaps at the tables' 25 °C and 760 mmHg, with one electrode earthed and an assumed humidity of 50 %."""
     changes = [
         {"electrodes.gap_mm": gap}
         | {f"electrodes.{side}.{k}": v for side in ("live", "ground") for k, v in shape.items()}
@@ -51,7 +51,7 @@ def _predicted(
 
 
 def _corrected(spheres: pd.DataFrame) -> pd.Series:
-    """Each diameter's voltages, corrected by a GS-SVR that has seen only the other diameters."""
+    """Return each diameter's voltages, corrected by a GS-SVR that has seen only the other diameters."""
     inputs = np.log(spheres[["gap_mm", "f"]].to_numpy())
     residuals, diameters = np.log(spheres["measured_kv_peak"] / spheres["physics_kv_peak"]), spheres["diameter_mm"]
     correction = np.empty(len(spheres))

@@ -1,4 +1,4 @@
-"""Time and memory of each stage, over a ladder of meshes, on this machine."""
+"""Time and memory of each stage, on ever finer meshes, on this machine."""
 
 import platform
 import threading
@@ -19,13 +19,13 @@ LADDER = (1.5, 1.0, 0.65, 0.45)
 
 @contextmanager
 def watching_memory(own: bool = True) -> Iterator[list[int]]:
-    """Collects the resident bytes of this process, if `own`, and all below it, every 20 ms."""
+    """Record every 20 ms the resident bytes of all child processes, and with `own` those of this process too."""
     readings: list[int] = []
     process, stop = psutil.Process(), threading.Event()
 
     def watch() -> None:
         while not stop.wait(0.02) or not readings:
-            with suppress(psutil.Error):  # a child ended meanwhile
+            with suppress(psutil.Error):  # A child process has ended meanwhile.
                 readings.append(sum(p.memory_info().rss for p in [process] * own + process.children(recursive=True)))
 
     watcher = threading.Thread(target=watch, daemon=True)

@@ -39,7 +39,7 @@ DRY_POLLUTION = FACTORS["dry pollution"]
 def paper_tables(
     trial: Trial, on_splits: Mapping[str, HeldOut], left_out: HeldOut, simulations: Mapping[int, Simulation]
 ) -> dict[str, StudyTable]:
-    """Return them in the paper's order. `left_out` is its method with one experiment left out."""
+    """Return the tables in the paper's order. `left_out` scores its method with one experiment left out."""
     fitted = [trial.papers_method(trial.without(samples)[0]) for samples in TEST_SAMPLES]
     spreads = [float(trial.measured.iloc[trial.without(samples)[0]].std(ddof=0)) for samples in TEST_SAMPLES]
     return {

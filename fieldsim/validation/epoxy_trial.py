@@ -68,7 +68,7 @@ class Trial:
         return keys.filter(regex=r"^(air|condensation|droplets)\.").assign(**columns).astype(float)
 
     def held_out(self, model: str, parts: Sequence[Split], intervals: bool = False) -> HeldOut:
-        """With intervals, the paper's method also gets the importance of its features."""
+        """Score a model on held-out rows. With intervals, the paper's method also gets its features' importance."""
         ours, plain, features = case_learners(intervals), table_learners(intervals), self.quantities[list(FEATURES)]
         learner, inputs = {
             DEFAULT: (ours[CALIBRATED], self.quantities),

@@ -38,7 +38,7 @@ class ExactProblem:
     """The stretch of the x axis on which the field is compared. It holds the peak."""
     field_x: Callable[[Floats], Vector]
     admittance: complex | None
-    """Over jωε₀, in mm."""
+    """The exact admittance divided by jωε₀ [mm], if it is known."""
     materials: dict[str, complex] = field(default_factory=lambda: {"air": 1})
     copies: int = 1
 
@@ -112,7 +112,10 @@ def floating_sphere() -> ExactProblem:
 def _images(
     radius: float, live_x: float, mirror: Callable[[float, float], tuple[float, float]]
 ) -> tuple[Floats, Floats]:
-    """Charges (over 4πε₀) and places that hold a sphere at 1 V. `mirror` reflects one in the earthed body."""
+    """Return the image charges (over 4πε₀) that hold a sphere at 1 V, and their places.
+
+    `mirror` reflects a charge in the earthed body.
+    """
     charges = [(radius, live_x)]
     for _ in range(200):
         charge, x = mirror(*charges[-1])
@@ -128,12 +131,12 @@ def _of_images(scene: Scene, span: tuple[float, float], charges: Floats, places:
 
 
 def _two_spheres(scene: Scene) -> ExactProblem:
-    """Of radius 10, with a gap of 10."""
+    """Return the problem of two spheres of radius 10 with a gap of 10."""
     return _of_images(scene, (-5, 5), *_images(10, -15, lambda q, x: (-q * 10 / (15 - x), 15 - 100 / (15 - x))))
 
 
 def sphere_sphere() -> ExactProblem:
-    """As a case with no slab meshes it."""
+    """Two spheres, meshed as a case without a slab would mesh them."""
     return _two_spheres(next(AirGap(gap=10.0, live=Sphere(), ground=Sphere()).scenes()))
 
 
@@ -158,7 +161,7 @@ def sphere_plane() -> ExactProblem:
 
 
 def _hemisphere(body: complex, film: complex = 0) -> ExactProblem:
-    """Of radius 1, on one of two plates that are so far apart that their field is uniform."""
+    """Return a hemisphere of radius 1 on one of two plates, which are so far apart that their field is uniform."""
     far = 30.0
     parts = (Part("air", (Box((0, -far, -far), (far, far, far)),)), Part("body", (Ball(ORIGIN, 1),)))
     plates = [Face(name, (x, -far, -far), (x, far, far)) for name, x in (("live", 0), ("ground", far))]

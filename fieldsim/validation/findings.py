@@ -15,7 +15,7 @@ class StudyTable:
     rows: pd.DataFrame
     note: str = ""
     listed: bool = True
-    """False for the many points of a figure, which only the JSON lists."""
+    """Whether the rows are printed. The many points of a figure are not, and only the JSON holds them."""
 
 
 @dataclass(frozen=True, eq=False)

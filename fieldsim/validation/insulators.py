@@ -41,7 +41,7 @@ IMPULSE = {"source.waveform": "impulse", "source.polarity": "positive"}
 
 
 class _Flashovers:
-    """Solves lists of changes, and gives a frame of their flashover in peak kV with its interval and their creepage."""
+    """Solves variants of a case, and tabulates their flashover voltage [kV peak], its interval and their creepage."""
 
     def __init__(self, workers: Workers, progress: Progress) -> None:
         self._workers, self._progress = workers, progress

@@ -16,7 +16,7 @@ def shipped_table(name: str) -> Table:
 
 
 def epoxy_dataset(workers: Workers, progress: Progress) -> Dataset:
-    """The epoxy paper's 28 rows, simulated."""
+    """Return the epoxy paper's 28 measurements, each with its simulation."""
     table = shipped_table("epoxy-arc-inception.csv")
     return dataset_from_cases(
         table,

@@ -32,7 +32,10 @@ def _margin(changes: dict[str, Any]) -> float:
 
 
 def clearances() -> Iterator[Comparison]:
-    """The width of a positive impulse's interval in free air was chosen on the first of each pair."""
+    """Compare the standard clearances, two ways each.
+
+    The width of a positive impulse's interval in free air was chosen on the first comparison of each pair.
+    """
     for gap, kv in CLEARANCES.items():
         whole, short = (
             _margin(ROD_TO_PLANE | {"electrodes.gap_mm": each, "rating.impulse_withstand_kv": kv})
@@ -43,7 +46,7 @@ def clearances() -> Iterator[Comparison]:
 
 
 def posts() -> Iterator[Comparison]:
-    """The width of a positive impulse's interval along a clean surface was chosen on these."""
+    """Compare the standard posts. The interval of a positive impulse along a clean surface was chosen on these."""
     for um, (height, core, count, shed) in POSTS.items():
         sizes = {"height_mm": height, "diameter_mm": core, "sheds.count": count, "sheds.diameter_mm": shed}
         margin = _margin({f"insulator.{key}": value for key, value in sizes.items()} | {"rating.highest_kv": um})
@@ -63,7 +66,7 @@ def string_of(discs: int) -> dict[str, Any]:
 
 
 def strings() -> Iterator[Comparison]:
-    """The ratings hold in the American standard air, of 25 °C and 15 g/m³.
+    """Compare strings of discs with their ratings, which hold in the American standard air, of 25 °C and 15 g/m³.
 
     The gap factor under lightning impulse was adopted with the impulse ratings in view. The wet ratings belong to
     the American rain of 5 mm/min, and the constants of rain were chosen on them.
@@ -83,7 +86,7 @@ def strings() -> Iterator[Comparison]:
 
 
 def drops() -> Iterator[Comparison]:
-    """Between wide plates the field along a spacer is uniform. Phillips and others measured 0.44 to 0.72 kV/mm."""
+    """Compare drop corona in a spacer's uniform field with the 0.44 to 0.72 kV/mm of Phillips and others."""
     drop = {"droplets.layout": "anywhere", "droplets.volume_ul": 50, "droplets.contact_angle_deg": 100}
     plate = {"diameter_mm": 300, "thickness_mm": 10}
     spacer = {"insulator": {"material": "silicone", "height_mm": 40, "diameter_mm": 30, "live": plate, "ground": plate}}

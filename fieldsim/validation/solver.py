@@ -33,7 +33,7 @@ MAIN_FEATURES = ("Emax", "Eave", "Estd", "Ss")
 
 
 def errors(problem: ExactProblem, coarseness: float, order: int) -> dict[str, float]:
-    """In % and degrees; NaN where the problem has no exact value."""
+    """Return the errors in % and degrees. One is NaN where the problem has no exact value."""
     system = System(mesh_scene(problem.scene.scaled(coarseness)), problem.boundaries, problem.copies, order)
     field = solve(system, problem.materials)
     span = Polyline.through(np.outer(problem.span, np.eye(system.mesh.dimension)[0]))
@@ -58,7 +58,7 @@ def errors(problem: ExactProblem, coarseness: float, order: int) -> dict[str, fl
 
 
 def convergence(name: str, ladder: tuple[float, ...] = LADDER, order: int = 3) -> dict[str, object]:
-    """The errors on the finest mesh, and the powers of the cell size with which they fall."""
+    """Return the errors on the finest mesh, and the orders of convergence."""
     steps = pd.DataFrame(errors(PROBLEMS[name](), coarseness, order) for coarseness in ladder)
     logs = np.log(steps[["field_rms_error_percent", "admittance_error_percent"]].abs().to_numpy())
     sizes = np.log(ladder) - np.log(ladder).mean()
@@ -67,14 +67,14 @@ def convergence(name: str, ladder: tuple[float, ...] = LADDER, order: int = 3) -
 
 
 def current_imbalance(simulation: Simulation) -> float:
-    """The net current into the model, over that of the live electrode."""
+    """Return the net current into the model, as a share of the live electrode's current."""
     field = simulation.field
     fluxes = field.system.fluxes(field.values, field.materials)
     return abs(sum(fluxes.values()) / sum(fluxes[name] for name in simulation.specimen.named(Role.LIVE)))
 
 
 def path_mismatch(simulation: Simulation) -> float:
-    """∫ E·ds against the difference in potential between the path's ends, over that difference."""
+    """Return the relative difference between ∫ E·ds and the voltage between the path's ends."""
     profile = simulation.profile
     means = (profile.field_kv_cm[1:] + profile.field_kv_cm[:-1]) / 2
     # A jump over floating metal adds nothing to the path's length, and is left out.
@@ -85,7 +85,7 @@ def path_mismatch(simulation: Simulation) -> float:
 
 
 def half_model_difference(simulation: Simulation) -> float:
-    """The largest relative change in a main feature or the capacitance when the whole model is meshed."""
+    """Return the largest relative change in a main feature or the capacitance when the whole model is meshed."""
     arrangement = simulation.problem.arrangement
     if not isinstance(arrangement, Slab) or simulation.specimen.symmetry.copies == 1:
         return math.nan
@@ -128,7 +128,7 @@ def uniform_spacer() -> pd.DataFrame:
 def validate_solver(
     jobs: int | None, progress: Progress, ladder: tuple[float, ...] = LADDER, cases: Sequence[str] = ()
 ) -> Findings:
-    """By default on all shipped cases."""
+    """Compare the solver with exact solutions, and check the given cases, or else all shipped ones."""
     with Parallel(jobs or -1) as parallel:
         progress("solving the exact problems on four meshes each")
         exact = pd.DataFrame(parallel(delayed(convergence)(name, ladder) for name in PROBLEMS))
