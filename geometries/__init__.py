@@ -1,1 +1,1 @@
-"""Arrangements, and the way from each to a specimen: a mesh whose parts have roles. Lengths are in mm."""
+"""Geometry recipes (arrangements), and their meshes with a role for each part (specimens). Lengths are in mm."""

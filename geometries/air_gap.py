@@ -23,13 +23,13 @@ from geometries.meshing.scene import (
     domain_outline,
     mirrored,
 )
-from geometries.shapes import Needle, Plate, Rod, Shape
+from geometries.shapes import Plate, Shape
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Axial
 
-GROWTH = 0.15
-FAR = 12.0
-# A disc's flat radius and the radius of its rim, over the size of the gap and the other electrode.
+# How much the cell size grows per mm of distance, and the radius of the air domain over that of the electrodes.
+GROWTH, FAR = 0.15, 12.0
+# A plate is a disc. These are the radii of its flat face and its rim, as multiples of the gap plus the other electrode.
 DISC_FLAT, DISC_RIM = 10.0, 1.0
 # Between two discs, a tighter rim than this would have a higher field than the axis.
 TWIN_DISC_RIM = 8.0
@@ -63,7 +63,7 @@ class AirGap(Arrangement):
         self.check_room(self._half_extent() if (self.enclosure or math.inf) > self.gap else self.gap)
 
     def _outlines(self) -> list[tuple[Corner, ...]]:
-        """Each electrode's outline, facing +x, from its foremost point."""
+        """Return the outline of each electrode. It faces +x and starts at the foremost point."""
         outlines = [() if isinstance(shape, Plate) else shape.outline() for shape in (self.live, self.ground)]
         scale = self.gap + max((abs(c.x) + c.r for outline in outlines for c in outline), default=0.0)
         rounding = DISC_RIM if any(outlines) else TWIN_DISC_RIM
@@ -81,11 +81,12 @@ class AirGap(Arrangement):
         return [outline or disc for outline in outlines]
 
     def _half_extent(self) -> float:
-        """How far the electrodes reach from the origin, along the axis or from it."""
+        """Return how far [mm] the electrodes reach from the origin, axially or radially."""
         return max(max(self.gap / 2 + outline[0].x - c.x, c.r) for outline in self._outlines() for c in outline)
 
     def scenes(self) -> Iterator[Scene]:
-        gap, size = self.gap, self.enclosure or min(FAR * math.sqrt(2) * self._half_extent(), MAX_RADIUS)
+        gap = self.gap
+        size = self.enclosure or min(FAR * math.sqrt(2) * self._half_extent(), MAX_RADIUS)
         parts = [Part("air", (Revolved(domain_outline(self.enclosure, size)),))]
         sizes = [Refinement((-gap / 2, 0.0, 0.0), (gap / 2, 0.0, 0.0), gap / 30)]
         for name, side, outline in zip(("live", "ground"), (-1, 1), self._outlines(), strict=True):
@@ -96,32 +97,25 @@ class AirGap(Arrangement):
                 around((side * gap / 2, 0.0, 0.0), front / 50),
                 around((x, 0.0, 0.0), front / 10, reach=front),
                 *(around((x - side * c.x, c.r, 0.0), c.r / 40) for c in outline if c.r),
-                # The field round a thin shank falls within a few of its radii, all along it.
-                *(
-                    Refinement((low, c.r, 0.0), (high, c.r, 0.0), max(3 * c.r, (high - low) / 2000))
-                    for before, c in pairwise(outline)
-                    if before.r == c.r
-                    for low, high in [sorted((x - side * before.x, x - side * c.x))]
-                ),
-                # Wide electrodes stay close to each other far from the axis.
-                Refinement((0.0, 0.0, 0.0), (0.0, min(outline[1].r, 20 * gap), 0.0), gap / 2),
             ]
+            for start, end in pairwise(outline):
+                if start.r == end.r:
+                    # The field round a thin shank falls within a few of its radii, all along it.
+                    low, high = sorted((x - side * start.x, x - side * end.x))
+                    sizes.append(Refinement((low, end.r, 0.0), (high, end.r, 0.0), max(3 * end.r, (high - low) / 2000)))
+            # Wide electrodes stay close to each other far from the axis.
+            sizes.append(Refinement((0.0, 0.0, 0.0), (0.0, min(outline[1].r, 20 * gap), 0.0), gap / 2))
         axis = Face("axis", (-size, 0.0, 0.0), (size, 0.0, 0.0))
         scene = Scene(tuple(parts), (axis,), tuple(sizes), GROWTH, size / 8, axisymmetric=True)
         return (scene.scaled(self.coarseness * finer) for finer in (1.0, 0.9, 0.65))
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
         roles = {"air": Role.GAS, "live": Role.LIVE, "ground": Role.GROUND, "axis": Role.CLOSED, **self.outer_role}
-        leads = [
-            lead_nodes(mesh.faces[name], side * mesh.points[:, 0])
-            for name, side, shape in (("live", -1, self.live), ("ground", 1, self.ground))
-            if isinstance(shape, Rod | Needle)
-        ]
         return Specimen(
             mesh,
             roles,
             Axial((0.0, 0.0, 0.0), axis=(1.0, 0.0, 0.0), radial=(0.0, 1.0, 0.0)),
             path=np.array([(-self.gap / 2, 0.0), (self.gap / 2, 0.0)]),
             centre=np.zeros(2),
-            leads=np.concatenate([np.empty(0, int), *leads]),
+            leads=lead_nodes(mesh, self.live, self.ground),
         )

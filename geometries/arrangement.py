@@ -1,4 +1,4 @@
-"""An arrangement: a frozen recipe that checks itself and builds a specimen. Equal recipes give equal meshes."""
+"""The base class of all arrangements, and the step from an arrangement to its mesh."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,43 +9,48 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from geometries import meshing
-from geometries.arrays import Floats, Indices
+from geometries.arrays import Indices
 from geometries.errors import GeometryError, MeshError, MesherUnavailableError
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.resident import MESHER, TIME_LIMIT_S
 from geometries.meshing.scene import OUTER, Scene, SizeFactors, SizePoint
+from geometries.shapes import Needle, Rod, Shape
 from geometries.specimen import Role, Specimen
 
 OUTER_ROLES = {"open": Role.OPEN, "earthed": Role.WALL, "insulating": Role.CLOSED}
-# The rest of a rod or needle stands for its lead: its flat end has an edge that no real one has.
+# Only this front share of a rod or needle is the electrode. The rest represents its lead, whose flat end has an edge
+# that no real lead has.
 FRONT_SHARE = 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Arrangement(ABC):
+    """An immutable recipe for a geometry, which checks itself and builds a specimen. Equal ones give equal meshes."""
+
     adaptive: ClassVar[bool] = False
-    """Whether its first mesh is only a start, which the field nearly always asks to refine."""
+    """Whether the first mesh is coarse, so that it nearly always needs adaptive refinement."""
     meshing_advice: ClassVar[str] = ""
     """What the user can try where Gmsh fails."""
     cubic_sizes: ClassVar[SizeFactors] = SizeFactors()
+    """How much larger the cells are for cubic elements than for quadratic ones."""
 
     surroundings: Literal["open", "earthed", "insulating"] = "open"
     enclosure: float | None = None
-    """Half the width of the enclosure; None for open surroundings."""
+    """Half the width of the enclosure [mm], or None for open surroundings."""
     path_height: float = 0.0
     coarseness: float = 1.0
-    """Multiplies every cell size."""
+    """A factor on every cell size."""
     order: int = 2
-    """Of the elements that the cells are sized for."""
+    """The order of the finite elements that the cells are sized for."""
     use_symmetry: bool = True
-    """Whether only half of it is meshed, if it has a mirror plane."""
+    """Whether only one half is meshed, if the geometry has a mirror plane."""
     size_points: tuple[SizePoint, ...] = ()
-    """Where a solved field has asked for smaller cells."""
+    """The places at which adaptive refinement has asked for smaller cells."""
 
     @property
     @abstractmethod
     def shape(self) -> str:
-        """Its family. Measurements on one family do not speak for another."""
+        """The name of its family of shapes. Measurements on one family do not apply to another."""
 
     @property
     @abstractmethod
@@ -58,30 +63,30 @@ class Arrangement(ABC):
 
     @property
     def warnings(self) -> list[str]:
-        """What may have been read otherwise than the user meant."""
+        """Messages about input that may have been read differently from what the user meant."""
         return []
 
     @property
     def droplet_height(self) -> float | None:
-        """The mean height of a droplet, if it has any."""
+        """The mean height of a droplet [mm], or None without droplets."""
         return None
 
     @property
     def usual_seconds(self) -> float:
-        """A rough guess at the time to mesh and solve it, which decides only whether workers are started."""
+        """A rough estimate of the time to mesh and solve it [s], which only decides whether workers are started."""
         return (2.0 if self.adaptive else 0.15) / self.coarseness**2
 
     @abstractmethod
     def check(self) -> None:
-        """Raises GeometryError where the parts do not fit together. It meshes nothing."""
+        """Raise GeometryError if the parts do not fit together. This generates no mesh."""
 
     @abstractmethod
     def scenes(self) -> Iterator[Scene]:
-        """What to ask of Gmsh: the first choice, and then others to try if that fails."""
+        """Yield the scenes for Gmsh to mesh: first the preferred one, then the fallbacks."""
 
     @abstractmethod
     def specimen(self, mesh: TaggedMesh) -> Specimen:
-        """The roles of that mesh's parts."""
+        """Return the specimen that gives each region and face of this mesh its role."""
 
     def _scenes_for_order(self) -> Iterator[Scene]:
         for scene in self.scenes():
@@ -89,12 +94,12 @@ class Arrangement(ABC):
             yield replace(sized, size_points=sized.size_points + self.size_points)
 
     def begin(self, ahead: bool = False) -> None:
-        """Set Gmsh to work, so that a later `build` has less to wait for. See `Mesher.begin` for `ahead`."""
+        """Start meshing in the background, so that `build` waits less. See `Mesher.begin` for `ahead`."""
         if scene := next(self._scenes_for_order(), None):
             MESHER.begin(scene, ahead)
 
     def build(self, time_limit_s: float = TIME_LIMIT_S) -> Specimen:
-        """The time limit is for each try."""
+        """Return the specimen of the first scene that Gmsh can mesh. The time limit applies to each try."""
         reasons = []
         for scene in self._scenes_for_order():
             try:
@@ -108,7 +113,7 @@ class Arrangement(ABC):
         )
 
     def scaled(self, factor: float) -> Self:
-        """The same, with every cell `factor` times as large."""
+        """Return a copy with every cell `factor` times as large."""
         return replace(self, coarseness=factor * self.coarseness)
 
     @property
@@ -116,7 +121,7 @@ class Arrangement(ABC):
         return {OUTER: OUTER_ROLES[self.surroundings]}
 
     def check_room(self, extent: float) -> None:
-        """For what reaches that far from the middle."""
+        """Raise GeometryError if the enclosure is too small for parts that reach `extent` [mm] from its centre."""
         if self.enclosure and self.enclosure < 1.05 * extent:
             raise GeometryError(
                 f"surroundings.half_width_mm = {self.enclosure:g} leaves no room for what is inside. "
@@ -129,8 +134,12 @@ def mesh_scene(scene: Scene, time_limit_s: float = TIME_LIMIT_S) -> TaggedMesh:
     return meshing.curved(MESHER.ask(scene, time_limit_s))
 
 
-def lead_nodes(facets: Indices, setbacks: Floats) -> Indices:
-    """Of a rod's or needle's facets, given how far back each node of the mesh lies."""
-    nodes = np.unique(facets)
-    rear: Indices = nodes[setbacks[nodes] > setbacks[nodes].min() + FRONT_SHARE * np.ptp(setbacks[nodes])]
-    return rear
+def lead_nodes(mesh: TaggedMesh, live: Shape, ground: Shape) -> Indices:
+    """Return the nodes on the rear part of each rod or needle. The live one extends to -x, and the ground to +x."""
+    leads = [np.empty(0, int)]
+    for name, side, shape in (("live", -1, live), ("ground", 1, ground)):
+        if isinstance(shape, Rod | Needle):
+            nodes = np.unique(mesh.faces[name])
+            setbacks = side * mesh.points[nodes, 0]
+            leads.append(nodes[setbacks > setbacks.min() + FRONT_SHARE * np.ptp(setbacks)])
+    return np.concatenate(leads)

@@ -27,7 +27,7 @@ def unit_vectors(vectors: Floats) -> Floats:
 
 
 def marked(size: int, *indices: Indices) -> Mask:
-    """True at the indices. It is far quicker than `np.isin` or `np.unique` on a mesh's nodes."""
+    """Return a mask that is true at the indices. On a mesh's nodes this is far faster than `np.isin` or `np.unique`."""
     mask = np.zeros(size, bool)
     for each in indices:
         mask[each] = True
@@ -35,7 +35,7 @@ def marked(size: int, *indices: Indices) -> Mask:
 
 
 def one_of_each(numbers: Indices) -> tuple[Indices, Indices, Indices]:
-    """Return the distinct numbers of a table, and a row and column of each."""
+    """Return the distinct numbers in a 2D array, and the row and the column of one occurrence of each."""
     places = np.full(numbers.max() + 1, -1, np.int32)
     places[numbers.ravel()] = np.arange(numbers.size, dtype=np.int32)
     distinct = np.flatnonzero(places >= 0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Cap:
-    """`radius` is that of the wetted circle in mm, and the contact `angle` is in radians."""
+    """A spherical cap with the `radius` of its wetted circle [mm] and its contact `angle` [rad]."""
 
     radius: float = 1.0
     angle: float = math.pi / 2
@@ -21,7 +21,7 @@ class Cap:
 
     @property
     def centre_height(self) -> float:
-        """Of the ball's centre over the surface."""
+        """The height of the sphere's centre above the surface [mm], which is negative for angles below 90°."""
         return -self.ball_radius * math.cos(self.angle)
 
     @property
@@ -30,12 +30,12 @@ class Cap:
 
     @property
     def reach(self) -> float:
-        """The radius seen from above."""
+        """The radius of the droplet as seen from above [mm]."""
         return self.radius if self.angle <= math.pi / 2 else self.ball_radius
 
     @property
     def volume(self) -> float:
-        """In mm³, which is µl."""
+        """The volume [mm³, which is µl]."""
         return math.pi * self.height * (3 * self.radius**2 + self.height**2) / 6
 
     @property

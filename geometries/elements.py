@@ -17,45 +17,45 @@ CYCLE = np.array([1, 2, 0, 1])
 
 @dataclass(frozen=True, eq=False)
 class Element:
-    """The shape functions as the quadratics that they are: N(ξ) = c + b·ξ + ½ ξ·H·ξ."""
+    """The shape functions of a second-order simplex, as the polynomials N(ξ) = c + b·ξ + ½ ξ·H·ξ."""
 
     dimension: int
     nodes: Floats
-    """Reference coordinates [node, axis]."""
+    """The reference coordinates [node, axis]."""
     edges: Indices
-    """The two corners of each mid-node."""
+    """The two corners that each mid-node lies between."""
     constant: Floats
     linear: Floats
     hessian: Floats
     quadrature: tuple[Floats, Floats]
-    """Points [point, axis] and positive weights."""
+    """The quadrature points [point, axis] and their weights, which are all positive."""
 
     @property
     def corners(self) -> int:
         return self.dimension + 1
 
     def gradients(self, xi: Floats) -> Floats:
-        """[point, axis, node]"""
+        """Return the shape functions' gradients [point, axis, node] at the reference points `xi`."""
         return self.linear + (xi @ self.hessian.reshape(self.dimension, -1)).reshape(-1, *self.linear.shape)
 
     def values(self, xi: Floats) -> Floats:
-        """[point, node]"""
+        """Return the shape functions' values [point, node] at the reference points `xi`."""
         values: Floats = self.constant + np.einsum("pa,pan->pn", xi, self.gradients(xi / 2))
         return values
 
     def positions(self, nodes: Floats, xi: Floats) -> Floats:
-        """One point in each simplex, from its nodes [simplex, node, axis]."""
+        """Return the position of one reference point in each simplex, given the nodes [simplex, node, axis]."""
         positions: Floats = np.einsum("pn,pnx->px", self.values(xi), nodes)
         return positions
 
     def jacobians(self, points: Floats, simplices: Indices, xi: Floats) -> Floats:
-        """At the same points in each simplex [axis, reference axis, point, simplex]."""
+        """Return the Jacobians [axis, reference axis, point, simplex] at the same reference points in each simplex."""
         slopes = self.gradients(xi).transpose(1, 0, 2).reshape(-1, simplices.shape[1])
         nodes = np.ascontiguousarray(points.take(simplices.T, axis=0).transpose(2, 0, 1))
         return np.asarray(slopes @ nodes).reshape(len(nodes), self.dimension, len(xi), len(simplices))
 
     def normals(self, nodes: Floats, xi: Floats) -> Floats:
-        """The unit normal at one point of each facet. It leaves the cell for nodes in the order of `FACETS`."""
+        """Return the unit normal at one point of each facet. It points out of the cell for the order of `FACETS`."""
         return normals_to(self.gradients(xi) @ nodes)
 
     def is_curved(self, points: Floats, cells: Indices) -> Mask:
@@ -67,7 +67,7 @@ class Element:
 
 @cache
 def element(nodes: int) -> Element:
-    """The second-order line (3 nodes), triangle (6) or tetrahedron (10)."""
+    """Return the second-order line (3 nodes), triangle (6) or tetrahedron (10)."""
     source = {3: ElementLineP2, 6: ElementTriP2, 10: ElementTetP2}[nodes]()
     dimension = source.doflocs.shape[1]
     samples = np.vstack([np.zeros(dimension), np.eye(dimension)])
@@ -80,12 +80,12 @@ def element(nodes: int) -> Element:
 
 @cache
 def lattice(corners: int, order: int) -> Indices:
-    """The whole-numbered barycentric weights of the points that cut a simplex's edges into `order` parts."""
+    """Return the integer barycentric coordinates of the points that divide a simplex's edges into `order` parts."""
     return np.array([each for each in product(range(order + 1), repeat=corners) if sum(each) == order])
 
 
 def adjugate(m: Floats) -> tuple[Floats, Floats]:
-    """Adjugate and determinant of small matrices m[row, column, ...]; far quicker than a stacked inverse."""
+    """Return the adjugates and determinants of small matrices m[row, column, ...], far faster than NumPy's inverse."""
     if len(m) == 3:
         p = m.take(CYCLE, axis=0).take(CYCLE, axis=1)
         result = p[:3, :3] * p[1:, 1:]
@@ -99,7 +99,7 @@ def adjugate(m: Floats) -> tuple[Floats, Floats]:
 
 
 def determinant(m: Floats) -> Floats:
-    """Of 2 × 2 or 3 × 3 matrices m[row, column, ...], where the adjugate is not wanted."""
+    """Return the determinants of 2 × 2 or 3 × 3 matrices m[row, column, ...]."""
     if len(m) == 2:
         return np.asarray(m[0, 0] * m[1, 1] - m[0, 1] * m[1, 0])
     return np.asarray(sum(m[0, i] * (m[1, i - 2] * m[2, i - 1] - m[1, i - 1] * m[2, i - 2]) for i in range(3)))

@@ -1,4 +1,4 @@
-"""What can go wrong between an arrangement and its specimen."""
+"""The errors that checking and meshing an arrangement can raise."""
 
 
 class GeometryError(ValueError):
@@ -14,4 +14,4 @@ class MesherUnavailableError(MeshError):
 
 
 class MesherTimeoutError(MesherUnavailableError):
-    """Gmsh ran, and did not finish."""
+    """Gmsh did not finish within its time limit."""

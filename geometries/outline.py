@@ -28,12 +28,12 @@ class Outline:
 
     @property
     def turns(self) -> float:
-        """How many full circles its arcs and splines add up to."""
+        """The total angle through which its arcs and splines turn, in full circles."""
         steps = (np.diff(sampled((curve,)), axis=0) @ (1, 1j) for chain in self.chains for curve in chain if curve[2:])
         return float(sum(np.abs(np.angle(each[1:] * each[:-1].conj())).sum() for each in steps) / (2 * math.pi))
 
     def entities(self) -> list["Outline"]:
-        """Return what is one entity each to the mesher: the area, or each curve of a line."""
+        """Return the pieces that become one Gmsh entity each: the whole area, or each curve of a line."""
         return [self] if self.is_area else [Outline(((curve,),), False) for curve in self.chains[0]]
 
     def mapped(self, move: Callable[[Floats], Floats]) -> "Outline":

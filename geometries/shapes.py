@@ -1,4 +1,4 @@
-"""Electrode shapes with their size keys."""
+"""The electrode shapes, and the case keys that give their sizes."""
 
 import math
 from typing import Annotated, Literal, Self
@@ -47,7 +47,7 @@ class Rod(Settings):
         return self.radius_mm
 
     def outline(self) -> tuple[Corner, ...]:
-        """About the tip's centre."""
+        """Return the half section, with the origin at the tip's centre."""
         r, end = self.radius_mm, -self.length_mm
         return Corner(r, 0), Corner(0, r, (0, 0)), Corner(end, r), Corner(end, 0)
 
@@ -77,12 +77,12 @@ class Needle(Settings):
 
     @property
     def cone_length(self) -> float:
-        """From the tip's centre to the shank."""
+        """The distance along the axis from the tip's centre to the start of the shank [mm]."""
         angle = math.radians(self.half_angle_deg)
         return (self.shank_radius_mm * math.cos(angle) - self.tip_radius_mm) / math.sin(angle)
 
     def outline(self) -> tuple[Corner, ...]:
-        """About the tip's centre."""
+        """Return the half section, with the origin at the tip's centre."""
         r, shank, angle = self.tip_radius_mm, self.shank_radius_mm, math.radians(self.half_angle_deg)
         return (
             Corner(r, 0),
@@ -104,7 +104,7 @@ class Sphere(Settings):
         return self.diameter_mm / 2
 
     def outline(self) -> tuple[Corner, ...]:
-        """About the centre."""
+        """Return the half section, with the origin at the centre."""
         return ball_outline(self.nose_radius)
 
 

@@ -1,4 +1,4 @@
-"""The specimen: all that analysis and reports may know of a geometry."""
+"""The specimen: a mesh whose regions and faces have roles. Analysis and reports know a geometry only through it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -17,23 +17,25 @@ from geometries.symmetry import Symmetry
 
 
 class Role(StrEnum):
-    # Of regions.
+    """What a region or a face of the mesh is in the field problem."""
+
+    # The roles of regions.
     GAS = "gas"
     SOLID = "solid"
     WATER = "water"
-    # Of conductors' faces.
+    # The roles of conductors' faces.
     LIVE = "live"
     GROUND = "ground"
     WALL = "wall"
     """An earthed enclosure."""
     FLOATING = "floating"
     OTHER = "other"
-    """Seen from one gap, a conductor that is held at a potential and is neither of the gap's two ends."""
-    # Of a solid's faces.
+    """A conductor at a given potential that is neither end of the gap in question. See `Specimen.between`."""
+    # The roles of a solid's faces.
     WETTABLE = "wettable"
     """It carries the film of dew and pollution."""
     DRY_BAND = "dry band"
-    # Of the mesh's ends.
+    # The roles of the outer boundary.
     OPEN = "open"
     """Space goes on beyond it, with earth at infinity."""
     CLOSED = "closed"
@@ -45,7 +47,7 @@ HELD = (Role.LIVE, *EARTHED, Role.OTHER)
 CONDUCTORS = (*HELD, Role.FLOATING)
 ENDS = (Role.OPEN, Role.CLOSED)
 FLUIDS = (Role.GAS, Role.WATER)
-# Where more pairs of conductors than this are at different potentials, all at one potential count as one terminal.
+# With more gaps (pairs of terminals at different potentials) than this, all conductors at one potential are merged.
 MAX_GAPS = 30
 
 
@@ -57,19 +59,19 @@ class Terminal(NamedTuple):
     phase: int | None
     """Its position in `Specimen.phases`, or None if it is earthed."""
     label: str
-    """What results call it. It also counts the parts that were added to it without touching it."""
+    """Its name in results, such as "pin and 2 more" if it includes parts that do not touch it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Droplets:
-    """What the criteria need of the water. The mesh has their shapes."""
+    """What the discharge criteria need to know about the droplets. Their shapes are in the mesh."""
 
     hops: Floats
-    """The dry distance between every two of the live conductor (first), the droplets, and earth (last)."""
+    """The matrix of dry distances [mm] between the live conductor (first), the droplets and earth (last)."""
     cap: Cap
     bases: Floats
     normals: Floats
-    """Where each droplet of the whole model stands, and the surface's normal there."""
+    """The centre of each droplet's wetted circle, and the surface normal there, for the whole model."""
 
     @property
     def wetted_area(self) -> float:
@@ -78,10 +80,10 @@ class Droplets:
 
 @dataclass(frozen=True, eq=False)
 class BoundaryFacets:
-    """The facets at which a region ends or a face lies, once from each side that has a cell."""
+    """The facets that bound a region or belong to a face. Each has one row for each side on which it has a cell."""
 
     nodes: Indices
-    """In the order that faces out of the cell."""
+    """The facet's nodes, ordered so that its normal points out of the cell."""
     cells: Indices
     corners: Indices
     """The cell's corner opposite the facet."""
@@ -95,24 +97,24 @@ class BoundaryFacets:
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    """Points are in the mesh's own coordinates; `symmetry` places them in space."""
+    """A mesh with a role for each part. Points are in the mesh's coordinates, and `symmetry` places them in space."""
 
     mesh: TaggedMesh
     roles: Mapping[str, Role]
-    """Of every region and face. Nothing may be read from a name itself."""
+    """The role of every region and face. Code must not infer anything from a name itself."""
     symmetry: Symmetry = field(default_factory=Symmetry)
     path: Floats | None = None
-    """The polyline of the features, from the live end. Without it, the creepage path is lifted by `path_height`."""
+    """The polyline for the path features, from the live end. By default, the creepage path offset by `path_height`."""
     path_height: float = 0.0
     centre: Floats | None = None
-    """What an open face takes as the middle of the model. Without it, the middle of the arcing path."""
+    """The centre from which an open boundary measures distances. By default it is the middle of the arcing path."""
     leads: Indices = field(default_factory=lambda: np.empty(0, int))
-    """The nodes of conductors that only stand for a connection, whose edges no real part has."""
+    """The nodes of conductors that only represent a connecting lead, so that their edges are not real."""
     droplets: Droplets | None = None
     cut_ends: tuple[Point, ...] = ()
     """Places in space at which a conductor was cut short."""
     own_phases: tuple[tuple[str, ...], ...] = ()
-    """See `phases`."""
+    """The faces of each phase, if the live conductors do not all share one potential."""
     part_of: Mapping[str, str] = field(default_factory=dict)
     """The case's name for the part that each floating conductor is a piece of."""
 
@@ -123,7 +125,7 @@ class Specimen:
 
     @cached_property
     def terminals(self) -> list[Terminal]:
-        """The live ones come first. Each has the name of its largest part."""
+        """The terminals, with the live ones first. Each has the name of its largest part."""
         faces, points = self.mesh.faces, self.mesh.points
         names = sorted(self.named(*HELD), key=lambda name: -np.ptp(points[faces[name].ravel()], axis=0).sum())
         phase = {name: number for number, own in enumerate(self.phases) for name in own}
@@ -142,7 +144,7 @@ class Specimen:
         return sorted(found, key=lambda each: (each.phase is None, each.phase, each.name))
 
     def between(self, live: Terminal, ground: Terminal) -> "Specimen":
-        """Return the specimen as one gap sees it. Its two ends have the roles of the live conductor and of earth."""
+        """Return the specimen with one terminal as live, one as earth, and the others in the role `OTHER`."""
         roles = dict.fromkeys(self.named(*HELD), Role.OTHER) | dict.fromkeys(live.faces, Role.LIVE)
         roles |= {name: Role.WALL if self.roles[name] == Role.WALL else Role.GROUND for name in ground.faces}
         seen = replace(self, roles={**self.roles, **roles}, own_phases=self.phases)
@@ -151,18 +153,18 @@ class Specimen:
 
     @cached_property
     def names(self) -> list[str]:
-        """The regions, then the faces."""
+        """The names of the regions, followed by those of the faces."""
         return [*self.mesh.regions, *self.mesh.faces]
 
     def named(self, *roles: Role) -> tuple[str, ...]:
         return tuple(name for name in self.names if self.roles[name] in roles)
 
     def having(self, numbers: Indices, *roles: Role) -> Mask:
-        """Which of these positions in `names` have one of the roles. -1 has none."""
+        """Return which of these positions in `names` have one of the roles. The position -1 has no role."""
         return np.array([*(self.roles[name] in roles for name in self.names), False])[numbers]
 
     def cells(self, *roles: Role) -> Indices:
-        """Row numbers in the mesh's cells."""
+        """Return the rows in `mesh.cells` of the regions with these roles."""
         return np.concatenate([np.empty(0, int), *(self.mesh.regions[name] for name in self.named(*roles))])
 
     def facets(self, *roles: Role) -> Indices:
@@ -170,58 +172,54 @@ class Specimen:
         return np.vstack([none, *(self.mesh.faces[name] for name in self.named(*roles))])
 
     def nodes(self, *roles: Role) -> Mask:
-        """Which nodes lie on faces of these roles."""
+        """Return a mask of the nodes that lie on faces with these roles."""
         return marked(len(self.mesh.points), self.facets(*roles))
 
     def exposed(self, *roles: Role) -> Mask:
-        """Which facets of the skin belong to faces of these roles, and are seen from the gas or the water."""
+        """Return which boundary facets belong to faces with these roles and have their cell in gas or water."""
         return self.having(self.boundary_facets.inside, *FLUIDS) & self.having(self.boundary_facets.face, *roles)
 
     def surface_of(self, part: str) -> Indices:
-        """Return the rows in `boundary_facets` that cover a conductor or a solid, as the regions round it see them.
+        """Return the rows in `boundary_facets` that cover a conductor or a solid from the outside.
 
-        Of a solid that meets the gas, only that surface counts.
+        For a solid that meets gas or water, only that part of its surface counts.
         """
-        boundary_facets, own = (
-            self.boundary_facets,
-            [n for n, name in enumerate(self.names) if self.part_of.get(name, name) == part],
-        )
+        facets = self.boundary_facets
+        own = [number for number, name in enumerate(self.names) if self.part_of.get(name, name) == part]
         if part not in self.mesh.regions:
-            return np.flatnonzero(np.isin(boundary_facets.face, own))
-        covering = np.isin(boundary_facets.beyond, own) & ~self.having(boundary_facets.face, *CONDUCTORS)
-        in_gas = covering & self.having(boundary_facets.inside, *FLUIDS)
+            return np.flatnonzero(np.isin(facets.face, own))
+        covering = np.isin(facets.beyond, own) & ~self.having(facets.face, *CONDUCTORS)
+        in_gas = covering & self.having(facets.inside, *FLUIDS)
         return np.flatnonzero(in_gas if in_gas.any() else covering)
 
     @cached_property
     def solid_surface(self) -> Indices:
         """The facets between the solids and the gas or water, facing out of the solids."""
-        boundary_facets = self.boundary_facets
-        bare = self.having(boundary_facets.beyond, *FLUIDS) & ~self.having(boundary_facets.face, *CONDUCTORS)
-        surface: Indices = boundary_facets.nodes[self.having(boundary_facets.inside, Role.SOLID) & bare]
-        return surface
+        facets = self.boundary_facets
+        bare = self.having(facets.beyond, *FLUIDS) & ~self.having(facets.face, *CONDUCTORS)
+        return facets.nodes[self.having(facets.inside, Role.SOLID) & bare]
 
     @cached_property
     def solid_under(self) -> dict[str, str]:
         """The name of the solid that carries each wettable face."""
-        boundary_facets, on_solid = self.boundary_facets, self.having(self.boundary_facets.inside, Role.SOLID)
-        solids = {
-            name: boundary_facets.inside[on_solid & (boundary_facets.face == self.names.index(name))]
+        facets = self.boundary_facets
+        on_solid = self.having(facets.inside, Role.SOLID)
+        return {
+            name: self.names[facets.inside[on_solid & (facets.face == self.names.index(name))][0]]
             for name in self.named(Role.WETTABLE)
         }
-        return {name: self.names[numbers[0]] for name, numbers in solids.items()}
 
     @cached_property
     def fans(self) -> Indices:
-        """A number for each [cell, corner]. The cells round a node share it where the field is continuous between them.
+        """The fan number of each [cell, corner]. A fan is the cells round a node that share a continuous field.
 
-        So each region has its own, and so has each side of a foil.
+        A node has one fan for each region that it touches, and one for each side of a foil.
         """
-        mesh, boundary_facets, size = self.mesh, self.boundary_facets, len(self.mesh.points)
+        mesh, boundary = self.mesh, self.boundary_facets
+        size = len(mesh.points)
         corners, local = mesh.cells[:, : mesh.dimension + 1], FACETS[mesh.dimension + 1]
         keys = corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None]
-        foils = boundary_facets.nodes[
-            (boundary_facets.inside == boundary_facets.beyond) & self.having(boundary_facets.face, *CONDUCTORS)
-        ]
+        foils = boundary.nodes[(boundary.inside == boundary.beyond) & self.having(boundary.face, *CONDUCTORS)]
         if len(foils):
             on_foil = marked(size, foils)[corners]
             near = np.flatnonzero(on_foil.any(axis=1))
@@ -238,7 +236,7 @@ class Specimen:
 
     @cached_property
     def facet_fans(self) -> Indices:
-        """The same for each [facet, corner] of the skin."""
+        """The fan number of each [facet, corner] of the boundary facets."""
         corners = FACETS[self.mesh.dimension + 1][self.boundary_facets.corners, : self.mesh.dimension]
         return np.asarray(self.fans[self.boundary_facets.cells[:, None], corners])
 

@@ -1,8 +1,8 @@
-"""How a mesh stands for a whole model in space."""
+"""Symmetries, which map between the coordinates of a mesh and the whole model in space."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,58 +10,55 @@ from numpy.typing import NDArray
 from geometries.arrays import Floats, Point, lengths, unit_vectors
 
 Vectors = NDArray[Any]
-"""Real or complex, [point, axis]."""
+"""Real or complex vectors [point, axis]."""
 
 
 @dataclass(frozen=True)
 class Symmetry:
-    """None at all: the mesh is the whole model."""
+    """The base class, which means no symmetry: the mesh is the whole model."""
 
-    @property
-    def copies(self) -> int:
-        """How many images of the mesh make the whole model."""
-        return 1
+    copies: ClassVar[int] = 1
+    """How many images of the mesh make up the whole model."""
 
     def placed(self, points: Floats) -> Floats:
-        """Where points of the mesh lie in space."""
+        """Return the positions in space of points in the mesh's coordinates."""
         return points
 
     def placed_vectors(self, vectors: Vectors) -> Vectors:
         return vectors
 
     def folded(self, points: Floats) -> Floats:
-        """The points of the mesh that stand for points in space."""
+        """Return the points in the mesh's coordinates that represent these points in space."""
         return points
 
     def unfolded_vectors(self, vectors: Vectors, points: Floats) -> Vectors:
-        """Vectors at points in space, from those at their folded points."""
+        """Return the vectors at `points` in space, given the vectors at the folded points."""
         return vectors
 
     def in_space(self, given: Floats) -> Floats:
-        """Return points as a user gives them, with all their coordinates."""
+        """Return the points that a user gave, completed to three coordinates."""
         return given
 
     def images(self, points: Floats, shares: Floats) -> Floats:
-        """Return one of the places in space that each point stands for. Even `shares` in 0 to 1 choose them evenly."""
+        """Return one image in space of each point. Uniform `shares` from 0 to 1 choose uniformly among the images."""
         return points
 
     def confined(self, points: Floats) -> Floats:
-        """Points in the mesh's own coordinates, brought back to its side of the plane or axis."""
+        """Return points in the mesh's coordinates, with those beyond the mirror plane or the axis reflected back."""
         return self.folded(self.placed(points))
 
 
 @dataclass(frozen=True)
 class Mirror(Symmetry):
-    """The mesh is the half that the unit `normal` points into."""
+    """A mirror plane through `origin`. The mesh is the half that the unit `normal` points into."""
+
+    copies = 2
 
     origin: Point
     normal: Point
 
-    @property
-    def copies(self) -> int:
-        return 2
-
     def heights(self, points: Floats) -> Floats:
+        """Return the signed distances from the plane [mm], which are positive on the meshed side."""
         heights: Floats = (points - self.origin) @ self.normal
         return heights
 
@@ -84,7 +81,7 @@ class Mirror(Symmetry):
 
 @dataclass(frozen=True)
 class Flat(Symmetry, ABC):
-    """The mesh is a section. Its two coordinates run from `origin` along the unit vectors of `frame`."""
+    """A symmetry whose mesh is a 2D section. Its coordinates run from `origin` along the unit vectors of `frame`."""
 
     origin: Point
 
@@ -100,9 +97,9 @@ class Flat(Symmetry, ABC):
         return np.asarray(vectors @ self.frame)
 
     def in_space(self, given: Floats) -> Floats:
-        """Two coordinates name a point in the plane of the drawing."""
-        square = int(np.abs(np.cross(*self.frame)).argmax())
-        return np.insert(given, square, 0.0, axis=-1) if given.shape[-1:] == (2,) else given
+        """Return the points with three coordinates. Two coordinates mean a point in the plane of the drawing."""
+        normal_axis = int(np.abs(np.cross(*self.frame)).argmax())
+        return np.insert(given, normal_axis, 0.0, axis=-1) if given.shape[-1:] == (2,) else given
 
 
 @dataclass(frozen=True)

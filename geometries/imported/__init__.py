@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# Only a case with a mesh pays for meshio.
+# These modules are slow to import, so they load only when a case needs them.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

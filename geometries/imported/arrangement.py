@@ -27,14 +27,14 @@ ROLES = {
     "insulating": Role.CLOSED,
     "symmetry": Role.CLOSED,
 }
-# Of the whole model, in mm. Below the second, a file's own word for its unit is not taken.
+# The range of model sizes that are solved [mm]. Below the last size, the unit in a file's header is doubted.
 SIZES, DOUBTFUL_BELOW = (0.2, 200_000.0), 5.0
 # Drafting programs say metres or inches by default. A DXF file that this makes larger [mm] was likely drawn in mm.
 DOUBTFUL_ABOVE = 5000.0
 
 
 def is_doubtful(file: GeometryFile, size: float) -> bool:
-    """Return whether the unit in a file's header is not to be believed, given its size in its own numbers."""
+    """Return whether the unit in a file's header is implausible for a model of that size in the file's units."""
     if (unit := file.stated_unit) not in MM_PER_UNIT:
         return False
     if file.kind == "dxf" and unit in ("m", "in") and MM_PER_UNIT[unit] * size > DOUBTFUL_ABOVE:
@@ -44,15 +44,17 @@ def is_doubtful(file: GeometryFile, size: float) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class Imported(Arrangement):
+    """An arrangement that comes from the user's file or drawing."""
+
     adaptive: ClassVar[bool] = True
 
     file: GeometryFile
     unit: str | None
     axis: str | None
     depth: float = 0.0
-    """Of a planar section."""
+    """The depth of a planar section [mm], or 0."""
     parts: tuple[tuple[str, str], ...]
-    """The name of each part, with one of `parts.ROLES`."""
+    """The name of each part, with its role: a key of `ROLES`, or "ignore"."""
     phases: tuple[tuple[str, ...], ...] = ()
     """The names of the live parts that share each potential. By default all share one."""
     cut_ends: tuple[Point, ...] = ()
@@ -78,7 +80,7 @@ class Imported(Arrangement):
         return f"turned about {self.axis}" if self.axis else f"planar, {self.depth:g} mm deep" * bool(self.depth)
 
     def shown_parts(self) -> dict[int, FilePart]:
-        """Return the parts as a picture shows them, by their places in the inventory."""
+        """Return the parts as a picture shows them, by their positions in the inventory."""
         return dict(enumerate(self.inventory.parts))
 
     def as_solved(self) -> dict[FilePart, str]:
@@ -95,12 +97,12 @@ class Imported(Arrangement):
 
     @property
     def size(self) -> float:
-        """In the file's own numbers."""
+        """The model's extent, in the file's units."""
         return self.inventory.size
 
     @property
     def scale(self) -> float:
-        """From the inventory's lengths to mm."""
+        """The factor from the inventory's lengths to mm."""
         return MM_PER_UNIT[self.unit or self.file.stated_unit or ""] if self.file.stated_unit != "other" else 1.0
 
     @cached_property
@@ -109,11 +111,11 @@ class Imported(Arrangement):
 
     @cached_property
     def keys(self) -> list[str | None]:
-        """For each part of the inventory, its name in the case."""
+        """The name in the case of each part of the inventory, or None if the case does not name it."""
         return self.inventory.keys(dict(self.parts))
 
     def own_name(self, name: str) -> str:
-        """For a region or face that the case does not name."""
+        """Return a name for a generated region or face, with stars added if the case already uses it for a part."""
         while name in dict(self.parts) and (name, dict(self.parts)[name]) != ("air", "air"):
             name += "*"
         return name
@@ -150,7 +152,7 @@ class Imported(Arrangement):
             )
 
     def potential_of(self, key: str) -> str:
-        """Return a word that conductors share if they may touch."""
+        """Return a key for a conductor's potential. Conductors with the same key may touch."""
         return dict(self.parts)[key] + "".join(str(number) for number, own in enumerate(self.phases) if key in own)
 
     def check_roles(self) -> None:
@@ -173,26 +175,27 @@ class Imported(Arrangement):
         if self.unit and stated == "other":
             raise GeometryError(f"geometry.unit: {name} states other units, which are converted. Remove the key.")
         size *= self.scale
-        if self.file.kind == "drawing" and not SIZES[0] <= size <= SIZES[1]:
+        fits = SIZES[0] <= size <= SIZES[1]
+        limits = f"from {SIZES[0]:g} mm to {SIZES[1] / 1000:g} m are solved"
+        if self.file.kind == "drawing" and not fits:
             raise GeometryError(
-                f"geometry.parts: the drawing is {size:.4g} mm across, and only sizes from {SIZES[0]:g} mm to "
-                f"{SIZES[1] / 1000:g} m are solved. Give its lengths in mm."
+                f"geometry.parts: the drawing is {size:.4g} mm across, and only sizes {limits}. Give its lengths in mm."
             )
-        if stated == "other" and not SIZES[0] <= size <= SIZES[1]:
+        if stated == "other" and not fits:
             raise GeometryError(
-                f"{name} is {size:.4g} mm across by its header's unit, and only sizes from {SIZES[0]:g} mm to "
-                f"{SIZES[1] / 1000:g} m are solved. Export it again with the right unit."
+                f"{name} is {size:.4g} mm across by its header's unit, and only sizes {limits}. "
+                "Export it again with the right unit."
             )
-        if not SIZES[0] <= size <= SIZES[1] or (self.unit is None and is_doubtful(self.file, self.size)):
+        if not fits or (self.unit is None and is_doubtful(self.file, self.size)):
             source = f'geometry.unit = "{self.unit}"' if self.unit else f"its header's unit, {stated}"
             raise GeometryError(
                 f"{name} is {size:.4g} mm across by {source}. Give the geometry.unit that its numbers are in. "
-                f"Sizes from {SIZES[0]:g} mm to {SIZES[1] / 1000:g} m are solved."
+                f"Sizes {limits}."
             )
 
     @property
     def roles(self) -> dict[str, Role]:
-        """Of each region and face that its mesh can have, apart from the films."""
+        """The role of each region and face that the mesh can have, apart from the films."""
         own = {"air": Role.GAS, "axis": Role.CLOSED, "symmetry": Role.CLOSED, "outer": OUTER_ROLES[self.surroundings]}
         given = {name: ROLES[role] for name, role in self.parts if role in ROLES}
         return {self.own_name(name): role for name, role in own.items()} | given

@@ -1,4 +1,4 @@
-"""STEP and BREP: the file's solids in the air of the case's surroundings."""
+"""A STEP or BREP file as an arrangement: its solids, in the air of the case's surroundings."""
 
 import math
 from collections import defaultdict
@@ -48,32 +48,33 @@ from geometries.symmetry import Axial, Flat, Mirror, Symmetry
 FAR, GROWTH = {2: 12.0, 3: 7.0}, {2: 0.3, 3: 0.55}
 # A planar section's field fades more slowly, and its far circle lets no flux through.
 FAR_IN_A_PLANE = 40.0
-# How much larger cubic cells are in 3D. A section keeps its small cells, which cost little and give truer routes.
+# How much larger cubic cells are in 3D. A section keeps its small cells, which cost little and give better routes.
 CUBIC_SIZES = SizeFactors(size=2.0, growth=1.55, largest=1.5)
 # Solids that overlap or miss each other by less than this are joined: in mm, and as a share of the model.
 WELD, WELD_SHARE = 0.02, 1e-3
-# For each try: a factor on the cell sizes, one on the weld, and the least cells round a circle. Coarse facets cross
-# each other where curved surfaces lie close together.
+# Each try has a factor on the cell sizes, a factor on the weld, and the least number of cells round a circle. That
+# number rises because coarse facets cross each other where curved surfaces lie close together.
 TRIES = ((1.0, 1.0, 0), (0.8, 0.3, 14), (0.7, 2.0, 28), (0.8, 0.0, 42), (1.0, 5.0, 20))
 # In 3D, the first mesh has this many triangles on its curved faces, within a range of cells round a circle. Each
 # triangle brings about four cells. Where the field is high, the curves get more later.
 USUAL_TRIANGLES, CELLS_PER_TURN = 700, (6.0, 14.0)
-# A model that then has more triangles than the first of these gets fewer cells round a circle, down to the least.
+# Above `MANY_TRIANGLES` a model gets fewer cells round a circle, down to the least. Above `MAX_TRIANGLES` it is
+# refused.
 MANY_TRIANGLES, MAX_TRIANGLES, LEAST_CELLS_PER_TURN = 3000, 70_000, 4.0
-# Between these counts of triangles, the cells come to grow faster away from the curves, by the factor after them.
+# Over this range of triangle counts, the growth of cells away from the curves rises by up to `CROWDED_GROWTH` times.
 CROWDED_TRIANGLES, CROWDED_GROWTH = (500, 8000), 1.6
-# Splines count as round while they miss that by less than this share of the conductors' clearance.
+# A spline surface counts as axisymmetric if it deviates by less than this share of the conductors' clearance.
 SPLINE_SHARE = 0.02
-# To how many of the nearest other conductors each one's clearance is measured.
+# Each conductor's clearance is measured to this many nearest conductors.
 NEIGHBOURS = 3
-# Two cut ends mirror each other if they miss that by less than this [mm].
+# Two cut ends count as mirror images if they are off by less than this [mm].
 CUT_END_SLACK = 5.0
 BODIES = (*CONDUCTORS, "solid", "air")
 
 
 @lru_cache(maxsize=4)
 def inventory_of(file: GeometryFile) -> Inventory:
-    """In the file's own numbers, or in mm if it states a unit that a case cannot name."""
+    """Return the file's parts, in its own units, or in mm if it states a unit that a case cannot name."""
     return Inventory.of(file.name, read_by_gmsh(file, CadQuery(_source(file, 1.0))))
 
 
@@ -83,7 +84,7 @@ def _answer(query: ClearanceQuery | MirrorQuery) -> list[Any]:
 
 
 def _source(file: GeometryFile, scale: float) -> CadSource:
-    """OpenCASCADE itself converts from a stated unit to mm."""
+    """Return the file with its scale for the import, in which OpenCASCADE already converts a stated unit to mm."""
     return CadSource(file, scale / MM_PER_UNIT.get(file.stated_unit or "", 1.0))
 
 
@@ -98,7 +99,7 @@ class ImportedCad(Imported):
         return min(WELD, WELD_SHARE * self.scale * self.size)
 
     def _named(self, *roles: str) -> list[tuple[int, str]]:
-        """The numbers and keys of the parts that have these roles."""
+        """Return the inventory position and the case's name of each part that has one of these roles."""
         return [(number, key) for number, key in enumerate(self.keys) if key and dict(self.parts)[key] in roles]
 
     @cached_property
@@ -108,12 +109,12 @@ class ImportedCad(Imported):
 
     @property
     def _is_closed(self) -> bool:
-        """Whether an insulating face ends the model. It then gets no air round it, like a mesh."""
+        """Whether an insulating face bounds the model. Then no air is added round it, as for a mesh."""
         return "insulating" in dict(self.parts).values()
 
     @cached_property
     def _revolved(self) -> Axial | None:
-        """The axis that all solids share, if there is one. An enclosure is a cube, and so shares none."""
+        """The axis of revolution that all solids share, if any. An enclosure is a cube, and so rules one out."""
         samples = [part.normals for part in self._bodies if part.normals is not None]
         if self.enclosure or self._is_closed or len(samples) < len(self._bodies):
             return None
@@ -145,7 +146,7 @@ class ImportedCad(Imported):
 
     @property
     def _cells_per_turn(self) -> float:
-        """In 3D, at normal accuracy."""
+        """The number of cells round a circle in 3D, at normal accuracy."""
         each = max(self._triangles(1.0).sum(), 1e-9)
         usual = np.clip(math.sqrt(USUAL_TRIANGLES / each), *CELLS_PER_TURN)
         return float(max(min(usual, math.sqrt(MANY_TRIANGLES / each)), LEAST_CELLS_PER_TURN))
@@ -166,7 +167,7 @@ class ImportedCad(Imported):
         return specimen
 
     def _bounds(self, placement: Flat | None) -> tuple[Floats, Floats]:
-        """The middle of the parts in the mesh's coordinates, and their points from there."""
+        """Return the centre of the parts in the mesh's coordinates, and their points relative to it."""
         points = self.scale * np.vstack([part.points for part in self._bodies])
         if placement:
             points = np.pad(placement.folded(points), ((0, 0), (0, 1)))
@@ -174,7 +175,7 @@ class ImportedCad(Imported):
         return middle, points - middle
 
     def _gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
-        """Between neighbouring conductors that are at different potentials."""
+        """Return the neighbouring conductors at different potentials: two names, and (distance, two nearest points)."""
         metal = self._named(*CONDUCTORS)
         points = [self.scale * self.inventory.parts[number].points for number, _ in metal]
         low, high = (np.array([end(each, axis=0) for each in points]) for end in (np.min, np.max))
@@ -207,10 +208,8 @@ class ImportedCad(Imported):
                 self._check_inside_out(a, b, np.array(ends[:3]) / self.scale)
                 raise GeometryError(touching(a, b, [round(each, 3) + 0.0 for each in ends[:3]]))
         self.check_room(float(np.abs(self._bounds(self.placement)[1]).max()))
-        if (
-            not (self.placement or self._revolved)
-            and (counts := self._triangles(LEAST_CELLS_PER_TURN)).sum() > MAX_TRIANGLES
-        ):
+        is_3d = not (self.placement or self._revolved)
+        if is_3d and (counts := self._triangles(LEAST_CELLS_PER_TURN)).sum() > MAX_TRIANGLES:
             worst = self._bodies[counts.argmax()]
             cure = (
                 f"All curved faces need about {round(counts.sum(), -3):,.0f} triangles, past the limit of "
@@ -220,7 +219,7 @@ class ImportedCad(Imported):
             self._refuse(worst, Fault("is too detailed to mesh", worst.points.mean(axis=0), cure))
 
     def _check_inside_out(self, a: str, b: str, place: Floats) -> None:
-        """A solid whose faces cross seems to fill the space round it, and so to touch parts that are far away."""
+        """Refuse a solid whose faces cross. It seems to fill the space round it, and so to touch distant parts."""
         for key in (a, b):
             parts = [self.inventory.parts[number] for number, own in self._named(*CONDUCTORS) if own == key]
             points = np.vstack([part.points for part in parts])
@@ -239,16 +238,15 @@ class ImportedCad(Imported):
         yield from self._scenes(self.placement)
 
     def _scenes(self, placement: Flat | None, mirror: Mirror | None = None) -> Iterator[Scene]:
-        (middle, points), dimension, is_round = (
-            self._bounds(placement),
-            2 if placement else 3,
-            isinstance(placement, Axial),
-        )
+        middle, points = self._bounds(placement)
+        dimension = 2 if placement else 3
+        is_axial = isinstance(placement, Axial)
         if mirror:
             shift = mirror.heights(middle) * np.array(mirror.normal)
             middle, points = middle - shift, points + shift
-        radius, far = float(np.linalg.norm(points, axis=1).max()), FAR_IN_A_PLANE if self.depth else FAR[dimension]
-        size, centre = self.enclosure or min(far * radius, MAX_RADIUS), (middle[0], middle[1], middle[2])
+        radius = float(np.linalg.norm(points, axis=1).max())
+        size = self.enclosure or min((FAR_IN_A_PLANE if self.depth else FAR[dimension]) * radius, MAX_RADIUS)
+        centre = tuple(middle)
         domain: Solid = Ball(centre, size)
         if placement:
             domain = Revolved((plane_outline if self.depth else domain_outline)(self.enclosure, size), centre)
@@ -257,34 +255,33 @@ class ImportedCad(Imported):
         faces = (Face(self.own_name("axis"), (middle[0] - size, 0.0, 0.0), (middle[0] + size, 0.0, 0.0)),)
         sizes = [Refinement(tuple(middle + points.min(axis=0)), tuple(middle + points.max(axis=0)), radius / 5)]
         sizes += self._gap_sizes(radius, placement)
-        turn = self._section_cells_per_turn if placement else self._cells_per_turn
-        turn = max(turn / self.coarseness, LEAST_CELLS_PER_TURN)
-        crowding = (
-            1
-            if placement
-            else np.interp(self._triangles(LEAST_CELLS_PER_TURN).sum(), CROWDED_TRIANGLES, (1, CROWDED_GROWTH))
-        )
-        most = 0 if placement else math.sqrt(MAX_TRIANGLES / max(self._triangles(1.0).sum(), 1e-9))
+        if placement:
+            per_turn, crowding, most = self._section_cells_per_turn, 1.0, 0.0
+        else:
+            per_turn = self._cells_per_turn
+            crowding = np.interp(self._triangles(LEAST_CELLS_PER_TURN).sum(), CROWDED_TRIANGLES, (1, CROWDED_GROWTH))
+            most = math.sqrt(MAX_TRIANGLES / max(self._triangles(1.0).sum(), 1e-9))
+        per_turn = max(per_turn / self.coarseness, LEAST_CELLS_PER_TURN)
         for finer, weld, least in TRIES:
             scene = Scene(
                 (Part(self.own_name("air"), (domain,)), *self._scene_parts()),
-                faces if is_round else (),
+                faces if is_axial else (),
                 tuple(sizes),
                 GROWTH[dimension] * float(crowding),
                 size / 2.5,
-                axisymmetric=is_round,
+                axisymmetric=is_axial,
                 outer=self.own_name("outer"),
-                source=CadSource(self.file, _source(self.file, self.scale).scale, placement, weld * self._weld),
+                source=replace(_source(self.file, self.scale), placement=placement, weld=weld * self._weld),
                 mirror=mirror,
                 mirror_face=self.own_name("symmetry"),
-                drops_first=self._is_closed,
+                omits_domain=self._is_closed,
             )
             if self.order == 3 and not placement:
                 scene = scene.resized(CUBIC_SIZES)
-            yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=max(turn / finer, min(least, most)))
+            yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=max(per_turn / finer, min(least, most)))
 
     def _scene_parts(self) -> list[Part]:
-        """Where parts overlap, metal wins over the rest, and the smaller over the larger."""
+        """Return the parts ordered so that, in an overlap, metal wins over the rest and the smaller over the larger."""
         roles = dict(self.parts)
         order = sorted(
             self._named(*BODIES, "insulating"),
@@ -293,7 +290,7 @@ class ImportedCad(Imported):
         return [Part(key, (FileShape(number),), roles[key] in CONDUCTORS) for number, key in order]
 
     def _gap_sizes(self, radius: float, placement: Flat | None) -> Iterator[Refinement]:
-        """Two curved surfaces stay close over about the root of their clearance times their radius."""
+        """Yield sizes for the gaps. Two curved surfaces stay close over a length of about √(clearance × radius)."""
         for _, _, (distance, *ends) in self._gaps():
             for end in np.reshape(ends, (2, 3)) if distance > 0 else ():
                 place = np.append(placement.folded(end[None])[0], 0.0) if placement else end

@@ -28,9 +28,10 @@ def with_phases(specimen: Specimen, phases: tuple[tuple[str, ...], ...]) -> Spec
 
 
 def completed(specimen: Specimen, film: str, piece_names: Callable[[str, list[Floats]], list[str]]) -> Specimen:
-    """Adds a film on each exposed solid, and makes each piece of floating metal a conductor of its own."""
+    """Return the specimen with a film on each exposed solid, and each piece of floating metal as its own conductor."""
     _check_conductors(specimen)
-    mesh, boundary_facets, roles, part_of = specimen.mesh, specimen.boundary_facets, dict(specimen.roles), {}
+    mesh, boundary = specimen.mesh, specimen.boundary_facets
+    roles, part_of = dict(specimen.roles), {}
     faces = {name: facets for name, facets in mesh.faces.items() if roles[name] != Role.FLOATING}
 
     def unused(name: str) -> str:
@@ -48,16 +49,12 @@ def completed(specimen: Specimen, film: str, piece_names: Callable[[str, list[Fl
             labels = piece_names(key, [mesh.points[each.ravel()] for each in own]) if len(own) > 1 else [key]
             for label, each in zip(labels, own, strict=False):
                 faces[name := unused(label)], roles[name], part_of[name] = each, Role.FLOATING, key
-    wettable = (
-        specimen.having(boundary_facets.inside, Role.SOLID)
-        & specimen.having(boundary_facets.beyond, *FLUIDS)
-        & (boundary_facets.face < 0)
-    )
-    wettable &= _open_to_the_weather(specimen)[boundary_facets.nodes[:, -1]]
-    solids = np.unique(boundary_facets.inside[wettable])
+    wettable = specimen.having(boundary.inside, Role.SOLID) & specimen.having(boundary.beyond, *FLUIDS)
+    wettable &= (boundary.face < 0) & _open_to_the_weather(specimen)[boundary.nodes[:, -1]]
+    solids = np.unique(boundary.inside[wettable])
     for solid in solids:
         name = unused(film if len(solids) == 1 else f"{film} on {specimen.names[solid]}")
-        faces[name], roles[name] = boundary_facets.nodes[wettable & (boundary_facets.inside == solid)], Role.WETTABLE
+        faces[name], roles[name] = boundary.nodes[wettable & (boundary.inside == solid)], Role.WETTABLE
     return replace(specimen, mesh=replace(mesh, faces=faces), roles=roles, part_of=part_of)
 
 
@@ -83,11 +80,11 @@ def _open_to_the_weather(specimen: Specimen) -> Mask:
 
 
 def _metal_pieces(specimen: Specimen) -> Indices:
-    """A number for each node, shared within one floating body. A hollow one has a second surface round its cavity."""
-    mesh, boundary_facets = specimen.mesh, specimen.boundary_facets
-    facets = boundary_facets.nodes[specimen.having(boundary_facets.face, Role.FLOATING)]
+    """Return a number for each node that is the same within one floating body, including the walls of its cavities."""
+    mesh, boundary = specimen.mesh, specimen.boundary_facets
+    facets = boundary.nodes[specimen.having(boundary.face, Role.FLOATING)]
     pieces = connected_parts(len(mesh.points), facets)
-    solid, hollow = (list[tuple[float, int, Floats, Floats]]() for _ in range(2))
+    outer, cavities = (list[tuple[float, int, Floats, Floats]]() for _ in range(2))
     for number in np.unique(pieces[facets[:, 0]]):
         corners = mesh.points[facets[pieces[facets[:, 0]] == number, : mesh.dimension]]
         sides, centres = corners[:, 1:] - corners[:, :1], corners.mean(axis=1)
@@ -98,15 +95,14 @@ def _metal_pieces(specimen: Specimen) -> Indices:
             origin = specimen.symmetry.origin if isinstance(specimen.symmetry, Mirror) else centres[0]
             volume = dot(np.cross(sides[:, 0], sides[:, 1]), centres - origin).sum() / 6
         low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
-        (hollow if volume > 1e-6 * (high - low).max() ** mesh.dimension else solid).append(
-            (abs(volume), number, low, high)
-        )
-    for volume, number, low, high in hollow:
+        is_cavity = volume > 1e-6 * (high - low).max() ** mesh.dimension
+        (cavities if is_cavity else outer).append((abs(volume), number, low, high))
+    for volume, number, low, high in cavities:
         slack = 1e-6 * (high - low).max()
         around = [
-            each[:2]
-            for each in solid
-            if each[0] > volume and (each[2] < low + slack).all() and (each[3] > high - slack).all()
+            (size, other)
+            for size, other, start, end in outer
+            if size > volume and (start < low + slack).all() and (end > high - slack).all()
         ]
         if around:
             pieces[pieces == number] = min(around)[1]
@@ -122,11 +118,13 @@ def _check_conductors(specimen: Specimen) -> None:
             raise GeometryError(f"geometry.parts: no {words} conductor borders on the air or on a solid.")
     phase = {name: number for number, own in enumerate(specimen.phases) for name in own}
     for a, b in combinations(kinds, 2):
-        if (kinds[a], phase.get(a)) != (kinds[b], phase.get(b)) and len(
-            shared := np.intersect1d(mesh.faces[a], mesh.faces[b])
-        ):
+        differ = (kinds[a], phase.get(a)) != (kinds[b], phase.get(b))
+        if differ and len(shared := np.intersect1d(mesh.faces[a], mesh.faces[b])):
             place = (specimen.symmetry.placed(mesh.points[shared[:1]])[0].round(3) + 0.0).tolist()
-            if specimen.roles[a] == Role.WALL or specimen.roles[b] == Role.WALL:
-                a, b = (a if specimen.roles[b] == Role.WALL else b), "the earthed surroundings"
-                raise GeometryError(f"geometry.parts: {a!r} and {b} touch at {place} mm. Change surroundings.kind.")
+            if Role.WALL in (specimen.roles[a], specimen.roles[b]):
+                part = a if specimen.roles[b] == Role.WALL else b
+                raise GeometryError(
+                    f"geometry.parts: {part!r} and the earthed surroundings touch at {place} mm. "
+                    "Change surroundings.kind."
+                )
             raise GeometryError(touching(a, b, place))

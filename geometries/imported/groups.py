@@ -1,4 +1,4 @@
-"""A mesh of named groups, and the parts that they make."""
+"""A file's mesh with its named groups, and the inventory of parts that they form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from scipy.spatial import ConvexHull
 from geometries.arrays import Floats, Indices, dot, lengths, marked
 from geometries.files.inventory import FilePart, Inventory
 from geometries.imported.numbering import Numbering
-from geometries.meshing.mesh import flat_normals
+from geometries.meshing.mesh import flat_measures, flat_normals
 from geometries.meshing.topology import connected_parts
 
-# A facet is on the outside of everything if no node rises over its plane at more than this slope.
+# A facet lies on the convex hull if no node rises above its plane at more than this slope.
 HULL_SLOPE = 0.15
 HULL_SAMPLES = 200
 
@@ -24,12 +24,12 @@ class Group:
     name: str
     dimension: int
     simplices: Indices
-    """Cells with all their nodes, or the corners of facets."""
+    """The cells with all their nodes, or the facets with only their corners."""
     unlisted: bool = False
 
 
 class GroupedMesh:
-    """`members` has the numbers of each group's cells or facets. The groups of cells come first."""
+    """A mesh and its groups, with groups of cells first. `members` has the numbers of each group's cells or facets."""
 
     def __init__(self, name: str, points: Floats, groups: Sequence[Group], entity_dimensions: Indices) -> None:
         self.groups = [group for group in groups if group.dimension == groups[0].dimension]
@@ -44,7 +44,7 @@ class GroupedMesh:
         self._add_unnamed_boundaries()
 
     def _add_unnamed_boundaries(self) -> None:
-        """Each piece of the boundary that is in no group becomes a part, since it may be a conductor's wall."""
+        """Make a group of each piece of the boundary that is in none, since it may be a conductor's wall."""
         mesh = self.mesh
         loose = (mesh.sides[:, 1] < 0) & ~marked(len(mesh.facets), *self.members[self._bodies :])
         facets = np.flatnonzero(loose & ~self._on_axes)
@@ -64,17 +64,13 @@ class GroupedMesh:
             inside = marked(len(mesh.cells) + 1, rows)[mesh.sides]
             drawn = mesh.facets[inside[:, 0] != inside[:, 1], :3]
         used, numbers = np.unique(drawn, return_inverse=True)
-        sides = mesh.points[simplices[:, 1:]] - mesh.points[simplices[:, :1]]
-        measure = np.sqrt(np.linalg.det(sides @ sides.transpose(0, 2, 1)).clip(min=0)).sum()
+        measure = float(flat_measures(mesh.points[simplices]).sum())
         shape = mesh.points[used], numbers.reshape(drawn.shape).astype(np.int32)
         optional = group.unlisted or (not is_body and self._needs_no_role(group, rows))
-        measure /= (1, 1, 2, 6)[group.dimension]
-        return FilePart(
-            group.label, group.name, group.dimension, float(measure), *shape, optional, unlisted=group.unlisted
-        )
+        return FilePart(group.label, group.name, group.dimension, measure, *shape, optional, unlisted=group.unlisted)
 
     def _needs_no_role(self, group: Group, facets: Indices) -> bool:
-        """A named face within one region may be a foil, and one that is not on the hull a conductor's wall."""
+        """Return whether a face is optional. It is not if it may be a foil (in one region) or a wall (off the hull)."""
         sides = self.mesh.sides[facets]
         if group.name and np.equal(*self._regions[sides].T).any():
             return False
@@ -83,7 +79,7 @@ class GroupedMesh:
 
     @cached_property
     def _regions(self) -> Indices:
-        """Each cell's smallest group, since one may hold the whole model. One more entry answers for the number -1."""
+        """The smallest group of each cell, since one may hold the whole model. A last entry serves the index -1."""
         regions = np.full(len(self.mesh.cells) + 1, -1)
         for number, rows in enumerate(sorted(self.members[: self._bodies], key=len, reverse=True)):
             regions[rows] = number

@@ -1,4 +1,4 @@
-"""The user's own mesh, which brings its own air."""
+"""The user's own mesh as an arrangement. The mesh must include the air."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class ImportedMesh(Imported):
         return _built(self)
 
 
-# Only the tagged mesh shows whether conductors touch, so checking a case builds it, and solving finds it here.
+# Only the tagged mesh shows whether conductors touch, so checking a case builds it, and solving reuses it.
 @lru_cache(maxsize=1)
 def _built(recipe: ImportedMesh) -> Specimen:
     names = recipe.own_name("outer"), recipe.own_name("axis")

@@ -11,7 +11,7 @@ from geometries.symmetry import Mirror
 
 # A node lies in a plane if it is within this share of the mesh's extent across that plane.
 SLACK = 1e-3
-# The order of the nodes that turns the image of a facet and of a cell the right way round again.
+# These node orders restore the orientation of a reflected facet and of a reflected cell.
 FACET_IMAGE = [0, 2, 1, 5, 4, 3]
 CELL_IMAGE = [0, 2, 1, 3, 6, 5, 4, 7, 9, 8]
 
@@ -40,7 +40,7 @@ def mirror_planes(mesh: TaggedMesh, faces: Sequence[str]) -> list[Mirror]:
 
 
 def as_half(mesh: TaggedMesh, faces: Sequence[str]) -> TaggedMesh:
-    """Join a quarter or an eighth to its images until one mirror plane is left."""
+    """Return a half model, by joining a quarter or an eighth to its images until one mirror plane is left."""
     for plane in mirror_planes(mesh, faces)[1:]:
         mesh = _with_image(mesh, plane, faces)
     return mesh

@@ -65,7 +65,7 @@ def _query(file: GeometryFile) -> MeshQuery:
 
 
 def _declared(file: GeometryFile, section: str, modern: bool, binary: bool) -> tuple[int, int]:
-    """Return where the nodes or the elements start, and how many there are said to be."""
+    """Return the position in the file at which the nodes or the elements start, and their declared count."""
     title = re.search(rf"\$(Parametric)?{section}[ \r]*\n".encode(), file.content)
     if title:
         head = file.content[title.end() : title.end() + 64]
@@ -75,7 +75,7 @@ def _declared(file: GeometryFile, section: str, modern: bool, binary: bool) -> t
 
 
 def _renumbered(text: bytes, elements: int) -> bytes:
-    """Some converters count each kind of element from 1, and Gmsh keeps only one element to a number."""
+    """Return the elements with unique numbers. Some converters count each kind from 1, and Gmsh drops duplicates."""
     lines, end, rest = text.partition(b"$EndElements")
     if lines.rstrip().rpartition(b"\n")[2].split()[:1] == [b"%d" % elements]:
         return text

@@ -10,11 +10,11 @@ from geometries.meshing.mesh import FACETS, facet_keys
 
 
 class Numbering:
-    """Second-order cells on straight `points`, in the file's own coordinates."""
+    """The unique cells and facets of a file's mesh, as second-order cells on straight `points` in the file's units."""
 
     def __init__(self, name: str, points: Floats, listed: Indices, dimension: int, entity_dimensions: Indices) -> None:
         self.name, self.dimension, corners = name, dimension, dimension + 1
-        # Parts that were meshed apart may still meet node for node.
+        # Merge coincident nodes, since parts that were meshed separately may still meet node for node.
         grid = np.round((points - points.min(axis=0)) / (1e-9 * np.ptp(points, axis=0).max().clip(min=1e-300)))
         same = _first_of_equal_rows(grid)
         listed = same[listed]
@@ -26,7 +26,7 @@ class Numbering:
         self._mid = MidNodes(points[used], cells)
         self.points, self.cells = self._mid.points, self._mid.cells
         self.entity_dimensions = entity_dimensions[used]
-        """For each corner, that of the CAD entity that it was meshed on, or the mesh's own if that is not known."""
+        """The dimension of the CAD entity that each corner was meshed on, or that of the mesh if it is unknown."""
         self.bent: Floats | None = None
         """The points with the file's own mid-nodes, if it has any."""
         if listed.shape[1] > corners:
@@ -47,10 +47,10 @@ class Numbering:
             raise GeometryError(f"{self.name} has cells that overlap. Cut its parts against each other before meshing.")
         self.facets, cell = facets[order[first]], order // (self.dimension + 1)
         self.sides = np.column_stack([cell[first], np.where(count == 2, cell[first + count - 1], -1)])
-        """The cells on each facet's two sides. It faces out of the first; the second may be -1."""
+        """The cells on each facet's two sides. Its normal points out of the first, and the second may be -1."""
 
     def facet_numbers(self, listed: Indices) -> Indices:
-        """From the corners that the file gives. Facets off the cells, as on a conductor's far side, have none."""
+        """Return the numbers of the facets with these corners in the file. Facets that bound no cell are left out."""
         corners = self._vertex[listed]
         on_cells = corners[(corners >= 0).all(axis=1)]
         keys = facet_keys(self._mid.complete(on_cells[self._mid.has(on_cells)]), len(self.points))
@@ -59,7 +59,7 @@ class Numbering:
         return numbers
 
     def on_axes(self) -> Mask:
-        """The facets of a flat mesh that lie on an axis about which it could be turned."""
+        """Return which facets of a 2D mesh lie on a coordinate axis, about which the mesh could be revolved."""
         if self.dimension == 3:
             return np.zeros(len(self.facets), bool)
         points = self.points[:, self.plane]
@@ -68,7 +68,7 @@ class Numbering:
 
 
 def _first_of_equal_rows(rows: Floats | Indices) -> Indices:
-    """For each row, the number of the first that equals it."""
+    """Return, for each row, the number of the first row that equals it."""
     order = np.lexsort(rows.T)
     starts = np.append(True, (rows[order[1:]] != rows[order[:-1]]).any(axis=1))
     first = np.empty(len(rows), np.int64)

@@ -1,8 +1,8 @@
 """Whether the open boundary of a user's mesh is far enough from its conductors.
 
-The solver takes the potential beyond that boundary to fall as 1/r, like that of one charge. What does not fall so is at
-least a dipole, which falls as 1/r². The energy that this misses is estimated here from a field of linear elements.
-In a planar section no flux leaves, so there all that is not constant along the boundary is missed.
+The solver takes the potential beyond that boundary to fall as 1/r, like that of one charge. The rest of the potential
+is at least a dipole, which falls as 1/r². The energy that this misses is estimated from a field of linear elements.
+In a planar section no flux leaves, so the solver misses any variation of the potential along the boundary.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from geometries.arrays import Floats, Indices, dot, lengths
 from geometries.errors import GeometryError
-from geometries.meshing.mesh import TaggedMesh, flat_normals
+from geometries.meshing.mesh import TaggedMesh, flat_measures, flat_normals
 from geometries.meshing.topology import connected_parts
 from geometries.specimen import CONDUCTORS, EARTHED, Role, Specimen
 
@@ -72,10 +72,8 @@ def _middle(specimen: Specimen) -> Floats:
 
 
 def _measures(mesh: TaggedMesh, corners: Floats) -> Floats:
-    """Return the sizes of straight simplices. In a section those are of the rings or bars that they stand for."""
-    sides = corners[:, 1:] - corners[:, :1]
-    sizes = np.sqrt(np.linalg.det(sides @ sides.transpose(0, 2, 1)).clip(min=0)) / (1, 1, 2, 6)[sides.shape[1]]
-    return np.asarray(sizes * mesh.breadth(corners[..., 1].mean(axis=1)))
+    """Return the areas or volumes of straight simplices. In a section, those of the rings or bars that they sweep."""
+    return np.asarray(flat_measures(corners) * mesh.breadth(corners[..., 1].mean(axis=1)))
 
 
 def _stiffness(specimen: Specimen) -> sparse.csr_array:

@@ -10,11 +10,10 @@ SKEW, SPLINE_SKEW = 2e-5, 3e-3
 
 
 def common_axis(points: Floats, normals: Floats, slack: float, spline_slacks: Floats) -> Axial | None:
-    """From samples of closed surfaces. They are of revolution if every normal meets the axis, within `slack` [mm].
+    """Return the axis of revolution of closed surfaces, given samples of them, or None if they have none.
 
-    A sample of a spline may miss it by more, up to its own entry of `spline_slacks`.
-
-    A turn moves p by a × p + b, and must move no point along its normal. That is linear in a and b.
+    Every normal must meet the axis within `slack` [mm], and that of a spline within its entry of `spline_slacks` more.
+    A rotation moves p by a × p + b, and must move no point along its normal. That is a linear problem in a and b.
     """
     middle = points.mean(axis=0)
     moments = np.cross(points - middle, normals)

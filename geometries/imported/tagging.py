@@ -1,4 +1,4 @@
-"""The tagged mesh that a mesh of groups becomes once they have roles."""
+"""Turning a file's mesh into a tagged mesh, given the roles of its groups."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,24 +10,24 @@ from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.errors import GeometryError
 from geometries.files.inventory import CONDUCTORS, FLATNESS, touching
 from geometries.imported.groups import GroupedMesh
-from geometries.meshing.curving import eased, oriented, untangled
+from geometries.meshing.curving import bend_inner_edges, oriented, untangled
 from geometries.meshing.mesh import TaggedMesh, flat_normals
 from geometries.meshing.rounding import rounded
 from geometries.symmetry import Axial, Flat
 
 
 class Tagging:
-    """`keys` has each group's name in `roles`."""
+    """The assignment of a mesh's cells and facets to the case's parts. `keys` has each group's name in `roles`."""
 
     def __init__(self, source: GroupedMesh, keys: Sequence[str | None], roles: Mapping[str, str]) -> None:
         self._source, self._mesh, self._keys, self._roles = source, source.mesh, keys, roles
         self._cell, self._face = self._owners(bodies=True), self._owners(bodies=False)[:-1]
-        # Two more names are the outer face's and the axis', and one more entry answers for the number -1.
+        # The three extra entries serve the outer face, the axis and the index -1.
         self._kinds = np.array([*roles.values(), "", "", ""])
         self._metal = np.isin(self._kinds, CONDUCTORS)[self._cell]
 
     def _owners(self, bodies: bool) -> Indices:
-        """For each cell or facet, its key's position in `roles`, or -1. One more entry answers for the number -1."""
+        """Return the position in `roles` of each cell's or facet's part, or -1. A last entry serves the index -1."""
         mesh, roles, names = self._mesh, self._roles, list(self._roles)
         owners = np.full(len(mesh.cells if bodies else mesh.facets) + 1, -1)
         for group, rows, key in zip(self._source.groups, self._source.members, self._keys, strict=True):
@@ -43,7 +43,7 @@ class Tagging:
         return owners
 
     def unnamed(self) -> list[str]:
-        """The parts that need a role and have none. One whose cells all belong to other parts needs none."""
+        """Return the parts that need a role and have none. A part whose cells all belong to other parts needs none."""
         inventory, settled = self._source.inventory, (self._face >= 0) | self._metal[self._mesh.sides].any(axis=1)
         return [
             part.label
@@ -52,7 +52,7 @@ class Tagging:
         ]
 
     def tagged(self, scale: float, placement: Flat | None, outer: str, axis: str) -> TaggedMesh:
-        """In mm. Metal becomes a hole, and what is ignored is left out."""
+        """Return the tagged mesh [mm]. Metal becomes a hole, and ignored parts are left out."""
         source, names, first_extra = self._mesh, [*self._roles, outer, axis], len(self._roles)
         kept, face = np.isin(self._kinds, ("solid", "air"))[self._cell], self._faces(scale)
         straight = self._placed(source.points, scale, placement)
@@ -80,13 +80,14 @@ class Tagging:
             patches = np.unique(labels[bounding], axis=0, return_inverse=True)[1].ravel()
             facets = source.facets[bounding]
             bent = rounded(straight, facets, patches, source.entity_dimensions)
-            bent = eased(straight, bent, used[cells], [facets[patches == patch] for patch in np.unique(patches)])
+            by_patch = [facets[patches == patch] for patch in np.unique(patches)]
+            bent = bend_inner_edges(straight, bent, used[cells], by_patch)
         else:
             bent = self._placed(source.bent, scale, placement)
         return replace(mesh, points=untangled(straight[used], bent[used], cells))
 
     def _faces(self, scale: float) -> Indices:
-        """Each facet's owner, with the walls of meshed metal."""
+        """Return the position in `roles` of each facet's part, or -1. Meshed metal owns the facets that bound it."""
         kinds, cell, names, mesh = self._kinds, self._cell, list(self._roles), self._mesh
         face = np.where(kinds[self._face] == "ignore", -1, self._face)
         for side in mesh.sides.T:
@@ -106,7 +107,7 @@ class Tagging:
         return folded
 
     def _check_joined(self, outer: Mask) -> None:
-        """Two bodies that touch without sharing nodes would each seem to end in the open."""
+        """Refuse bodies that touch without sharing nodes, since each would seem to end in open space."""
         mesh = self._mesh
         corners = mesh.points[mesh.facets[outer, : mesh.dimension]][..., mesh.plane]
         if len(corners) < 4:

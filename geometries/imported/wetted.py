@@ -1,4 +1,4 @@
-"""CAD with droplets on its surface. A body of revolution becomes such CAD first."""
+"""CAD with meshed droplets on its surface. An axisymmetric section is first revolved into CAD."""
 
 import hashlib
 from collections.abc import Iterator
@@ -17,9 +17,9 @@ from geometries.meshing.scene import Cylinder, Droplet, Part, RevolutionQuery, S
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Axial, Mirror
 
-# The cells on a droplet, as a share of its radius, and how fast they grow away from it.
+# The cell size on a droplet, as a share of its radius, and how fast cells grow away from it.
 DROPLET_CELLS, DROPLET_GROWTH = 0.55, 0.7
-# Droplets mirror each other if they miss that by less than this [mm].
+# Droplets count as mirror images if they are off by less than this [mm].
 MIRROR_SLACK = 1e-3
 LEANS = (0.0, 0.4, -0.25)
 PART_ROLES = {Role.LIVE: "live", Role.GROUND: "ground", Role.SOLID: "solid"}
@@ -30,10 +30,10 @@ class WettedCad(ImportedCad):
     cap: Cap
     bases: tuple[Point, ...]
     normals: tuple[Point, ...]
-    """Where each droplet stands, and the surface's normal there."""
+    """The centre of each droplet's wetted circle, and the surface normal there."""
     turned_about: Axial | None = None
     names: tuple[str, ...] = ()
-    """If the file was made by turning a section: its axis, and the name of each of its parts."""
+    """For a file that was made by revolving a section, `turned_about` is its axis, and these are its parts' names."""
 
     @cached_property
     def keys(self) -> list[str | None]:
@@ -55,15 +55,14 @@ class WettedCad(ImportedCad):
         return super().roles | {self.own_name("water"): Role.WATER}
 
     def scenes(self) -> Iterator[Scene]:
-        """OpenCASCADE can fail where a ball's pole lies near a cut, so each scene is tried with the poles turned."""
+        """Yield each scene with several tilts of the droplets' poles, since OpenCASCADE can fail near a pole."""
         bases, normals = np.array(self.bases), np.array(self.normals)
         for scene, lean in ((scene, lean) for scene in super().scenes() for lean in LEANS):
             kept = scene.mirror.heights(bases) > -self.cap.reach if scene.mirror else np.ones(len(bases), bool)
             droplets = (Droplet(self.bases[row], self.normals[row], self.cap, lean) for row in np.flatnonzero(kept))
             size = DROPLET_CELLS * self.cap.reach * self.coarseness * (1 if self.order == 3 else 0.6)
-            size_points = (
-                SizePoint(_point(each), size, DROPLET_GROWTH) for each in self._outlines(bases[kept], normals[kept])
-            )
+            outlines = self._outlines(bases[kept], normals[kept])
+            size_points = (SizePoint(_point(each), size, DROPLET_GROWTH) for each in outlines)
             air, *others = scene.parts
             if (axial := self.turned_about) and self.enclosure:
                 middle = axial.placed(axial.folded(self._bounds(None)[0][None]) * (1, 0))[0]
@@ -79,14 +78,14 @@ class WettedCad(ImportedCad):
 
 
 def wetted(dry: Arrangement, specimen: Specimen, cap: Cap, bases: Floats, normals: Floats) -> WettedCad:
-    """Return a body of revolution, or CAD, with droplets. `specimen` is any mesh of it."""
+    """Return an axisymmetric arrangement, or CAD, with droplets added. `specimen` is any mesh of the dry one."""
     own = {"cap": cap, "bases": tuple(map(_point, bases)), "normals": tuple(map(_point, normals))}
     if not isinstance(axial := specimen.symmetry, Axial):
         return WettedCad(**{each.name: getattr(dry, each.name) for each in fields(dry)}, **own)  # type: ignore[arg-type]
-    # The seams lie square to the first droplet, in the half that a mirror plane through it drops.
+    # The seams lie at a right angle to the first droplet, in the half that a mirror plane through it leaves out.
     outward = unit_vectors(np.cross(np.cross(axial.axis, bases[0] - axial.origin), axial.axis))
     axial = replace(axial, radial=_point(np.cross(outward if outward.any() else axial.radial, axial.axis)))
-    file, names = _turned(RevolutionQuery(next(replace(dry, coarseness=1.0).scenes()), axial))
+    file, names = _revolved_file(RevolutionQuery(next(replace(dry, coarseness=1.0).scenes()), axial))
     parts = getattr(dry, "parts", None) or [(name, PART_ROLES[specimen.roles[name]]) for name in dict.fromkeys(names)]
     shared = {each.name: getattr(dry, each.name) for each in fields(Arrangement)}
     shared |= {name: getattr(dry, name, ()) for name in ("phases", "cut_ends")}
@@ -103,7 +102,7 @@ def wetted(dry: Arrangement, specimen: Specimen, cap: Cap, bases: Floats, normal
 
 
 @lru_cache(maxsize=4)
-def _turned(query: RevolutionQuery) -> tuple[GeometryFile, tuple[str, ...]]:
+def _revolved_file(query: RevolutionQuery) -> tuple[GeometryFile, tuple[str, ...]]:
     content, names = MESHER.ask(query)
     return GeometryFile("brep", hashlib.sha256(content).hexdigest(), "the part", content), tuple(names)
 

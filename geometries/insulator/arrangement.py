@@ -10,7 +10,7 @@ import numpy as np
 from geometries.arrangement import Arrangement
 from geometries.arrays import Floats, dot, lengths, unit_vectors
 from geometries.errors import GeometryError
-from geometries.insulator.outlines import Fitting, Outline, polygon, to_steps
+from geometries.insulator.outlines import Fitting, Outline, polygon, segment_distances
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.scene import (
     Corner,
@@ -26,11 +26,11 @@ from geometries.meshing.scene import (
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Axial
 
-GROWTH = 0.42
-FAR = 12.0
-# Cells at a sharp edge, in mm, and on an arc, over its radius: of metal, and of the body.
+# How much the cell size grows per mm of distance, and the radius of the air domain over that of the insulator.
+GROWTH, FAR = 0.42, 12.0
+# The cell size at a sharp edge [mm], and on an arc of metal and of the body, as a share of the arc's radius.
 EDGE_SIZE, METAL_ARC, BODY_ARC = 0.015, 0.09, 0.3
-# What the metal keeps clear of the other metal and of the body's surface, where it does not touch it.
+# The least distance [mm] from metal to the other metal, and to the body's surface where it does not touch it.
 CLEARANCE = 0.05
 ROLES = {
     "air": Role.GAS,
@@ -47,7 +47,7 @@ class Insulator(Arrangement):
     cubic_sizes = SizeFactors(size=1.4, growth=2.2, largest=1.5)
 
     surface: Outline
-    """From the ground end at x = 0 to the live end, with x along the axis."""
+    """The body's outline from the ground end at x = 0 to the live end, with x along the axis."""
     live: Fitting
     ground: Fitting
     base: float = 0.0
@@ -95,11 +95,8 @@ class Insulator(Arrangement):
                 f"insulator.live.insert_depth_mm and insulator.ground.insert_depth_mm make the conductors touch. "
                 f"Together they must stay below the height, {self.height:g} mm."
             )
-        for end, fitting, depths in (
-            ("live", self.live, self.height - surface[:, 0]),
-            ("ground", self.ground, surface[:, 0]),
-        ):
-            fitting.check(f"insulator.{end}", np.column_stack([depths, surface[:, 1]]), CLEARANCE)
+        self.live.check("insulator.live", np.column_stack([self.height - surface[:, 0], surface[:, 1]]), CLEARANCE)
+        self.ground.check("insulator.ground", surface, CLEARANCE)
         for end, own, other in (("live", self.live, self.ground), ("ground", self.ground, self.live)):
             if own.ring_diameter and own.ring_clearance(other, self.height) < CLEARANCE:
                 raise GeometryError(
@@ -109,15 +106,15 @@ class Insulator(Arrangement):
         self.check_room(self._half_extent())
 
     def scenes(self) -> Iterator[Scene]:
-        """The mesh's origin is the body's middle."""
-        size, origin = self.enclosure or FAR * math.sqrt(2) * self._half_extent(), (-self.height / 2, 0.0, 0.0)
+        """Return the scenes to try, with their origin at the middle of the body."""
+        size = self.enclosure or FAR * math.sqrt(2) * self._half_extent()
+        origin = (-self.height / 2, 0.0, 0.0)
         body = (Corner(0.0, 0.0), *self.surface, Corner(self.height, 0.0))
         parts = [
             Part("air", (Revolved(domain_outline(self.enclosure, size)),)),
             Part("insulator", (Revolved(body, origin),)),
             *(Part(end, tuple(Revolved(o, origin) for o in self._metal(end)), True) for end in ("live", "ground")),
         ]
-        size_points = [(x + origin[0], r, cell) for x, r, cell in self._size_points()]
         widest = max(corner.r for corner in self.surface)
         scene = Scene(
             tuple(parts),
@@ -127,35 +124,34 @@ class Insulator(Arrangement):
             size / 5,
             axisymmetric=True,
             surface="film",
-            size_points=tuple(SizePoint((x, r, 0.0), cell) for x, r, cell in size_points),
+            size_points=tuple(SizePoint((x + origin[0], r, 0.0), cell) for x, r, cell in self._size_points()),
         )
         return (scene.scaled(self.coarseness * finer) for finer in (1.0, 0.8, 0.5))
 
     def _size_points(self) -> Iterator[tuple[float, float, float]]:
-        """Places (x, r) with the size that their cells need."""
+        """Yield (x, r, cell size) for the places that need small cells."""
         edge = min(EDGE_SIZE, self.height / 100)
-        for outline, share in (
-            (self.surface, BODY_ARC),
-            *((o, METAL_ARC) for o in (*self._metal("live"), *self._metal("ground"))),
-        ):
+        metal = [(outline, METAL_ARC) for outline in (*self._metal("live"), *self._metal("ground"))]
+        for outline, share in [(self.surface, BODY_ARC), *metal]:
             for start, end in pairwise(outline):
                 if end.centre:
                     cell = share * math.dist(end.centre, (end.x, end.r))
                     yield from ((x, r, cell) for x, r in polygon((Corner(start.x, start.r), end), share).tolist())
         for fitting, junction in ((self.live, self.surface[-1]), (self.ground, self.surface[0])):
-            # The triple junction, which lies where the rim leaves the body if the fitting is the narrower.
+            # This is the triple junction. If the fitting is narrower than the body, it lies where the rim leaves the
+            # body.
             yield junction.x, min((fitting.diameter - fitting.thickness) / 2, junction.r), edge
         points = polygon(self.surface)
         headings = unit_vectors(np.diff(points, axis=0))
         turns = np.arccos(dot(headings[1:], headings[:-1]).clip(-1, 1))
         steps = lengths(np.diff(points, axis=0))
-        # A corner's singularity is as strong as it turns. The path rounds it at its own height.
+        # The more a corner turns, the stronger its singularity is. The path passes it at a distance of `path_height`.
         sizes = min(1.8 * edge, 0.5 * self.path_height) * (np.pi / 2 / turns.clip(min=1e-3)) ** 2
         sizes = np.minimum(sizes, 2 * np.minimum(steps[1:], steps[:-1]))
         drawn = {(corner.x, corner.r) for corner in self.surface}
-        yield from (
-            (x, r, cell) for (x, r), cell in zip(points[1:-1].tolist(), sizes.tolist(), strict=True) if (x, r) in drawn
-        )
+        for (x, r), cell in zip(points[1:-1].tolist(), sizes.tolist(), strict=True):
+            if (x, r) in drawn:
+                yield x, r, cell
         yield from ((corner.x, corner.r, 2 * edge) for corner in (self.surface[0], self.surface[-1]))
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
@@ -165,7 +161,7 @@ class Insulator(Arrangement):
 
 
 def _crossing(points: Floats) -> tuple[float, float] | None:
-    """A place where a polyline crosses or touches itself, or doubles back."""
+    """Return a place where a polyline crosses or touches itself or doubles back, if there is one."""
     starts, steps = points[:-1], np.diff(points, axis=0)
 
     def side(of: Floats) -> Floats:
@@ -176,7 +172,7 @@ def _crossing(points: Floats) -> tuple[float, float] | None:
     if len(crossed := np.flatnonzero((straddles & straddles.T).any(axis=1))):
         x, r = starts[crossed[0]] + steps[crossed[0]] / 2
         return x, r
-    near = to_steps(points, points) < 1e-4
+    near = segment_distances(points, points) < 1e-4
     own = np.arange(len(steps))
     near[own, own] = near[own, own + 1] = False
     return tuple(points[near.any(axis=0)][0]) if near.any() else None

@@ -22,13 +22,13 @@ class Fitting:
     insert_diameter: float = 0.0
     insert_depth: float = 0.0
     ring_diameter: float = 0.0
-    """Over the outside."""
+    """The ring's outer diameter [mm]."""
     ring_tube: float = 0.0
     ring_depth: float = 0.0
-    """Of the tube's centre, from the fitting's face towards the other end."""
+    """The distance of the tube's centre from the fitting's face, towards the other end [mm]."""
 
     def outlines(self, face: float, inward: int) -> tuple[Outline, ...]:
-        """For a face at that x, with the body towards `inward` = ±1."""
+        """Return the outlines of the disc and any ring, for a face at x = `face` and a body towards `inward` = ±1."""
 
         def corner(depth: float, r: float, centre: tuple[float, float] | None = None) -> Corner:
             return Corner(face + inward * depth, r, centre and (face + inward * centre[0], centre[1]))
@@ -41,13 +41,8 @@ class Fitting:
         elif depth:
             front = [corner(depth, 0), corner(0, math.sqrt(depth * (2 * pin - depth)), (depth - pin, 0))]
         rim = (-half, flat)
-        disc = (
-            *front,
-            corner(0, flat),
-            corner(-half, flat + half, rim),
-            corner(-2 * half, flat, rim),
-            corner(-2 * half, 0),
-        )
+        back = corner(-half, flat + half, rim), corner(-2 * half, flat, rim), corner(-2 * half, 0)
+        disc = (*front, corner(0, flat), *back)
         if not self.ring_diameter:
             return (disc,)
         tube, (x, r) = self.ring_tube / 2, self._ring_centre
@@ -67,7 +62,7 @@ class Fitting:
         return min(to_disc, to_ring) - self.ring_tube / 2
 
     def check(self, key: str, surface: Floats, clearance: float) -> None:
-        """Against the body's surface, as points (depth below this fitting's face, r)."""
+        """Raise GeometryError if the fitting does not fit the body's surface, given as (depth from its face, r)."""
         half, pin = self.thickness / 2, self.insert_diameter / 2
         flat = self.diameter / 2 - half
         if flat < pin + clearance:
@@ -93,20 +88,20 @@ class Fitting:
 
 
 def _distance(polyline: Floats, low: float, high: float, r: float) -> float:
-    """From a polyline to the stretch between two values of x at one r."""
-    to_ends = to_steps(polyline, np.array([(low, r), (high, r)]))
+    """Return the distance [mm] from a polyline to the segment between two values of x at one r."""
+    to_ends = segment_distances(polyline, np.array([(low, r), (high, r)]))
     beside = np.abs(polyline[(polyline[:, 0] >= low) & (polyline[:, 0] <= high), 1] - r)
     return float(min(to_ends.min(), beside.min(initial=np.inf)))
 
 
-def to_steps(polyline: Floats, points: Floats) -> Floats:
-    """The distances [step, point] from each straight step of a polyline."""
+def segment_distances(polyline: Floats, points: Floats) -> Floats:
+    """Return the distances [segment, point] from each segment of a polyline to each point."""
     steps, offsets = np.diff(polyline, axis=0)[:, None], points - polyline[:-1, None]
     return lengths(offsets - (dot(offsets, steps) / dot(steps, steps)).clip(0, 1)[..., None] * steps)
 
 
 def shed(x: float, core: float, radius: float, thickness: float, top: float, underside: float) -> Outline:
-    """One shed with a round rim, whose root is centred on x. Both slopes are in radians, and fall outwards."""
+    """Return one shed with a round rim, with its root centred on x. Both slopes [rad] fall outwards."""
     half = thickness / 2
     centre = radius - half
     low = (-half * math.cos(underside), centre - half * math.sin(underside))
@@ -123,7 +118,7 @@ def shed(x: float, core: float, radius: float, thickness: float, top: float, und
 
 
 def polygon(outline: Outline, step: float = 0.3) -> Floats:
-    """The points (x, r) of an outline, with its arcs in steps of at most that many radians."""
+    """Return the points (x, r) of an outline, with its arcs divided into steps of at most `step` [rad]."""
     points = [(outline[0].x, outline[0].r)]
     for start, end in pairwise(outline):
         if end.centre:

@@ -1,4 +1,4 @@
-"""The size keys of an insulator, and the outlines that follow from them."""
+"""The case keys that size an insulator, and the outlines that follow from them."""
 
 import math
 
@@ -31,12 +31,11 @@ class Sheds(Settings):
     underside_deg: float = Field(0.0, ge=-45, le=45, description="The underside's slope, in the same sense.")
 
     def surface(self, height: float, core_diameter: float) -> Outline:
-        """The body's outline, from the ground end."""
+        """Return the body's outline with its sheds, starting at the ground end."""
         core, pitch = core_diameter / 2, height / (self.count + 1)
         large = (self.diameter_mm or 1.7 * core_diameter) / 2
-        radii = [
-            large if n % 2 == 0 or not self.small_diameter_mm else self.small_diameter_mm / 2 for n in range(self.count)
-        ]
+        small = self.small_diameter_mm / 2 if self.small_diameter_mm else large
+        radii = [small if n % 2 else large for n in range(self.count)]
         if not radii:
             return Corner(0.0, core), Corner(height, core)
         overhang, underside = min(radii) - core, math.radians(self.underside_deg)
@@ -101,7 +100,7 @@ class FittingSizes(Settings):
 
 
 def profile_surface(profile: tuple[tuple[float, float], ...]) -> tuple[Outline, float, bool]:
-    """From points [r, z]: the outline, the z of its ground end, and whether z rises from there."""
+    """Return the outline of a profile of points [r, z], the z of its ground end, and whether z rises from there."""
     points = [point for n, point in enumerate(profile) if not n or point != profile[n - 1]]
     # A drawing often starts and ends on the axis, or runs along the end faces, which the fittings cover anyway.
     while len(points) > 2 and points[0][1] == points[1][1] and points[0][0] < points[1][0]:

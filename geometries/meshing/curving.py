@@ -1,4 +1,4 @@
-"""From straight cells and curved faces to second-order cells that are not inverted."""
+"""Turning straight cells and curved faces into second-order cells, none of which is inverted."""
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from geometries.meshing.mesh import StraightMesh, TaggedMesh, edge_keys, flat_no
 
 # A curved cell's Jacobian must stay above this share of the straight cell's.
 MIN_JACOBIAN = 0.05
-# Below the first share, a cell's inner edges are bent to give it the second, by at most the third of their length.
-SQUEEZED_JACOBIAN, EASED_JACOBIAN, MOST_BEND = 0.25, 0.35, 0.25
-EASING_ROUNDS = 6
-# Cells at a time, so that the temporaries stay in the processor's cache.
+# A cell below the first share is squeezed, and its inner edges are bent until it has the second.
+SQUEEZED_JACOBIAN, TARGET_JACOBIAN = 0.25, 0.35
+# A mid-node moves by at most this share of its edge's length, in at most this many rounds.
+MAX_BEND, BENDING_ROUNDS = 0.25, 6
+# This many cells are evaluated at a time, so that the temporary arrays stay in the processor's cache.
 BLOCK = 500
 
 
@@ -27,24 +28,24 @@ class MidNodes:
         self.cells: Indices = np.hstack([cells, self._count + edge.reshape(len(cells), -1)]).astype(np.int32)
 
     def _edges(self, simplices: Indices) -> Indices:
-        """-1 for an edge that the mesh lacks."""
+        """Return the number of each [simplex, edge], or -1 for an edge that the mesh lacks."""
         keys = edge_keys(simplices, self._count)
         edges = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
         return np.where(self._keys[edges] == keys, edges, -1)
 
     def has(self, facets: Indices) -> Mask:
-        """Which straight facets have all their edges in the mesh."""
+        """Return which straight facets have all their edges in the mesh."""
         return np.asarray((self._edges(facets) >= 0).all(axis=1))
 
     def complete(self, facets: Indices) -> Indices:
-        """Add their mid-nodes to straight facets."""
+        """Return straight facets with their mid-nodes appended."""
         if ((edges := self._edges(facets)) < 0).any():
             raise MeshError("A surface of the model is missing from the volume mesh.")
         return np.hstack([facets, self._count + edges]).astype(np.int32)
 
 
 def curved(straight: StraightMesh) -> TaggedMesh:
-    """Give every edge a mid-node, on the true surface where the edge lies on one."""
+    """Return the second-order mesh. Edges on a surface have their mid-node on the true surface."""
     blocks = list(straight.regions.values())
     used, corners = np.unique(np.vstack(blocks), return_inverse=True)
     vertices, dimension = straight.points[used], straight.points.shape[1]
@@ -55,7 +56,7 @@ def curved(straight: StraightMesh) -> TaggedMesh:
         faces[name] = mid.complete(np.searchsorted(used, nodes[:, :dimension]))
         bent[faces[name][:, dimension:]] = straight.points[nodes[:, dimension:]]
         smooth[faces[name]] = is_smooth[nodes]
-    bent = eased(mid.points, bent, mid.cells, [*faces.values()])
+    bent = bend_inner_edges(mid.points, bent, mid.cells, [*faces.values()])
     faces.pop("", None)
     rows = np.split(np.arange(len(mid.cells), dtype=np.int32), np.cumsum([len(block) for block in blocks])[:-1])
     regions = dict(zip(straight.regions, rows, strict=True))
@@ -68,42 +69,46 @@ def curved(straight: StraightMesh) -> TaggedMesh:
 
 
 def oriented(vertices: Floats, cells: Indices) -> Indices:
-    """The same straight cells, each with a positive volume."""
+    """Return the straight cells with their corners ordered so that each volume is positive."""
     flipped = determinant((vertices[cells[:, 1:]] - vertices[cells[:, :1]]).T) < 0
     cells = cells.copy()
     cells[flipped, :2] = cells[flipped, 1::-1]
     return cells
 
 
-def eased(straight: Floats, bent: Floats, cells: Indices, faces: list[Indices]) -> Floats:
-    """Bend the inner edges of cells that a curved facet squeezes, which leaves the surfaces as they are.
+def bend_inner_edges(straight: Floats, bent: Floats, cells: Indices, faces: list[Indices]) -> Floats:
+    """Return the points after bending the inner edges of cells that a curved facet squeezes. No surface changes.
 
-    Each round moves the free mid-nodes of such a cell just far enough to give its worst point `EASED_JACOBIAN`.
+    Each round moves the free mid-nodes of such a cell just far enough to give its worst point `TARGET_JACOBIAN`.
     """
-    shape, points, freedom = element(cells.shape[1]), bent.copy(), _freedom(straight, bent, faces)
-    samples, moved = (lattice(shape.corners, 3) / 3)[:, 1:], np.abs(bent - straight).max(axis=1) > 1e-9
-    for _ in range(EASING_ROUNDS):
+    shape = element(cells.shape[1])
+    points = bent.copy()
+    freedom = _allowed_motion(straight, bent, faces)
+    samples = lattice(shape.corners, 3) / 3
+    moved = np.abs(bent - straight).max(axis=1) > 1e-9
+    for _ in range(BENDING_ROUNDS):
         suspects = cells[moved[cells[:, shape.corners :]].any(axis=1)]
         volumes = determinant((points[suspects[:, 1 : shape.corners]] - points[suspects[:, :1]]).T)
-        shares = _jacobians(points, suspects, lattice(shape.corners, 3) / 3) / volumes[:, None]
+        shares = _jacobians(points, suspects, samples) / volumes[:, None]
         if not len(rows := np.flatnonzero(shares.min(axis=1, initial=1) < SQUEEZED_JACOBIAN)):
             break
         own, middles = suspects[rows], suspects[rows, shape.corners :]
-        slopes = shape.gradients(samples[shares[rows].argmin(axis=1)])
+        slopes = shape.gradients(samples[shares[rows].argmin(axis=1), 1:])
         cofactors = adjugate((slopes @ points[own]).transpose(2, 1, 0))[0]
         # How the determinant grows as each mid-node moves [cell, node, axis].
-        pulls = np.einsum("cnxy,ayc,can->cnx", freedom[middles], cofactors, slopes[:, :, shape.corners :])
-        steps = (EASED_JACOBIAN - shares[rows].min(axis=1)) * volumes[rows] / np.square(pulls).sum((1, 2)).clip(1e-300)
-        shifts = steps[:, None, None] * pulls
-        # A cell that needs more than this is past easing.
+        growth = np.einsum("cnxy,ayc,can->cnx", freedom[middles], cofactors, slopes[:, :, shape.corners :])
+        shortfalls = (TARGET_JACOBIAN - shares[rows].min(axis=1)) * volumes[rows]
+        steps = shortfalls / np.square(growth).sum((1, 2)).clip(1e-300)
+        shifts = steps[:, None, None] * growth
+        # A cell that needs a larger bend is left as it is, and `untangled` straightens it if necessary.
         edges = lengths(points[own[:, shape.edges[:, 0]]] - points[own[:, shape.edges[:, 1]]])
-        shifts[(lengths(shifts + points[middles] - straight[middles]) >= MOST_BEND * edges).any(axis=1)] = 0
+        shifts[(lengths(shifts + points[middles] - straight[middles]) >= MAX_BEND * edges).any(axis=1)] = 0
         np.add.at(points, middles, shifts / np.sqrt(np.bincount(middles.ravel())[middles])[..., None])
         moved = marked(len(points), middles[lengths(shifts) > 0])
     return points
 
 
-def _freedom(straight: Floats, bent: Floats, named: list[Indices]) -> Floats:
+def _allowed_motion(straight: Floats, bent: Floats, named: list[Indices]) -> Floats:
     """Return each node's projection [node, axis, axis] onto the directions in which it may move."""
     dimension, facets = straight.shape[1], np.vstack(named)
     faces = np.repeat(np.arange(len(named)), [len(each) for each in named])
@@ -126,7 +131,7 @@ def _freedom(straight: Floats, bent: Floats, named: list[Indices]) -> Floats:
 
 
 def untangled(straight: Floats, bent: Floats, cells: Indices, least: float = MIN_JACOBIAN) -> Floats:
-    """Move the mid-nodes of inverted cells from `bent` back towards `straight` until none is inverted."""
+    """Return the points with mid-nodes moved from `bent` back towards `straight` until no cell is inverted."""
     points = bent.copy()
     moved = np.abs(bent - straight).max(axis=1) > 1e-9
     for attempt in range(40):
@@ -143,7 +148,7 @@ def untangled(straight: Floats, bent: Floats, cells: Indices, least: float = MIN
 
 
 def measures(points: Floats, cells: Indices) -> Floats:
-    """The volume (area in a plane) of each second-order cell, close enough to notice a lost piece."""
+    """Return the volume (in 2D the area) of each second-order cell, accurately enough to notice a lost piece."""
     dimension = points.shape[1]
     # The degree-two Gauss rule of the triangle or the tetrahedron.
     spread = 1 / np.sqrt(dimension + 2)
@@ -153,6 +158,7 @@ def measures(points: Floats, cells: Indices) -> Floats:
 
 
 def _worst_jacobian(points: Floats, cells: Indices) -> Floats:
+    """Return each cell's lowest Jacobian determinant, as a share of the straight cell's."""
     corners = points.shape[1] + 1
     straight = determinant((points[cells[:, 1:corners]] - points[cells[:, :1]]).T)
     worst: Floats = _jacobians(points, cells, lattice(corners, 3) / 3).min(axis=1) / np.abs(straight)
@@ -163,6 +169,6 @@ def _worst_jacobian(points: Floats, cells: Indices) -> Floats:
 
 
 def _jacobians(points: Floats, cells: Indices, barycentric: Floats) -> Floats:
-    """Determinants [cell, sample] of the second-order map."""
+    """Return the Jacobian determinants [cell, sample] of second-order cells."""
     shape, blocks = element(cells.shape[1]), np.array_split(cells, 1 + len(cells) // BLOCK)
     return np.hstack([determinant(shape.jacobians(points, block, barycentric[:, 1:])) for block in blocks]).T

@@ -1,4 +1,4 @@
-"""A finer mesh of the same curved geometry, by Rivara's bisection of longest edges."""
+"""Refining a mesh on the same curved geometry, by Rivara's longest-edge bisection."""
 
 from typing import Any
 
@@ -11,8 +11,8 @@ from geometries.elements import element
 from geometries.meshing.curving import MidNodes, untangled
 from geometries.meshing.mesh import EDGES, TaggedMesh, edge_keys
 
-# Above any number of a node, so that an edge keeps its key as nodes are added.
-SIZE = 2**31
+# This exceeds every node number, so that an edge keeps its key as nodes are added.
+KEY_BASE = 2**31
 # How fast cells grow away from a place. Bisection itself grades them further.
 GROWTH = 1.6
 
@@ -21,10 +21,12 @@ class _Cuts:
     """The edges that have been cut, and the points that cut them."""
 
     def __init__(self, points: Floats) -> None:
-        self.points, self.keys, self.middles = points, np.array([SIZE**2]), np.array([-1])
+        self.points = points
+        # The sorted keys end with a sentinel, so that every search lands on an entry.
+        self.keys, self.middles = np.array([KEY_BASE**2]), np.array([-1])
 
     def middle_of(self, keys: Indices) -> Indices:
-        """-1 for an edge that is whole."""
+        """Return the node that cuts each edge, or -1 for an edge that is not cut."""
         at = np.searchsorted(self.keys, keys)
         return np.where(self.keys[at] == keys, self.middles[at], -1)
 
@@ -35,18 +37,18 @@ class _Cuts:
         self.keys, self.points = np.insert(self.keys, at, keys), np.vstack([self.points, places[first]])
 
     def longest(self, simplices: Indices) -> tuple[Indices, Indices]:
-        """Each simplex's longest edge, as its two corners and its key. All that share an edge break ties alike."""
-        keys, edges = edge_keys(simplices, SIZE), EDGES[simplices.shape[1]]
-        chords = self.points[keys // SIZE] - self.points[keys % SIZE]
+        """Return the two corners and the key of each simplex's longest edge. Neighbours break ties in the same way."""
+        keys, edges = edge_keys(simplices, KEY_BASE), EDGES[simplices.shape[1]]
+        chords = self.points[keys // KEY_BASE] - self.points[keys % KEY_BASE]
         squares = dot(chords, chords).astype(np.float32)
         chosen = np.where(squares == squares.max(axis=1, keepdims=True), keys, -1).argmax(axis=1)
         return edges[chosen], keys[np.arange(len(keys)), chosen]
 
 
 def _halved(values: NDArray[Any], rows: Indices, ends: Indices, middles: NDArray[Any]) -> NDArray[Any]:
-    """Values [simplex, corner, ...] after a cut. Each half has one end of the edge moved to its middle.
+    """Return values [simplex, corner, ...] after bisecting `rows`. Each half has one end of the edge at its middle.
 
-    One half keeps the row, and the other follows at the end.
+    One half keeps the row, and the other is appended.
     """
     values = np.concatenate([values, values[rows]])
     values[rows, ends[:, 0]] = values[np.arange(-len(rows), 0), ends[:, 1]] = middles
@@ -54,9 +56,9 @@ def _halved(values: NDArray[Any], rows: Indices, ends: Indices, middles: NDArray
 
 
 def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> TaggedMesh:
-    """Bisect cells until those about each place have its size, and their neighbours as far as they must follow.
+    """Return the mesh bisected until the cells near each place have its size [mm] and no node is hanging.
 
-    It stops short where it would pass `max_cells`.
+    Refinement stops early if the mesh would exceed `max_cells`.
     """
     shape, cuts, tree = element(mesh.cells.shape[1]), _Cuts(mesh.points), KDTree(places)
 
@@ -67,7 +69,7 @@ def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> 
         return np.asarray(longest > (sizes[near] + GROWTH * (reach - longest[:, None] / 2).clip(min=0)).min(axis=1))
 
     # Each piece knows its corners, the old cell that it lies in, and its corners' reference coordinates there.
-    corners, roots = mesh.cells[:, : shape.corners], np.arange(len(mesh.cells))
+    corners, parents = mesh.cells[:, : shape.corners], np.arange(len(mesh.cells))
     xi = np.broadcast_to(shape.nodes[: shape.corners].astype(np.float32), (*corners.shape, shape.dimension))
     wanted, hanging, full = too_large(corners), np.zeros(len(corners), bool), False
     while True:
@@ -79,34 +81,34 @@ def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> 
         ends, keys = cuts.longest(corners[rows])
         middle = xi[rows[:, None], ends].mean(axis=1)
         new = cuts.middle_of(keys) < 0
-        cuts.add(keys[new], shape.positions(mesh.points[mesh.cells[roots[rows[new]]]], middle[new].astype(float)))
-        ends_cut = marked(len(cuts.points), keys[new] // SIZE, keys[new] % SIZE)
+        cuts.add(keys[new], shape.positions(mesh.points[mesh.cells[parents[rows[new]]]], middle[new].astype(float)))
+        ends_cut = marked(len(cuts.points), keys[new] // KEY_BASE, keys[new] % KEY_BASE)
         corners, xi = _halved(corners, rows, ends, cuts.middle_of(keys)), _halved(xi, rows, ends, middle)
-        roots, wanted = np.append(roots, roots[rows]), np.append(wanted, wanted[rows])
+        parents, wanted = np.append(parents, parents[rows]), np.append(wanted, wanted[rows])
         halves = np.append(rows, np.arange(-len(rows), 0))
         wanted[halves] = too_large(corners[halves])
         hanging = np.asarray(sum(ends_cut.view(np.uint8).take(corner) for corner in corners.T) > 1)
         hanging[halves] = True
-        hanging[hanging] = (cuts.middle_of(edge_keys(corners[hanging], SIZE)) >= 0).any(axis=1)
+        hanging[hanging] = (cuts.middle_of(edge_keys(corners[hanging], KEY_BASE)) >= 0).any(axis=1)
     used, numbers = np.unique(corners, return_inverse=True)
     mid = MidNodes(cuts.points[used], numbers.reshape(corners.shape).astype(np.int32))
-    bent, curved = mid.points.copy(), np.flatnonzero(shape.is_curved(mesh.points, mesh.cells)[roots])
-    nodes = mesh.points[mesh.cells[roots[curved]]]
+    bent, curved = mid.points.copy(), np.flatnonzero(shape.is_curved(mesh.points, mesh.cells)[parents])
+    nodes = mesh.points[mesh.cells[parents[curved]]]
     for node, ends in enumerate(shape.edges, shape.corners):
         bent[mid.cells[curved, node]] = shape.positions(nodes, xi[curved][:, ends].mean(axis=1, dtype=float))
-    region = mesh.region_numbers()[roots]
+    region = mesh.region_numbers()[parents]
     regions = {name: np.flatnonzero(region == number) for number, name in enumerate(mesh.regions)}
     faces = {
-        name: mid.complete(np.searchsorted(used, _followed(facets[:, : mesh.dimension], cuts)))
+        name: mid.complete(np.searchsorted(used, _cut_facets(facets[:, : mesh.dimension], cuts)))
         for name, facets in mesh.faces.items()
     }
-    # The pieces of a sound cell are sound, however flat, and to straighten them would put kinks into the surface.
+    # The pieces of a valid cell are valid however flat they are, and straightening them would add faceting error.
     points = untangled(mid.points, bent, mid.cells, least=1e-6)
     return TaggedMesh(points, mid.cells, regions, faces, depth=mesh.depth)
 
 
-def _followed(facets: Indices, cuts: _Cuts) -> Indices:
-    """A cell cuts a facet only at the facet's own longest edge, so the facets can follow on their own."""
+def _cut_facets(facets: Indices, cuts: _Cuts) -> Indices:
+    """Return the facets divided at the cut edges. A cell cuts a facet only at that facet's own longest edge."""
     whole = []
     while len(facets):
         ends, keys = cuts.longest(facets)

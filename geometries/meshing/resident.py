@@ -20,7 +20,7 @@ from geometries.errors import GeometryError, MeshError, MesherTimeoutError, Mesh
 TIME_LIMIT_S = 600.0
 # Ctrl-C reaches the subprocess too; these are its statuses then, on POSIX and on Windows.
 INTERRUPTED_STATUSES = (-2, 0xC000013A)
-# This very package is loaded by its place, so that the search path is left as Python orders it.
+# The subprocess loads this package by its file path, so that Python's search path need not be changed.
 BOOTSTRAP = """
 import importlib.util, sys
 spec = importlib.util.spec_from_file_location("geometries", sys.argv[1])
@@ -31,7 +31,7 @@ LIBRARIES = "libglu1-mesa libgl1 libxcursor1 libxft2 libxinerama1 libgomp1"
 
 
 class _Process:
-    """It says "ready" once Gmsh runs, and then gives one answer, or one exception, to each request."""
+    """One Gmsh subprocess. It sends "ready" once Gmsh runs, and then one answer or exception for each request."""
 
     def __init__(self) -> None:
         self.pending: object = None
@@ -104,41 +104,44 @@ class _Process:
 
 
 class Mesher:
+    """The thread-safe client of the Gmsh subprocess, which handles one request at a time."""
+
     def __init__(self) -> None:
         self._process: _Process | None = None
         self._lock = threading.RLock()
-        self._ahead: object = None
-        self._answered: tuple[object, Any] | None = None
+        self._ahead_request: object = None
+        self._kept_answer: tuple[object, Any] | None = None
 
     def start(self) -> None:
-        """Have Gmsh load, before there is anything to ask."""
+        """Start the subprocess, so that Gmsh loads before the first request."""
         with self._lock:
             self._process = self._process or _Process()
 
     def begin(self, request: object, ahead: bool = False) -> None:
-        """Set Gmsh to work on what `ask` will be asked next, and return at once.
+        """Send a request without waiting for its answer, which `ask` collects later.
 
-        A request that is made `ahead` is sure to be asked for, so it is finished even if another comes between.
+        A different request cancels this one, unless it was made `ahead`. Then it is finished, and its answer is kept.
         """
         with self._lock:
-            if self._answered and self._answered[0] == request:
+            if self._kept_answer and self._kept_answer[0] == request:
                 return
-            process = self._process
-            if process and process.alive and process.pending == self._ahead is not None and self._ahead != request:
-                with suppress(GeometryError, MeshError):  # it is met again when its turn comes
-                    self._answered = self._ahead, self.ask(self._ahead)
+            process, earlier = self._process, self._ahead_request
+            if earlier not in (None, request) and process and process.alive and process.pending == earlier:
+                with suppress(GeometryError, MeshError):  # the error recurs when that request is asked for
+                    self._kept_answer = earlier, self.ask(earlier)
             if self._process and (not self._process.alive or self._process.pending not in (None, request)):
                 self.stop()
             self.start()
             assert self._process
             if self._process.pending is None:
-                self._ahead = request if ahead else None
+                self._ahead_request = request if ahead else None
                 self._process.send(request)
 
     def ask(self, request: object, time_limit_s: float = TIME_LIMIT_S) -> Any:
+        """Return the answer to a request, or raise the error that it caused."""
         with self._lock:
-            if self._answered and self._answered[0] == request:
-                (_, answer), self._answered = self._answered, None
+            if self._kept_answer and self._kept_answer[0] == request:
+                (_, answer), self._kept_answer = self._kept_answer, None
                 return answer
             self.begin(request)
             assert self._process
@@ -152,7 +155,7 @@ class Mesher:
             return answer
 
     def stop(self) -> None:
-        """Give its memory back. The next request starts it again."""
+        """End the subprocess to free its memory. The next request starts it again."""
         with self._lock:
             if self._process:
                 self._process.stop()

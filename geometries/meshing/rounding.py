@@ -1,4 +1,4 @@
-"""The curved surfaces that a first-order mesh's flat facets stand for."""
+"""Reconstructing the curved surfaces that the flat facets of a first-order mesh approximate."""
 
 import math
 
@@ -7,14 +7,14 @@ import numpy as np
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, unit_vectors
 from geometries.meshing.mesh import EDGES, flat_normals
 
-# Facets that meet at more than this angle form a true edge. Within one face of the CAD, the second holds.
+# Facets that meet at more than the first angle form a true edge (a crease). Within one CAD face, the second applies.
 CREASE, CREASE_WITHIN_A_FACE = math.radians(35), math.radians(75)
 
 
 def rounded(points: Floats, facets: Indices, patches: Indices, entity_dimensions: Indices) -> Floats:
-    """Move the facets' mid-nodes onto the surface that their neighbours suggest. Each patch is smoothed alone.
+    """Return the points with the facets' mid-nodes on the surface that their neighbours suggest, patch by patch.
 
-    An edge bulges only as far as both of its ends agree, so a kink between two flat stretches stays a kink.
+    An edge bulges only as far as both of its ends agree, so a corner between two flat stretches stays sharp.
     `entity_dimensions` tells which corners lie within a face of the CAD, and which on its border.
     """
     dimension = points.shape[1]
@@ -25,12 +25,12 @@ def rounded(points: Floats, facets: Indices, patches: Indices, entity_dimensions
     creases = CREASE + (entities == dimension - 1) * (CREASE_WITHIN_A_FACE - CREASE)
     ends, bordering = _corner_normals(corners, normals, keys, creases)
     if dimension == 3:
-        ends = _continued(corners, ends, bordering, keys)
+        ends = _extrapolated_normals(corners, ends, bordering, keys)
     bordering |= entities < dimension - 1
     a, b = EDGES[dimension].T
     chords = corners[:, b] - corners[:, a]
     at_a, at_b = -dot(ends[:, a], chords), dot(ends[:, b], chords)
-    # A corner on a patch's border has neighbours on one side only, so the edge's other end knows better.
+    # A corner on a patch's border has neighbours on one side only, so the slope at the edge's other end is used.
     at_a, at_b = (
         np.where(bordering[:, a] & ~bordering[:, b], at_b, at_a),
         np.where(bordering[:, b] & ~bordering[:, a], at_a, at_b),
@@ -57,12 +57,12 @@ def _rises(at_a: Floats, at_b: Floats, chords: Floats) -> Floats:
     rises = np.where(at_a * at_b > 0, np.where(np.abs(at_a) < np.abs(at_b), at_a, at_b), 0) / 4
     # Where the ends nearly agree their mean is better, since the errors of their normals cancel in it.
     rises = np.where(np.abs(at_a - at_b) < 0.6 * np.abs(at_a + at_b), (at_a + at_b) / 8, rises)
-    # That is a parabola's rise, and this the rise of an arc with the same slopes.
+    # So far the rise is that of a parabola. Convert it to that of a circular arc with the same slopes.
     return np.asarray(rises * 2 / (1 + np.sqrt((1 - (4 * rises / chords) ** 2).clip(min=0))))
 
 
-def _continued(corners: Floats, normals: Floats, bordering: Mask, keys: Indices) -> Floats:
-    """Return the corners' normals, with those on a border continued along an arc from the corners further in.
+def _extrapolated_normals(corners: Floats, normals: Floats, bordering: Mask, keys: Indices) -> Floats:
+    """Return the corners' normals, with those on a border extrapolated along an arc from the corners further in.
 
     The facets on one side of a corner give a normal that leans towards them, and so a surface that is too flat.
     """
@@ -116,10 +116,10 @@ def _border_bulges(
 
 
 def _corner_normals(corners: Floats, normals: Floats, keys: Indices, creases: Floats) -> tuple[Floats, Mask]:
-    """[facet, corner, axis], from the facets about each corner that lie on its side of any crease.
+    """Return the normals [facet, corner, axis], and which corners lie on a border.
 
-    Also says which corners those facets do not surround.
-    The weights are Nelson Max's, which are exact on a circle or a sphere.
+    Each normal is a mean over the facets round the corner that lie on the same side of any crease. The weights are
+    Nelson Max's, which are exact on a circle or a sphere.
     """
     count = corners.shape[1]
     ahead, behind = (np.roll(corners, step, axis=1) - corners for step in (-1, 1))
@@ -132,7 +132,7 @@ def _corner_normals(corners: Floats, normals: Floats, keys: Indices, creases: Fl
     sums, shares = weights[:, None] * own, shares.ravel()[order]
     around, least = shares.copy(), np.cos(creases.ravel()[order])
     for step in range(1, int(np.unique(keys, return_counts=True)[1].max())):
-        # Facets need not face the same way, so the sign goes with the angle.
+        # Facets may be oriented either way, so the sign of the cosine aligns them.
         cosines = dot(own[step:], own[:-step])
         signs = np.sign(cosines) * ((keys[step:] == keys[:-step]) & (np.abs(cosines) > least[step:]))
         sums[step:] += (signs * weights[:-step])[:, None] * own[:-step]

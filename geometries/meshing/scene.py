@@ -1,4 +1,4 @@
-"""What the mesher is asked for: named solids, named faces and cell sizes."""
+"""The requests that the mesher accepts: scenes of named solids, faces and cell sizes, and queries about files."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from geometries.symmetry import Axial, Flat, Mirror
 
 # The name of the outer faces that have no other.
 OUTER = "outer"
-# Gmsh takes a curve's parameter of 10⁶ for a failure, so no domain may be that wide.
+# The largest radius of a domain [mm]. Gmsh treats a curve parameter of 10⁶ as a failure.
 MAX_RADIUS = 4.5e5
 # How many cells go round a circle of a section, at normal accuracy.
 SECTION_CELLS_PER_TURN = 48
@@ -26,14 +26,14 @@ class Box:
 
 @dataclass(frozen=True)
 class Ball:
-    """A ball; with `floor` the cap of it above that height, with `half` its half towards +y."""
+    """A ball. With `floor` it is only the cap above that z, and with `half` only the half towards +y."""
 
     centre: Point
     radius: float
     floor: float | None = None
     half: bool = False
     sideways: bool = False
-    """Gives a cap its poles on the x axis instead of on top. The shape is the same."""
+    """Whether a cap has its poles on the x axis instead of on top. The shape is the same."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class Corner:
 
 @dataclass(frozen=True)
 class Revolved:
-    """A closed outline turned about the x axis, tilted about y (+x goes down) and moved to `origin`.
+    """A closed outline, revolved about the x axis, tilted about y (+x goes down) and moved to `origin`.
 
-    In a section the outline itself is the part.
+    In a 2D scene the outline itself is the part.
     """
 
     outline: tuple[Corner, ...]
@@ -59,7 +59,7 @@ class Revolved:
 
 @dataclass(frozen=True)
 class Prism:
-    """A polygon of (x, z), drawn out along y to both sides."""
+    """A polygon of points (x, z), extruded along y by `half_width` to both sides."""
 
     corners: tuple[tuple[float, float], ...]
     half_width: float
@@ -67,14 +67,14 @@ class Prism:
 
 @dataclass(frozen=True)
 class FileShape:
-    """A part of the scene's CAD file, by its place in the inventory. A face can only be a conductor."""
+    """A part of the scene's CAD file, given by its position in the inventory. A face can only be a conductor."""
 
     number: int
 
 
 @dataclass(frozen=True)
 class Cylinder:
-    """It is as long as it is wide."""
+    """A cylinder whose length equals its diameter."""
 
     centre: Point
     axis: Point
@@ -83,13 +83,13 @@ class Cylinder:
 
 @dataclass(frozen=True)
 class Droplet:
-    """A ball that is sunk into the scene's other parts, as far as it would be in a flat surface."""
+    """A ball that is sunk into the scene's other parts, as deep as `cap` would be in a flat surface."""
 
-    foot: Point
+    base: Point
     normal: Point
     cap: Cap
     lean: float = 0.0
-    """How far the ball's poles lean from the normal, which does not change its shape."""
+    """The tangent of the angle between the ball's poles and the normal. It does not change the shape."""
 
 
 Solid = Box | Ball | Cylinder | Revolved | Prism | FileShape | Outline
@@ -97,31 +97,33 @@ Solid = Box | Ball | Cylinder | Revolved | Prism | FileShape | Outline
 
 @dataclass(frozen=True)
 class CadSource:
+    """A CAD file, and how to import it."""
+
     file: GeometryFile
     scale: float
     placement: Flat | None = None
-    """Of a flat drawing, or of solids of revolution, which are then cut to their sections."""
+    """The symmetry of a flat drawing, or of solids of revolution, which are then cut to their sections."""
     weld: float = 0.0
-    """Solids that overlap or miss each other by less than this are joined."""
+    """Solids that overlap or miss each other by less than this [mm] are joined."""
 
 
 @dataclass(frozen=True)
 class CadQuery:
-    """Asks for a file's parts."""
+    """A request for the inventory of a file's parts."""
 
     source: CadSource
 
 
 @dataclass(frozen=True)
 class ClearanceQuery(CadQuery):
-    """Asks for the distance between each pair of parts, and for their two nearest points."""
+    """A request for the distance between each pair of parts, and for their two nearest points."""
 
     pairs: tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
 class MirrorQuery(CadQuery):
-    """Asks for a plane that reflects each group of parts onto itself, to within `slack`."""
+    """A request for a plane that reflects each group of parts onto itself, to within `slack` [mm]."""
 
     groups: tuple[tuple[int, ...], ...]
     slack: float
@@ -129,12 +131,12 @@ class MirrorQuery(CadQuery):
 
 @dataclass(frozen=True)
 class MeshQuery:
-    """Asks for what a .msh file holds."""
+    """A request for the content of a .msh file."""
 
     name: str
     content: bytes
     elements: int
-    """How many it declares."""
+    """The number of elements that the file declares."""
     tags_by_element: bool
     """Whether each element names its own physical group, as in format 2."""
 
@@ -157,9 +159,9 @@ class MeshBlock:
 class MeshContent:
     points: Floats
     entities: list[MeshBlock]
-    """The cells come before the facets."""
+    """The blocks of cells, followed by the blocks of facets."""
     groups: list[tuple[int, MeshBlock]]
-    """Each block that is in a physical group, after that group's tag."""
+    """The pairs of a physical group's tag and a block in that group."""
     node_dimensions: Indices | None = None
     """The dimension of the entity that each node lies on, if the file states it."""
 
@@ -176,7 +178,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Face:
-    """Names the faces that lie inside a flat box. The first match wins, and conductors' walls come first.
+    """A name for the faces that lie inside a flat box. The first match wins, but conductors keep their own faces.
 
     With `imprint`, the box (flat in z) is cut into the model, so that the mesh follows its edges.
     """
@@ -189,18 +191,18 @@ class Face:
 
 @dataclass(frozen=True)
 class Refinement:
-    """Cells have `size` inside the box, which may be a line or a point, and grow away from it."""
+    """A box, line or point in which cells have `size` [mm]. They grow with the distance from it."""
 
     low: Point
     high: Point
     size: float
     for_shape: bool = False
-    """Whether that size holds at any order of the elements, as where a curved surface asks for it."""
+    """Whether the size serves to follow a curved surface, so that it hardly grows with the order of the elements."""
 
 
 @dataclass(frozen=True)
 class SizeFactors:
-    """How much larger cells can be at the same accuracy, with elements of a higher order."""
+    """Factors on a scene's sizes: its plain refinements, those `for_shape`, its `growth` and its `largest` size."""
 
     size: float = 1.0
     shape: float = 1.0
@@ -210,7 +212,7 @@ class SizeFactors:
 
 @dataclass(frozen=True)
 class SizePoint:
-    """The same about a point. Thousands of these cost little more than one."""
+    """A point at which cells have `size` [mm]. Unlike refinements, thousands of these cost little more than one."""
 
     centre: Point
     size: float
@@ -220,12 +222,13 @@ class SizePoint:
 
 @dataclass(frozen=True)
 class Scene:
-    """The first part is the whole domain; where parts overlap, the later one wins."""
+    """A geometry to mesh. The first part is the whole domain, and where parts overlap, the later one wins."""
 
     parts: tuple[Part, ...]
     faces: tuple[Face, ...]
     refinements: tuple[Refinement, ...]
     growth: float
+    """How much the cell size grows per mm of distance from a refinement, up to the size `largest`."""
     largest: float
     axisymmetric: bool = False
     surface: str = ""
@@ -234,19 +237,19 @@ class Scene:
     size_points: tuple[SizePoint, ...] = ()
     source: CadSource | None = None
     cells_per_turn: float = 0.0
-    """Sizes by curvature, for shapes that no refinement describes."""
+    """How many cells go round a full circle of a curved surface. With 0, curvature sets no sizes."""
     mirror: Mirror | None = None
-    """With it, only one half of the domain is meshed."""
+    """A mirror plane, if only the half on one side of it is to be meshed."""
     mirror_face: str = ""
-    drops_first: bool = False
-    """Whether what only the first part fills is left out, so that the other parts end the mesh."""
+    omits_domain: bool = False
+    """Whether the space that only the first part fills is left out, so that the mesh ends at the other parts."""
 
     @property
     def dimension(self) -> int:
         return 2 if self.axisymmetric or (self.source and self.source.placement) else 3
 
     def scaled(self, factor: float) -> "Scene":
-        """The same scene with every cell `factor` times as large."""
+        """Return the scene with every cell `factor` times as large."""
         return self.resized(SizeFactors(factor, factor, factor, factor))
 
     def resized(self, by: SizeFactors) -> "Scene":
@@ -254,7 +257,7 @@ class Scene:
         return replace(
             self,
             refinements=refinements,
-            size_points=tuple(replace(size_point, size=size_point.size * by.size) for size_point in self.size_points),
+            size_points=tuple(replace(point, size=point.size * by.size) for point in self.size_points),
             growth=self.growth * by.growth,
             largest=self.largest * by.largest,
             cells_per_turn=self.cells_per_turn / by.shape,
@@ -263,18 +266,17 @@ class Scene:
 
 @dataclass(frozen=True)
 class RevolutionQuery:
-    """Asks for the parts of a section as solids in space. Their seams lie towards the placement's `radial`."""
+    """A request to revolve the parts of a section into solids. Their seams lie towards the placement's `radial`."""
 
     scene: Scene
     placement: Axial
 
 
 Request = Scene | CadQuery | MeshQuery | RevolutionQuery
-"""What the mesher can be asked."""
 
 
 def around(centre: Point, size: float, reach: float = 0.0) -> Refinement:
-    """Refine a cube that extends `reach` from `centre`."""
+    """Return the refinement of a cube that extends `reach` [mm] from `centre`."""
     x, y, z = centre
     return Refinement((x - reach, y - reach, z - reach), (x + reach, y + reach, z + reach), size)
 
@@ -284,12 +286,12 @@ def for_shape(*refinements: Refinement) -> list[Refinement]:
 
 
 def domain_outline(enclosure: float | None, radius: float) -> tuple[Corner, ...]:
-    """The air about a body of revolution: a cylinder if it is enclosed, or else a ball of that radius."""
+    """Return the air round a body of revolution: a cylinder if it is enclosed, or else a ball of that radius."""
     return tube_outline(-enclosure, enclosure, enclosure) if enclosure else ball_outline(radius)
 
 
 def plane_outline(enclosure: float | None, radius: float) -> tuple[Corner, ...]:
-    """The air about a planar section: a square if it is enclosed, or else a disc of that radius."""
+    """Return the air round a planar section: a square if it is enclosed, or else a disc of that radius."""
     if enclosure:
         return tuple(Corner(x * enclosure, y * enclosure) for x, y in ((1, -1), (1, 1), (-1, 1), (-1, -1)))
     return tuple(Corner(x * radius, y * radius, (0.0, 0.0)) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)))

@@ -1,4 +1,4 @@
-"""Which nodes of a mesh hang together."""
+"""The connected components of a mesh."""
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,7 @@ from geometries.arrays import Indices
 
 
 def connected_parts(size: int, *simplices: Indices) -> Indices:
-    """A number for each of `size` nodes, which is the same for those that the simplices join."""
+    """Return a component number for each of `size` nodes. Nodes that the simplices connect have the same number."""
     pairs = np.hstack([[np.repeat(each[:, 0], each.shape[1]), each.ravel()] for each in simplices])
     graph = sparse.coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(size, size))
     parts: Indices = connected_components(graph, directed=False)[1]

@@ -25,21 +25,21 @@ from geometries.meshing.scene import (
     around,
     for_shape,
 )
-from geometries.shapes import Needle, Rod, Shape, Sphere
+from geometries.shapes import Shape, Sphere
 from geometries.slab.droplets import DropletLayout
 from geometries.slab.electrodes import Electrode, placed
-from geometries.slab.ribs import Rib, detours, lifted, top_outline
+from geometries.slab.ribs import Rib, detours, offset_path, top_outline
 from geometries.specimen import Droplets, Role, Specimen
 from geometries.symmetry import Mirror, Symmetry
 
 GROWTH = 0.42
-# The far sphere's radius over the model's. The Robin condition errs by the cube of its inverse.
+# The far sphere's radius over the model's. The error of the Robin condition falls with the cube of this ratio.
 FAR = 6.0
-# For each try: a factor on the cell sizes, since the triangles of surfaces that nearly touch can cross; one on
-# the droplets, against a chance tangency; and whether their poles are turned away, since OpenCASCADE cannot
-# cut a surface that passes through one.
+# Each try has a factor on the cell sizes, since the triangles of surfaces that nearly touch can cross. It also has a
+# factor on the droplets' radius, to avoid a chance tangency, and says whether their poles are turned sideways, since
+# OpenCASCADE cannot cut a surface that passes through a pole.
 TRIES = ((1.0, 1.0, False), (0.9, 1.0, True), (0.8, 1.002, False), (0.65, 1.006, True))
-# What ribs and dry bands keep clear of each other, and ribs of the electrodes.
+# The least distance [mm] between ribs and dry bands, and between ribs and electrodes.
 CLEARANCE = 0.05
 # OpenCASCADE takes about half a minute to join so many pairs of droplets.
 MAX_OVERLAPS = 2000
@@ -65,13 +65,13 @@ class Slab(Arrangement):
     ground: Shape
     contact_depth: float
     size: Point
-    """Length, width and thickness."""
+    """The length, width and thickness [mm]."""
     ribs: tuple[Rib, ...] = ()
-    """In the order of x."""
+    """The ribs and grooves, ordered by x."""
     back_plane: bool = False
     droplets: DropletLayout = field(default_factory=DropletLayout)
     dry_bands: tuple[tuple[float, float], ...] = ()
-    """From x, to x, in order."""
+    """The start and the end of each band along x [mm], in order."""
 
     @property
     def electrodes(self) -> tuple[Electrode, Electrode]:
@@ -140,7 +140,7 @@ class Slab(Arrangement):
             place = f"slab.ribs: the one from x = {start:g} to {end:g} mm"
             if start < previous + CLEARANCE or end > half_length - CLEARANCE:
                 raise GeometryError(f"{place} leaves the slab or meets another. Move it, or merge the two.")
-            if _meets(rib.span, taken, CLEARANCE):
+            if _overlaps(rib.span, taken, CLEARANCE):
                 raise GeometryError(
                     f"{place} meets an electrode. Keep it within ±{self.gap / 2 - CLEARANCE:g} mm, or widen the gap."
                 )
@@ -162,7 +162,7 @@ class Slab(Arrangement):
                     f"{place} is not wholly on the slab, which spans ±{half_length:g} by ±{half_width:g} mm. "
                     "Change droplets.positions_mm or droplets.radius_mm, or enlarge the slab."
                 )
-            if _meets((x, x), [rib.span for rib in self.ribs], 1.05 * drops.reach):
+            if _overlaps((x, x), [rib.span for rib in self.ribs], 1.05 * drops.reach):
                 raise GeometryError(
                     f"{place} meets one of slab.ribs, and droplets lie only on the level between them. "
                     'Give droplets.positions_mm, or use layout = "random".'
@@ -174,12 +174,12 @@ class Slab(Arrangement):
             place = f"pollution.dry_bands: the band from x = {start:g} to {end:g} mm"
             if start < -half_length or end > half_length or start < previous + CLEARANCE:
                 raise GeometryError(f"{place} leaves the slab or meets another. Move it, or merge the two.")
-            if _meets((start, end), [rib.span for rib in self.ribs], CLEARANCE):
+            if _overlaps((start, end), [rib.span for rib in self.ribs], CLEARANCE):
                 raise GeometryError(f"{place} meets one of slab.ribs. Move it to the level between them.")
             previous = end
 
     def _half_extent(self) -> Point:
-        """How far the slab and all that is on it reach from the origin along each axis."""
+        """Return how far [mm] the slab and everything on it reach from the origin along each axis."""
         reaches = [(self.gap / 2 + e.extent[0], *e.extent[1:]) for e in self.electrodes]
         path = self.path_height + max((0.0, *(rib.height_mm for rib in self.ribs)))
         height = max(self.size[2], path, self.droplets.height if self.droplets.positions else 0.0)
@@ -187,7 +187,7 @@ class Slab(Arrangement):
         return x, y, z
 
     def scenes(self) -> Iterator[Scene]:
-        """OpenCASCADE cannot cut some models in half, so the whole one is tried after the half."""
+        """Yield half models and then whole ones, since OpenCASCADE cannot cut some models in half."""
         halves = (True, False) if self.use_symmetry and self.droplets.symmetric else (False,)
         for half, (finer, swelling, sideways) in product(halves, TRIES):
             droplets = replace(self.droplets.thinned(), radius=self.droplets.radius * swelling, sideways=sideways)
@@ -195,15 +195,16 @@ class Slab(Arrangement):
 
     def _scene(self, half: bool) -> Scene:
         x, y, thickness = self.size[0] / 2, self.size[1] / 2, self.size[2]
-        size, top = self.enclosure or FAR * math.hypot(*self._half_extent()), top_outline(self.ribs, x)
+        size = self.enclosure or FAR * math.hypot(*self._half_extent())
+        top = top_outline(self.ribs, x)
         domain: Solid
         if self.enclosure:
             domain = Box((-size, 0.0 if half else -size, -size), (size, size, size))
         else:
             domain = Ball((0.0, 0.0, 0.0), size, half=half)
-        body = (
-            Prism((*top, (x, -thickness), (-x, -thickness)), y) if self.ribs else Box((-x, -y, -thickness), (x, y, 0))
-        )
+        body: Solid = Box((-x, -y, -thickness), (x, y, 0))
+        if self.ribs:
+            body = Prism((*top, (x, -thickness), (-x, -thickness)), y)
         parts = [Part("air", (domain,)), Part("slab", (body,))]
         if drops := tuple(d for d in self.droplets.solids() if not half or d.centre[1] > -d.radius):
             parts.append(Part("water", drops))
@@ -233,7 +234,7 @@ class Slab(Arrangement):
         for electrode in self.electrodes:
             sizes += electrode.refinements(height) + (electrode.cubic_refinements(height) if self.order == 3 else [])
         for start, end in self.dry_bands:
-            # A film's edge is a knife edge.
+            # The field is singular at a film's edge.
             for edge in (start, end):
                 size = min(max((end - start) / 5, y / 125), y / 40)
                 sizes.append(Refinement((edge, -y, 0.0), (edge, y, 0.0), size))
@@ -246,7 +247,8 @@ class Slab(Arrangement):
                 sizes += for_shape(Refinement((edge, -y, level), (edge, y, level), across))
                 sizes.append(around((edge, 0.0, level), 0.4 * height, reach=height))
         if self.back_plane:
-            # So is a foil's edge, and under each electrode the field crosses the slab within its thickness.
+            # The field is singular at the back plane's edge, and varies across the slab's thickness under the
+            # electrode.
             z, size = -thickness, max(x, y) / 40
             sizes += [Refinement((-x, side, z), (x, side, z), size) for side in (-y, y)]
             sizes += [Refinement((side, -y, z), (side, y, z), size) for side in (-x, x)]
@@ -254,14 +256,10 @@ class Slab(Arrangement):
         return sizes
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
-        track = lifted(top_outline(self.ribs, self.size[0] / 2), self.path_height, -self.gap / 2, self.gap / 2)
-        leads = [
-            lead_nodes(mesh.faces[name], electrode.side * mesh.points[:, 0])
-            for name, electrode in zip(("live", "ground"), self.electrodes, strict=True)
-            if isinstance(electrode.shape, Rod | Needle)
-        ]
+        track = offset_path(top_outline(self.ribs, self.size[0] / 2), self.path_height, -self.gap / 2, self.gap / 2)
         drops = self.droplets
-        cap, bases = Cap(drops.radius, drops.angle), np.array([(x, y, 0.0) for x, y in drops.positions])
+        cap = Cap(drops.radius, drops.angle)
+        bases = np.array([(x, y, 0.0) for x, y in drops.positions])
         return Specimen(
             mesh,
             ROLES | self.outer_role,
@@ -269,12 +267,12 @@ class Slab(Arrangement):
             path=np.insert(track, 1, 0.0, axis=1),
             path_height=self.path_height,
             centre=np.zeros(3),
-            leads=np.concatenate([np.empty(0, int), *leads]),
+            leads=lead_nodes(mesh, self.live, self.ground),
             droplets=Droplets(self._dry_hops(), cap, bases, 0 * bases + (0, 0, 1)) if drops.positions else None,
         )
 
     def _dry_hops(self) -> Floats:
-        """Earth is the nearest of the ground electrode, an earthed wall, and the back plane round the slab's rim."""
+        """Return `Droplets.hops`. Earth is the nearest of the ground electrode, an earthed wall and the back plane."""
         drops, centres = self.droplets, np.array(self.droplets.positions)
         live, ground = ((e.x(0), 0.0, e.extent[2], e.extent[1]) for e in self.electrodes)
         places = np.array([live, *((x, y, drops.height, drops.reach) for x, y in drops.positions), ground])
@@ -289,5 +287,5 @@ class Slab(Arrangement):
         return hops
 
 
-def _meets(span: tuple[float, float], others: list[tuple[float, float]], clearance: float) -> bool:
+def _overlaps(span: tuple[float, float], others: list[tuple[float, float]], clearance: float) -> bool:
     return any(span[0] < end + clearance and span[1] > start - clearance for start, end in others)

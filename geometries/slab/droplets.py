@@ -14,11 +14,11 @@ from geometries.slab.electrodes import Electrode
 
 Positions = tuple[tuple[float, float], ...]
 
-# Random droplets fall this far to each side of the path, as long as they find room there.
+# Random droplets lie within this distance [mm] of the path, as long as they find room there.
 SCATTER_HALF_WIDTH = 30.0
-# Droplets closer to touching than this share of their radius are swollen until they merge.
+# Droplets that are within this share of their radius from just touching are enlarged until they merge.
 MERGE_SHARE = 0.01
-# In a dense row, droplets this share of their radius apart stand for those between. The ridge dips by 1 % of it.
+# A dense row keeps only droplets this share of their radius apart. Its ridge then dips by 1 % of the radius.
 RIDGE_STEP = 0.3
 
 
@@ -34,13 +34,13 @@ class DropletLayout(Cap):
         return set(self.positions) == {(x, -y) for x, y in self.positions}
 
     def spacings(self) -> Floats:
-        """Distances between centres, as a square matrix."""
+        """Return the matrix of distances between the droplets' centres [mm]."""
         centres = np.reshape(self.positions, (-1, 2))
         distances: Floats = np.linalg.norm(centres[:, None] - centres, axis=2)
         return distances
 
     def thinned(self) -> "DropletLayout":
-        """Nearly the same body of water from fewer balls, if they lie in one row along x."""
+        """Return a layout with fewer droplets and nearly the same shape, if they lie in one dense row along x."""
         row = sorted(self.positions)
         if len(row) < 3 or len({y for _, y in row}) > 1:
             return self
@@ -52,11 +52,11 @@ class DropletLayout(Cap):
 
     @property
     def overlaps(self) -> int:
-        """How many pairs cut each other."""
+        """The number of pairs of droplets that overlap."""
         return int(np.triu(self.spacings() < 2 * self.reach, 1).sum())
 
     def solids(self) -> tuple[Ball, ...]:
-        """Each droplet, slightly swollen where it would otherwise just touch, or just miss, another."""
+        """Return each droplet's cap, slightly enlarged where it would otherwise just touch or just miss another."""
         spacings, swelling = self.spacings(), np.ones(len(self.positions))
         np.fill_diagonal(spacings, np.inf)
         for _ in range(4):
@@ -69,7 +69,7 @@ class DropletLayout(Cap):
         )
 
     def refinements(self, gap: float, path_height: float) -> list[Refinement]:
-        """Sizes at normal accuracy: fine where the path meets a droplet, coarser away from the path."""
+        """Return the cell sizes at normal accuracy: fine where the path meets a droplet, and coarser away from it."""
         sizes, r = [], self.reach
         for x, y in self.positions:
             away = max(math.hypot(max(abs(x) - gap / 2, 0.0), y) - r, 0.0)
@@ -85,13 +85,13 @@ class DropletLayout(Cap):
         rim = math.sqrt(max(self.radius**2 - y**2, 0.0))
         toward = math.copysign(max(abs(y) - self.radius, 0.0), y)
         # The field is singular on the wetted circle, which matters as far as the path comes near it.
-        size_points = [(x + s * rim, toward, 0.0, 0.17 * math.hypot(scale, 1.5 * toward)) for s in (-1, 1)]
+        places = [(x + s * rim, toward, 0.0, 0.17 * math.hypot(scale, 1.5 * toward)) for s in (-1, 1)]
         chord = self.ball_radius**2 - y**2 - (height - self.centre_height) ** 2
         if chord > 0:
-            size_points += [(x + s * math.sqrt(chord), 0.0, height, 0.08 * scale) for s in (-1, 1)]
+            places += [(x + s * math.sqrt(chord), 0.0, height, 0.08 * scale) for s in (-1, 1)]
         return [
             around((px, py, pz), size + 0.3 * max(abs(px) - gap / 2, 0.0), reach=size)
-            for px, py, pz, size in dict.fromkeys(size_points)
+            for px, py, pz, size in dict.fromkeys(places)
             if size < 0.6 * self.radius and not self._submerged(px, py, pz)
         ]
 
@@ -100,7 +100,7 @@ class DropletLayout(Cap):
         return any(math.dist((x, y, z), centre) < 0.98 * self.ball_radius for centre in centres)
 
     def _neck_sizes(self) -> list[Refinement]:
-        """Narrow clearances and shallow overlaps between neighbours need cells of their own scale."""
+        """Return the cell sizes for narrow clearances and shallow overlaps between neighbours."""
         clearances = np.abs(self.spacings() - 2 * self.reach)
         sizes = []
         for i, j in np.argwhere(np.triu(clearances < 0.2 * self.reach, 1)).tolist():
@@ -110,7 +110,7 @@ class DropletLayout(Cap):
         return sizes
 
     def dry_hops(self, live: Electrode, ground: Electrode) -> Floats:
-        """The dry distance between every two of the live electrode (first), the droplets and the ground."""
+        """Return the matrix of dry distances [mm] between the live electrode (first), the droplets and the ground."""
         hops = np.full((len(self.positions) + 2,) * 2, live.gap)
         hops[1:-1, 1:-1] = self.spacings() - 2 * self.reach
         for end, electrode in ((0, live), (-1, ground)):
@@ -132,10 +132,10 @@ def at_random(
     slab: tuple[float, float],
     ribs: tuple[tuple[float, float], ...] = (),
 ) -> Positions:
-    """Scatter droplets between the electrodes, clear of them, of each other, and of ribs (from x, to x).
+    """Return random positions between the electrodes, clear of them, of each other and of the ribs' ranges of x.
 
-    The area grows over the slab as it fills, and on a full slab the droplets overlap. A larger count
-    keeps the droplets of a smaller one.
+    The area grows over the slab as it fills, and on a full slab the droplets overlap. A larger count keeps the droplets
+    of a smaller one.
     """
     rng = np.random.default_rng(seed)
     limit = np.maximum(np.array(slab) / 2 - 1.1 * reach, 0)

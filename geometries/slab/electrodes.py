@@ -13,13 +13,16 @@ from geometries.shapes import Needle, Plate, Rod, Round, Shape, Sphere
 
 # A true point contact is a cusp that cannot be meshed.
 MIN_DEPTH = 0.002
-# The cells where the contact line has its highest field. The peak there is a mean within 0.1 mm, whatever the shape.
+# The cell size [mm] where the contact line has its highest field. The peak there is a mean over 0.1 mm for any shape.
 EDGE_SIZE = 0.03
 
 
 @dataclass(frozen=True)
 class Electrode:
-    """`side` is -1 for the live electrode and +1 for the ground. Setbacks count from the foremost point."""
+    """An electrode that is sunk `depth` [mm] into the slab. `side` is -1 for the live one and +1 for the ground.
+
+    A setback is a distance along x behind the electrode's foremost point [mm].
+    """
 
     shape: Shape
     side: int
@@ -34,14 +37,14 @@ class Electrode:
         return math.radians(self.shape.tilt_deg) if isinstance(self.shape, Needle) else 0.0
 
     def _rim(self, shape: Round) -> list[tuple[float, float]]:
-        """(Setback, height) from the tip's centre of the points that can be outermost, nose first."""
+        """Return (setback, height), relative to the tip's centre, of the points that can be outermost, nose first."""
         r, cos, sin = shape.nose_radius, math.cos(self.tilt), math.sin(self.tilt)
         corners = [(c.x, sign * c.r) for c in shape.outline() for sign in (-1, 1)]
         return [(0.0, -r), (-r, 0.0), (0.0, r), *((-x * cos - z * sin, z * cos - x * sin) for x, z in corners)]
 
     @cached_property
     def nose(self) -> tuple[float, float]:
-        """Setback and height of the centre of the tip, or of a plate's lower front edge."""
+        """The setback and the height of the centre of the tip, or of a plate's lower front edge."""
         if isinstance(self.shape, Plate):
             return self.shape.nose_radius, self.shape.nose_radius - self.depth
         rim = self._rim(self.shape)
@@ -49,14 +52,14 @@ class Electrode:
 
     @cached_property
     def contact(self) -> float:
-        """Setback of the foremost of its lowest points."""
+        """The setback of the foremost of its lowest points."""
         if isinstance(self.shape, Plate):
             return self.nose[0]
         return self.nose[0] + min(self._rim(self.shape), key=lambda p: round(p[1], 9))[0]
 
     @cached_property
     def extent(self) -> Point:
-        """Length behind the foremost point, half width, and height of the top."""
+        """The length behind the foremost point, the half width, and the height of the top [mm]."""
         if isinstance(self.shape, Plate):
             return self.shape.length_mm, self.shape.width_mm / 2, self.shape.height_mm - self.depth
         rim = self._rim(self.shape)
@@ -65,12 +68,12 @@ class Electrode:
 
     @property
     def _patch(self) -> float:
-        """About the half width of the contact with the slab."""
+        """The approximate half width of the contact patch with the slab [mm]."""
         r = self.shape.nose_radius
         return math.sqrt(r * min(2 * self.depth, r))
 
     def distance(self, x: float, y: float) -> float:
-        """From a point of the slab to the electrode seen from above, without a needle's raised shank."""
+        """Return the distance [mm] from a point to the electrode as seen from above, ignoring a needle's shank."""
         r = self.shape.nose_radius
         length, half_width = (2 * r, r) if isinstance(self.shape, Needle) else self.extent[:2]
         setback = self.side * x - self.gap / 2
@@ -89,15 +92,15 @@ class Electrode:
         return Revolved(outline if self.side < 0 else mirrored(outline), centre, -self.side * self.tilt)
 
     def refinements(self, path_height: float) -> list[Refinement]:
-        """Sizes at normal accuracy."""
-        r, patch, reach = self.shape.nose_radius, self._patch, self._reach(path_height)
+        """Return the cell sizes at normal accuracy."""
+        r, patch, reach = self.shape.nose_radius, self._patch, self._field_scale(path_height)
         sizes = [
             around((self.x(0), 0.0, path_height), (0.07 if isinstance(self.shape, Plate) else 0.045) * reach),
             around((self.x(self.contact - patch), 0.0, 0.0), min(0.6 * patch, 0.2 * r)),
         ]
         if isinstance(self.shape, Plate):
             return for_shape(*sizes) + self._plate_sizes(self.shape)
-        # The wedge under a fine tip is smaller still, and its weakest short line lies in it.
+        # The air wedge under a fine tip is smaller still, and the short field line that breaks down first lies in it.
         size = min(EDGE_SIZE, 0.13 * r)
         sizes += [around((self.x(setback), 0.0, 0.0), size, reach=EDGE_SIZE) for setback in self._ends_of_contact()]
         return for_shape(*sizes, *self._round_sizes(self.shape, patch))
@@ -111,23 +114,24 @@ class Electrode:
         return ends
 
     def cubic_refinements(self, path_height: float) -> list[Refinement]:
-        """Cubic cells grow so fast that the metal beside the path's end would lose its shape."""
+        """Return extra sizes for cubic cells, whose fast growth would distort the metal at the path's end."""
         r = self.shape.nose_radius
         if not isinstance(self.shape, Plate):
-            reach = self._reach(path_height)
+            reach = self._field_scale(path_height)
             return for_shape(around((self.x(0), 0.0, path_height), 0.1 * reach, reach=0.25 * reach))
         return for_shape(
             around((self.x(-0.15 * r), 0.0, path_height), 0.1 * r, reach=0.08 * r),
-            self._span((-0.6 * r, 0), (0, 0), 0.25 * r, 0.13 * r),
-            self._span((0, r), (-2 * r, 2 * r), 0.3 * r, 0.27 * r),
-            self._span((0, r), (-3 * r, 3 * r), self.extent[2] - 0.3 * r, 0.7 * r),
+            self._box((-0.6 * r, 0), (0, 0), 0.25 * r, 0.13 * r),
+            self._box((0, r), (-2 * r, 2 * r), 0.3 * r, 0.27 * r),
+            self._box((0, r), (-3 * r, 3 * r), self.extent[2] - 0.3 * r, 0.7 * r),
         )
 
-    def _reach(self, path_height: float) -> float:
-        """The field at the path's end varies over its distance from the contact, or over the nose's radius."""
+    def _field_scale(self, path_height: float) -> float:
+        """Return the length [mm] over which the field varies at the path's end. It is at most the nose's radius."""
         return min(self.shape.nose_radius, math.hypot(max(self.contact - self._patch, 0.0), path_height))
 
-    def _span(self, setbacks: tuple[float, float], y: tuple[float, float], z: float, size: float) -> Refinement:
+    def _box(self, setbacks: tuple[float, float], y: tuple[float, float], z: float, size: float) -> Refinement:
+        """Return a refinement at the height `z`, between two setbacks and two values of y."""
         low, high = sorted(map(self.x, setbacks))
         return Refinement((low, y[0], z), (high, y[1], z), size)
 
@@ -136,11 +140,11 @@ class Electrode:
         edge = max(r, max(length, 2 * half_width) / 60)
         # The wedge under the front edge is nearly singular, and the field at the path's end depends on it.
         wedge = r - self._patch
-        sizes = [self._span((wedge, wedge), (-0.6 * r, 0.6 * r), 0.0, 0.07 * r)]
+        sizes = [self._box((wedge, wedge), (-0.6 * r, 0.6 * r), 0.0, 0.07 * r)]
         for z, size in ((0.0, 1.3 * edge), (top, 2.2 * edge)):
-            sizes.append(self._span((r / 2, r / 2), (-half_width, half_width), z, 0.8 * size))
-            sizes.append(self._span((length, length), (-half_width, half_width), z, 1.3 * size))
-            sizes += [self._span((0, length), (y, y), z, 1.2 * size) for y in (-half_width, half_width)]
+            sizes.append(self._box((r / 2, r / 2), (-half_width, half_width), z, 0.8 * size))
+            sizes.append(self._box((length, length), (-half_width, half_width), z, 1.3 * size))
+            sizes += [self._box((0, length), (y, y), z, 1.2 * size) for y in (-half_width, half_width)]
         # Streamers start at the front corners: under them on a clean slab, and on top over a film.
         for y in (0.45 * r - half_width, half_width - 0.45 * r):
             sizes += for_shape(around((self.x(0.65 * r), y, 0.0), 0.11 * r, reach=0.15 * r))
@@ -153,11 +157,11 @@ class Electrode:
         (setback, height), r = self.nose, shape.nose_radius
         sizes = [
             around((self.x(setback), 0.0, height), 0.35 * r, reach=0.7 * r),
-            self._span((self.contact - patch, self.contact + patch), (-patch, patch), 0.0, 0.6 * patch),
+            self._box((self.contact - patch, self.contact + patch), (-patch, patch), 0.0, 0.6 * patch),
         ]
         if isinstance(shape, Rod):
             strip = max(1.5 * patch, 0.25 * r)
-            sizes.append(self._span((setback, setback + shape.length_mm), (-patch, patch), 0.0, strip))
+            sizes.append(self._box((setback, setback + shape.length_mm), (-patch, patch), 0.0, strip))
         cos, sin = math.cos(self.tilt), math.sin(self.tilt)
         for start, end in pairwise(shape.outline()[1:-1]):
             count = min(math.ceil((start.x - end.x) / end.r), 60) + 1

@@ -1,4 +1,4 @@
-"""Ribs and grooves across a slab, as its outline in the plane of x and z."""
+"""Ribs and grooves across a slab, described by its outline in the x-z plane."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -32,7 +32,7 @@ class Rib(Settings):
 
 
 def top_outline(ribs: Sequence[Rib], half_length: float) -> list[tuple[float, float]]:
-    """The corners (x, z) of the slab's top from end to end, for ribs in the order of x."""
+    """Return the corners (x, z) of the slab's top from end to end. The ribs must be ordered by x."""
     corners = [(-half_length, 0.0)]
     for rib in ribs:
         start, end = rib.span
@@ -40,10 +40,10 @@ def top_outline(ribs: Sequence[Rib], half_length: float) -> list[tuple[float, fl
     return [*corners, (half_length, 0.0)]
 
 
-def lifted(top: Sequence[tuple[float, float]], height: float, start: float, end: float) -> Floats:
-    """The polyline (x, z) that keeps `height` clear of the top, between two values of x."""
+def offset_path(top: Sequence[tuple[float, float]], height: float, start: float, end: float) -> Floats:
+    """Return the polyline (x, z) that is offset by `height` from the top, between two values of x."""
     levels = np.array([(a, b, z) for (a, z), (b, _) in pairwise(top) if b > a])
-    # Round each edge in steps of 15°, and climb beside it between two points that are a hair apart.
+    # Go round each edge in steps of 15°, and climb beside it between two points of nearly the same x.
     offsets = height * np.append(np.sin(np.radians(np.arange(-90, 91, 15))) * (1 - 1e-9), (-1 - 1e-6, 1 + 1e-6))
     x = np.unique(np.append((levels[1:, :1] + offsets).ravel(), (start, end)).clip(start, end))
     beside = np.maximum(levels[:, :1] - x, x - levels[:, 1:2]).clip(min=0)
@@ -52,16 +52,16 @@ def lifted(top: Sequence[tuple[float, float]], height: float, start: float, end:
 
 
 def detours(ribs: Sequence[Rib], places: Floats, half_width: float) -> Floats:
-    """The least that the ribs add to the straight way between every two things on the slab, as a square matrix.
+    """Return the matrix of the least lengths [mm] that ribs add to the straight path between objects on the slab.
 
-    Each thing is a row: its x and y, its height, and how far it reaches to either side.
+    Each row of `places` is an object: its x and y, its height, and its half width.
     """
     x, y, heights, reaches = places.T
     corners = np.array([(edge, rib.height_mm) for rib in ribs if rib.height_mm > 0 for edge in rib.span]).reshape(-1, 2)
     xs, zs = np.append(x, corners[:, 0]), np.append(heights, corners[:, 1])
-    # A string over the corners is the shortest way by steps that pass below none of them.
+    # The path over the ribs is the shortest chain of straight steps that pass below none of their corners.
     run, rise = xs - xs[:, None], zs - zs[:, None]
-    # It need not start from a thing's top, and so never climbs to that.
+    # The path need not start at an object's top, so it never climbs to one.
     climb = np.where(np.arange(len(xs)) < len(x), 0, rise.clip(min=0))
     climb[len(x) :, len(x) :] = np.abs(rise[len(x) :, len(x) :])
     steps = np.hypot(run, np.maximum(climb, climb.T))

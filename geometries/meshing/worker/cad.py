@@ -1,4 +1,4 @@
-"""STEP and BREP files inside the mesher. They go through OpenCASCADE's importer, which runs nothing."""
+"""Reading STEP and BREP files with OpenCASCADE's importer, which executes nothing in them."""
 
 import tempfile
 from collections.abc import Collection
@@ -22,22 +22,24 @@ from geometries.meshing.worker.shells import fill_closed_shells
 from geometries.meshing.worker.solids import (
     ANALYTIC,
     Entity,
+    bounding_boxes,
     curve_samples,
     face_samples,
     faces_of,
     node_coordinates,
-    turn,
+    owners_of,
+    rotate_onto,
 )
 from geometries.symmetry import Axial, Flat
 
 occ = gmsh.model.occ
 
 MAX_PARTS, MAX_FACES = 300, 10_000
-WORDS = {3: "solid", 2: "face", 1: "curve"}
+ENTITY_NAMES = {3: "solid", 2: "face", 1: "curve"}
 
 
 def imported_parts(source: CadSource, numbers: Collection[int]) -> dict[int, Entity]:
-    """The parts with these places in the file's inventory, in the mesh's coordinates."""
+    """Return the parts with these positions in the file's inventory, placed in the mesh's coordinates."""
     _import(source, 1.0)
     parts = {number: entity for number, entity in enumerate(_parts(source)) if number in numbers}
     if source.scale != 1:
@@ -47,7 +49,7 @@ def imported_parts(source: CadSource, numbers: Collection[int]) -> dict[int, Ent
     if isinstance(source.placement, Axial) and gmsh.model.getEntities(3):
         return sections(parts, source.placement)
     if source.placement:
-        _turn(source.placement)
+        _lay_flat(source.placement)
     return parts
 
 
@@ -65,20 +67,21 @@ def answer(query: CadQuery) -> object:
 def _inventory(source: CadSource) -> list[FilePart]:
     shapes = _named_shapes(source)
     _import(source, 1.0)
-    entities, parts, counts = _parts(source), [], dict.fromkeys(WORDS, 0)
-    formerly = former_names(source.file.content, source.scale, list(entities))
+    entities = _parts(source)
+    formers = former_names(source.file.content, source.scale, list(entities))
     # Once shapes have triangles, OpenCASCADE takes their boxes from those, and they would not be recognised.
-    names = [shapes.take(entity) or former for entity, former in zip(entities, formerly, strict=True)]
-    # The triangles that a CAD program would draw.
+    names = [shapes.take(entity) or former for entity, former in zip(entities, formers, strict=True)]
+    # Triangulate the faces coarsely, as a CAD program does for display.
     gmsh.option.setNumber("Mesh.StlAngularDeflection", 0.35)
     gmsh.option.setNumber("Mesh.StlLinearDeflection", 1)
     gmsh.model.mesh.importStl()
     nodes = node_coordinates(3)
-    for ((dimension, tag), optional), (label, path), former in zip(entities.items(), names, formerly, strict=True):
+    parts, counts = [], dict.fromkeys(ENTITY_NAMES, 0)
+    for ((dimension, tag), optional), (label, path), former in zip(entities.items(), names, formers, strict=True):
         counts[dimension] += 1
-        numbered = f"{WORDS[dimension]} {counts[dimension]}"
+        numbered = f"{ENTITY_NAMES[dimension]} {counts[dimension]}"
         label = label or numbered
-        points, simplices = _outline(dimension, tag, nodes)
+        points, simplices = _tessellation(dimension, tag, nodes)
         if not len(points):
             raise GeometryError(f"{source.file.name}: the part {label!r} is damaged, and has no surface.")
         measure = abs(occ.getMass(dimension, tag)) * source.scale**dimension
@@ -111,8 +114,8 @@ def _named_shapes(source: CadSource) -> NamedShapes:
     return shapes
 
 
-def _outline(dimension: int, tag: int, nodes: Floats) -> tuple[Floats, Indices]:
-    """Points, and the lines or triangles between them."""
+def _tessellation(dimension: int, tag: int, nodes: Floats) -> tuple[Floats, Indices]:
+    """Return the points of a part, and the lines or triangles between them."""
     if dimension == 1:
         return curve_samples(tag, 17), np.arange(16)[:, None] + np.arange(2)
     corners = np.concatenate([gmsh.model.mesh.getElementsByType(2, face)[1] for face in faces_of((dimension, tag))])
@@ -121,12 +124,14 @@ def _outline(dimension: int, tag: int, nodes: Floats) -> tuple[Floats, Indices]:
 
 
 def _bending(face: int, nodes: Floats) -> float:
+    """Return roughly the integral of the squared curvature over a face."""
     a, b, c = nodes[gmsh.model.mesh.getElementsByType(2, face)[1].reshape(-1, 3).T]
     curvature = np.median(gmsh.model.getCurvature(2, face, face_samples(face, 3)))
     return float(lengths(np.cross(b - a, c - a)).sum() / 2 * curvature**2)
 
 
 def _normals(faces: list[int]) -> Floats:
+    """Return samples [sample, point or unit normal, axis] of the surfaces that the faces lie on."""
     samples = []
     for face in faces:
         places = face_samples(face, 4 if gmsh.model.getType(2, face) in ANALYTIC else 16)
@@ -153,7 +158,7 @@ def _read(content: bytes, kind: str, scale: float) -> None:
 
 
 def _parts(source: CadSource) -> dict[Entity, bool]:
-    """Return the bodies, the free faces, and those faces of bodies that may take a role. Each says if it needs none."""
+    """Return the bodies, the free faces and the bodies' faces that can take a role. True marks the optional ones."""
     model, name = gmsh.model, source.file.name
     dimension = max((size for size, _ in model.getEntities()), default=0)
     if dimension < 2:
@@ -165,10 +170,10 @@ def _parts(source: CadSource) -> dict[Entity, bool]:
     bodies = model.getEntities(dimension)
     parts = dict.fromkeys(bodies, False)
     for face in model.getEntities(dimension - 1):
-        owners, path = model.getAdjacencies(*face)[0], path_of(face)
+        owners, path = owners_of(face), path_of(face)
         inherited = any(path_of((dimension, owner)) == path for owner in owners)
-        if not len(owners) or not (inherited or NO_NAME.fullmatch(path.rpartition("/")[2].strip())):
-            parts[face] = bool(len(owners)) or dimension == 2
+        if not owners or not (inherited or NO_NAME.fullmatch(path.rpartition("/")[2].strip())):
+            parts[face] = bool(owners) or dimension == 2
     if (count := sum(not optional for optional in parts.values())) > MAX_PARTS:
         raise GeometryError(f"{name} has {count} parts, past the limit of {MAX_PARTS}. Merge some, or leave some out.")
     for face in _walls_of_the_air(bodies):
@@ -179,22 +184,22 @@ def _parts(source: CadSource) -> dict[Entity, bool]:
 
 
 def _walls_of_the_air(bodies: list[Entity]) -> list[Entity]:
-    """Return the faces that end the drawing, if one body spans it and may be the air. Electrodes are then its holes."""
-    boxes = np.reshape([occ.getBoundingBox(*body) for body in bodies], (-1, 2, 3))
-    sizes, whole = boxes[:, 1] - boxes[:, 0], np.ptp(np.reshape(gmsh.model.getBoundingBox(-1, -1), (2, 3)), axis=0)
+    """Return the boundary faces, if one body spans the model and may be the air. The electrodes are then its holes."""
+    sizes = np.ptp(bounding_boxes(bodies), axis=1)
+    whole = np.ptp(np.reshape(gmsh.model.getBoundingBox(-1, -1), (2, 3)), axis=0)
     spanning = [body for body, size in zip(bodies, sizes, strict=True) if (size > whole - 1e-3 * whole.max()).all()]
     is_bare = not any(names_in(path_of(body)) for body in bodies)
     is_air = any(name.casefold() in ("air", "gas") for body in spanning for name in names_in(path_of(body))[-1:])
     if not spanning or not (len(bodies) == 1 or is_air or (is_bare and bodies[0][0] == 2)):
         return []
-    walls = [face for face in gmsh.model.getEntities(bodies[0][0] - 1) if len(gmsh.model.getAdjacencies(*face)[0]) == 1]
+    walls = [face for face in gmsh.model.getEntities(bodies[0][0] - 1) if len(owners_of(face)) == 1]
     return walls if len(walls) <= MAX_PARTS else []
 
 
-def _turn(placement: Flat) -> None:
-    """Lay the section's two coordinates along x and y."""
-    shapes = [entity for entity in gmsh.model.getEntities() if not len(gmsh.model.getAdjacencies(*entity)[0])]
+def _lay_flat(placement: Flat) -> None:
+    """Move the model so that the section's two coordinates lie along x and y."""
+    shapes = [entity for entity in gmsh.model.getEntities() if not owners_of(entity)]
     if any(placement.origin):
         occ.translate(shapes, *np.negative(placement.origin))
     frame = np.vstack([placement.frame, np.cross(*placement.frame)])
-    turn(shapes, frame[:, 0], frame[:, 2])
+    rotate_onto(shapes, frame[:, 0], frame[:, 2])

@@ -1,4 +1,4 @@
-"""The names of a CAD file's parts, inside the mesher."""
+"""Finding the names of a CAD file's parts."""
 
 from collections import Counter
 
@@ -8,16 +8,16 @@ import numpy as np
 from geometries.arrays import Floats, lengths
 from geometries.files.body_names import named_bodies
 from geometries.files.step_names import NO_NAME, label_and_path
-from geometries.meshing.worker.solids import Entity, faces_of
+from geometries.meshing.worker.solids import Entity, faces_of, owners_of
 
 occ = gmsh.model.occ
 
-# Of a shape's size: how far its box and its centre may differ between two readings of a file.
+# A shape's bounding box and centre may differ by this share of its size between two readings of a file.
 SAME_SHAPE = 1e-4
 
 
 def path_of(entity: Entity) -> str:
-    """Return what Gmsh calls an entity, or nothing if that is no text."""
+    """Return Gmsh's name for an entity, or "" if it cannot be decoded."""
     try:
         return str(gmsh.model.getEntityName(*entity))
     except UnicodeDecodeError:
@@ -25,13 +25,12 @@ def path_of(entity: Entity) -> str:
 
 
 class NamedShapes:
-    """The shapes that Gmsh now holds from `step_names.named_copy`, to be recognised in the file itself."""
+    """The names and positions of the shapes that Gmsh holds from `named_copy`, to match with the original file's."""
 
     def __init__(self) -> None:
-        shapes = gmsh.model.getEntities(3) + gmsh.model.getEntities(2)
-        shapes = [shape for shape in shapes if not len(gmsh.model.getAdjacencies(*shape)[0])]
+        shapes = [shape for shape in gmsh.model.getEntities(3) + gmsh.model.getEntities(2) if not owners_of(shape)]
         self._names = [label_and_path(path_of(shape)) for shape in shapes]
-        self._marks = np.reshape([_marks(shape) for shape in shapes], (-1, 3, 3))
+        self._signatures = np.reshape([_box_and_centre(shape) for shape in shapes], (-1, 3, 3))
         self._dimensions = np.array([dimension for dimension, _ in shapes])
 
     def take(self, shape: Entity) -> tuple[str, str] | None:
@@ -39,22 +38,22 @@ class NamedShapes:
 
         A solid that was made from a closed surface has the name of its faces.
         """
-        if len(gmsh.model.getAdjacencies(*shape)[0]):
+        if owners_of(shape):
             return None
         return self._take(shape) or (self._take((2, faces_of(shape)[0])) if shape[0] == 3 else None)
 
     def _take(self, shape: Entity) -> tuple[str, str] | None:
         if shape[0] not in self._dimensions:
             return None
-        marks = _marks(shape)
-        misses = np.where(self._dimensions == shape[0], lengths(self._marks - marks).max(axis=1), np.inf)
-        if misses.min() > SAME_SHAPE * lengths(marks[1] - marks[0]):
+        signature = _box_and_centre(shape)
+        misses = np.where(self._dimensions == shape[0], lengths(self._signatures - signature).max(axis=1), np.inf)
+        if misses.min() > SAME_SHAPE * lengths(signature[1] - signature[0]):
             return None
         self._dimensions[misses.argmin()] = -1
         return self._names[misses.argmin()]
 
 
-def _marks(shape: Entity) -> Floats:
+def _box_and_centre(shape: Entity) -> Floats:
     return np.reshape([*occ.getBoundingBox(*shape), *occ.getCenterOfMass(*shape)], (3, 3))
 
 
@@ -76,7 +75,7 @@ def names_in(path: str) -> list[str]:
 
 
 def _body_names(content: bytes, scale: float, paths: dict[Entity, str]) -> dict[Entity, str]:
-    """For the solids that have no product of their own. Each name goes to the one solid that has all of its corners."""
+    """Return names for the solids without a STEP product of their own, by matching the corners of the named bodies."""
     counts, corners, found = Counter(paths.values()), {}, dict[Entity, str]()
     for solid, path in paths.items():
         if solid[0] == 3 and (counts[path] > 1 or not names_in(path)):

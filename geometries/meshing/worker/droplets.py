@@ -1,4 +1,4 @@
-"""Droplets on curved solids, inside the mesher."""
+"""Placing droplets on curved solids."""
 
 import math
 from collections.abc import Sequence
@@ -9,14 +9,15 @@ import numpy as np
 from geometries.arrays import Floats, lengths, unit_vectors
 from geometries.errors import MeshError
 from geometries.meshing.scene import Droplet
-from geometries.meshing.worker.solids import Entity, turn
+from geometries.meshing.worker.solids import Entity, bounding_boxes, rotate_onto
 
 occ = gmsh.model.occ
 
-# The shapes with the nearest so many bounding boxes are measured, and all whose box holds the place.
+# The search for the nearest shape tries this many nearest bounding boxes, and all boxes that contain the point.
 CANDIDATES = 6
 # A face's normal replaces that of the mesh if the cosine between them is above this.
 SAME_FACE = 0.8
+# Below this contact angle, a ball lies deep enough for its seam to be hidden in the solid.
 BURIED_BELOW = math.radians(80)
 # A direction that no normal is likely to have.
 ASKEW = (0.6, 0.48, 0.64)
@@ -25,18 +26,19 @@ ASKEW = (0.6, 0.48, 0.64)
 def standing_on(droplets: Sequence[Droplet], solids: list[Entity]) -> list[Entity]:
     """Return what the solids leave of each droplet's ball. A piece that pokes out on their far side is dropped."""
     occ.synchronize()
-    faces, balls, tops = gmsh.model.getBoundary(solids, combined=False, oriented=False), [], []
-    boxes = _boxes(faces)
+    faces = gmsh.model.getBoundary(solids, combined=False, oriented=False)
+    boxes = bounding_boxes(faces)
+    balls, tops = [], []
     for each in droplets:
-        # The place comes from a mesh, which follows the true surface only nearly.
-        face, foot = _nearest(np.array(each.foot), faces, boxes)
-        normal = np.array(gmsh.model.getNormal(face[1], gmsh.model.getParametrization(*face, foot)))
+        # The position comes from a mesh, which only approximates the true surface.
+        face, base = _nearest(np.array(each.base), faces, boxes)
+        normal = np.array(gmsh.model.getNormal(face[1], gmsh.model.getParametrization(*face, base)))
         agreement = float(normal @ each.normal)
         normal = np.sign(agreement) * normal if abs(agreement) > SAME_FACE else np.array(each.normal)
-        balls.append(_ball(each, foot, normal))
-        tops.append(foot + each.cap.height * normal)
+        balls.append(_ball(each, base, normal))
+        tops.append(base + each.cap.height * normal)
     pieces = occ.cut(occ.fuse(balls[:1], balls[1:])[0] if balls[1:] else balls, solids, removeTool=False)[0]
-    boxes = _boxes(pieces)
+    boxes = bounding_boxes(pieces)
     found = [_nearest(top, pieces, boxes) for top in tops] if pieces else []
     if not found or any(
         lengths(near - top) > each.cap.reach for (_, near), top, each in zip(found, tops, droplets, strict=True)
@@ -45,10 +47,6 @@ def standing_on(droplets: Sequence[Droplet], solids: list[Entity]) -> list[Entit
     kept = list(dict.fromkeys(piece for piece, _ in found))
     occ.remove([piece for piece in pieces if piece not in kept], recursive=True)
     return kept
-
-
-def _boxes(shapes: list[Entity]) -> Floats:
-    return np.reshape([occ.getBoundingBox(*each) for each in shapes], (-1, 2, 3))
 
 
 def _nearest(place: Floats, shapes: list[Entity], boxes: Floats) -> tuple[Entity, Floats]:
@@ -61,14 +59,14 @@ def _nearest(place: Floats, shapes: list[Entity], boxes: Floats) -> tuple[Entity
     return shape, np.array(found[shape][4:])
 
 
-def _ball(droplet: Droplet, foot: Floats, normal: Floats) -> Entity:
-    """A face without a seam is the safest to mesh, so the seam is buried where the ball lies deep enough."""
+def _ball(droplet: Droplet, base: Floats, normal: Floats) -> Entity:
+    """Add a droplet's ball, with its seam inside the solid if possible, since a seamless face meshes most reliably."""
     across = unit_vectors(np.cross(normal, ASKEW))
     pole = unit_vectors(normal + droplet.lean * across)
     seam = np.cross(pole, across)
     if droplet.cap.angle < BURIED_BELOW and not droplet.lean:
         pole, seam = across, -normal
     ball = [(3, occ.addSphere(0, 0, 0, droplet.cap.ball_radius))]
-    turn(ball, unit_vectors(seam), pole)
-    occ.translate(ball, *foot + droplet.cap.centre_height * normal)
+    rotate_onto(ball, unit_vectors(seam), pole)
+    occ.translate(ball, *base + droplet.cap.centre_height * normal)
     return ball[0]

@@ -1,4 +1,4 @@
-"""What keeps a part of a CAD file from being meshed, inside the mesher. It is found before any meshing is tried."""
+"""Finding the faults that keep a part of a CAD file from being meshed, before any meshing is tried."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from geometries.arrays import Floats, dot, lengths, unit_vectors
 from geometries.files.inventory import REPAIR, Fault
-from geometries.meshing.worker.solids import ANALYTIC, curve_samples, face_samples
+from geometries.meshing.worker.solids import ANALYTIC, curve_samples, curves_of, face_samples
 
 occ = gmsh.model.occ
 
@@ -20,10 +20,10 @@ THREAD_TURNS = 4.0
 
 
 def fault_of(faces: list[int], size: float, scale: float) -> Fault | None:
-    """Return what is wrong with the part that has these faces. Gmsh must hold their drawn triangles."""
+    """Return what is wrong with the part that has these faces, if anything. The faces must be triangulated."""
     turns, on_thread = 0.0, np.zeros(3)
     for face in faces:
-        curves = sorted(set(np.abs(gmsh.model.getAdjacencies(2, face)[1]).tolist()))
+        curves = curves_of(face)
         if not len(gmsh.model.mesh.getElementsByType(2, face)[0]):
             border = np.vstack([curve_samples(curve, 9) for curve in curves])
             if np.linalg.svd(border - border.mean(axis=0))[1][1] > HOLE * size:
@@ -39,7 +39,7 @@ def fault_of(faces: list[int], size: float, scale: float) -> Fault | None:
 
 
 def _through_its_axis(face: int) -> Floats | None:
-    """Return where a turned face passes through its axis, beyond which it runs round the other way."""
+    """Return the point at which a surface of revolution crosses its own axis, if it does."""
     if gmsh.model.getType(2, face) not in ("Torus", "Surface of Revolution"):
         return None
     (u, low), (_, high) = gmsh.model.getParametrizationBounds(2, face)
@@ -61,17 +61,16 @@ def _thread_turns(face: int, curves: list[int]) -> float:
 
 
 def _helix_turns(curve: int) -> float:
-    """A helix has one curvature throughout, and all its tangents rise alike along its axis."""
+    """Return a curve's turns if it is a fine helix, with constant curvature and slope, and otherwise 0."""
     (start,), (end,) = gmsh.model.getParametrizationBounds(1, curve)
-    # Uneven steps cannot fall in step with the turns.
+    # Uneven steps keep the samples from landing at the same angle of every turn.
     places = start + (end - start) * np.linspace(0.1, 0.9, 12) ** 1.37
     curvatures = gmsh.model.getCurvature(1, curve, places)
     if not curvatures.min() > 0.7 * curvatures.max():
         return 0.0
     tangents: Floats = unit_vectors(np.reshape(gmsh.model.getDerivative(1, curve, places), (-1, 3)))
     rises = dot(tangents, np.linalg.svd(tangents - tangents.mean(axis=0))[2][-1])
-    rise, turns = abs(rises.mean()), occ.getMass(1, curve) * np.median(curvatures) / (2 * math.pi)
-    is_helix = (
-        np.ptp(rises) < rise and 0.005 < 2 * math.pi * rise < THREAD_PITCH and lengths(tangents.std(axis=0)) > 0.1
-    )
-    return float(turns) if is_helix else 0.0
+    rise = abs(rises.mean())
+    if np.ptp(rises) < rise and 0.005 < 2 * math.pi * rise < THREAD_PITCH and lengths(tangents.std(axis=0)) > 0.1:
+        return float(occ.getMass(1, curve) * np.median(curvatures) / (2 * math.pi))
+    return 0.0

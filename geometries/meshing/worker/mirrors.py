@@ -1,4 +1,4 @@
-"""The mirror planes of the solids in a CAD file, inside the mesher."""
+"""Finding a mirror plane of the solids in a CAD file."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import gmsh
 import numpy as np
 
 from geometries.arrays import Floats, lengths, unit_vectors
-from geometries.meshing.worker.solids import Entity, curve_samples, face_samples, faces_of
+from geometries.meshing.worker.solids import Entity, curve_samples, curves_of, face_samples, faces_of
 from geometries.symmetry import Mirror
 
 occ = gmsh.model.occ
@@ -27,7 +27,7 @@ def mirror_plane(groups: list[list[Entity]], slack: float) -> Mirror | None:
 
 
 def _candidates(groups: list["_Group"]) -> Iterator[Mirror]:
-    """A mirror plane passes through the centre of mass, and stands square on a principal axis."""
+    """Yield the planes to try. A mirror plane contains the centre of mass and is normal to a principal axis."""
     low, high = np.min([each.low for each in groups], axis=0), np.max([each.high for each in groups], axis=0)
     centre = np.mean([each.centre for each in groups], axis=0)
     inertia = sum(each.inertia_about(centre) for each in groups)
@@ -44,7 +44,7 @@ def _candidates(groups: list["_Group"]) -> Iterator[Mirror]:
 
 
 class _Group:
-    """Parts that may take each other's place."""
+    """Parts that a reflection may swap with each other."""
 
     def __init__(self, parts: list[Entity]) -> None:
         self._parts, self._faces = parts, [face for part in parts for face in faces_of(part)]
@@ -57,7 +57,7 @@ class _Group:
         self.centre = self._masses @ self._centres / self._masses.sum()
 
     def inertia_about(self, point: Floats) -> Floats:
-        """Return its tensor of inertia, as if it had the mass 1."""
+        """Return the inertia tensor about a point, per unit mass."""
         own = np.reshape([occ.getMatrixOfInertia(*part) for part in self._parts], (-1, 3, 3)).sum(axis=0)
         arms = (self._centres - point) * np.sqrt(self._masses)[:, None]
         return np.asarray((own + np.square(arms).sum() * np.eye(3) - arms.T @ arms) / self._masses.sum())
@@ -66,25 +66,21 @@ class _Group:
         return bool(abs(plane.heights(self.centre)) < CENTRE_ERROR * lengths(self.high - self.low))
 
     def is_mirrored(self, plane: Mirror, slack: float) -> bool:
-        """Whether the image of every face lies on the faces, however their seams divide them."""
+        """Return whether the image of every face lies on the group's faces, however their seams divide them."""
         # Small details are the likeliest to lack an image.
         rows = np.argsort(lengths(self._boxes[:, 1] - self._boxes[:, 0]))
-        return all(self._holds(plane.reflected(self._samples[row]), slack) for row in rows)
+        return all(self._contains(plane.reflected(self._samples[row]), slack) for row in rows)
 
-    def _holds(self, points: Floats, slack: float) -> bool:
+    def _contains(self, points: Floats, slack: float) -> bool:
         low, high = self._boxes.transpose(1, 0, 2)
         beyond = np.maximum(low - points[:, None], points[:, None] - high).max(axis=2)
         within = beyond < slack + BULGE * lengths(high - low)
-        # The twin of a face has nearly the same bounds.
-        unlikeness = lengths(self._boxes - (points.min(axis=0), points.max(axis=0))).sum(axis=1)
-        for row in np.argsort(unlikeness):
+        # A face's mirror image has nearly the same bounds as these points, so the most similar face is tried first.
+        mismatch = lengths(self._boxes - (points.min(axis=0), points.max(axis=0))).sum(axis=1)
+        for row in np.argsort(mismatch):
             if (near := np.flatnonzero(within[:, row])).size:
-                projections = np.reshape(
-                    gmsh.model.getClosestPoint(2, self._faces[row], points[near].ravel())[0], (-1, 3)
-                )
-                found = (
-                    near[lengths(projections - points[near]) <= slack] if len(projections) == len(near) else near[:0]
-                )
+                closest = np.reshape(gmsh.model.getClosestPoint(2, self._faces[row], points[near].ravel())[0], (-1, 3))
+                found = near[lengths(closest - points[near]) <= slack] if len(closest) == len(near) else near[:0]
                 points, within = np.delete(points, found, axis=0), np.delete(within, found, axis=0)
             if not len(points):
                 return True
@@ -92,8 +88,8 @@ class _Group:
 
 
 def _points_on(face: int) -> Floats:
-    """Return points on its border, and within it if it is curved both ways."""
-    points = [curve_samples(curve, 5) for curve in set(np.abs(gmsh.model.getAdjacencies(2, face)[1]).tolist())]
+    """Return points on a face's border, and also within it if it is doubly curved."""
+    points = [curve_samples(curve, 5) for curve in curves_of(face)]
     if gmsh.model.getType(2, face) not in ("Plane", "Cylinder", "Cone"):
         places = face_samples(face, 4).reshape(-1, 2)
         inside = [each for each in places if gmsh.model.isInside(2, face, each, parametric=True)]

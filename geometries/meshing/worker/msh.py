@@ -1,4 +1,4 @@
-"""Gmsh's .msh files inside the mesher."""
+"""Reading a .msh file with Gmsh."""
 
 import tempfile
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def content_of(query: MeshQuery) -> MeshContent:
     if not query.tags_by_element:
         groups = [(tag, block) for block in entities for tag in block.physical]
         return MeshContent(nodes.points, entities, groups, nodes.dimensions())
-    # Here the cells of one entity can be in different groups, which Gmsh keeps apart only if it swaps the two tags.
+    # In format 2 one entity's cells can be in different groups. Gmsh keeps those apart only if it swaps the two tags.
     gmsh.clear()
     gmsh.option.setNumber("Mesh.SwitchElementTags", 1)
     _read(query)
@@ -37,9 +37,10 @@ def content_of(query: MeshQuery) -> MeshContent:
 
 
 def _read(query: MeshQuery) -> None:
-    """Gmsh runs a file as a script unless it starts like a mesh, and also runs an options file that lies beside it.
+    """Load the file into Gmsh without letting it run anything.
 
-    So the start is checked here, and the copy that Gmsh reads lies alone in a new folder.
+    Gmsh runs a file as a script unless it starts like a mesh, and also runs an options file that lies beside it. So the
+    start is checked here, and the copy that Gmsh reads lies alone in a new folder.
     """
     if not query.content.startswith(b"$MeshFormat"):
         raise MeshError("it does not start with $MeshFormat")

@@ -1,4 +1,4 @@
-"""The section of a body of revolution as solids in space, inside the mesher."""
+"""Revolving the section of an axisymmetric model into solids."""
 
 import math
 import tempfile
@@ -9,14 +9,14 @@ import gmsh
 import numpy as np
 
 from geometries.meshing.scene import Part, RevolutionQuery
-from geometries.meshing.worker.solids import Entity, turn
+from geometries.meshing.worker.solids import Entity, rotate_onto
 from geometries.outline import Outline
 
 occ = gmsh.model.occ
 
 
 def _uncovered(air: Entity, sections: list[tuple[Part, Entity]]) -> Iterator[tuple[Part, Entity]]:
-    """Yield what shows of each drawn section. In a file, the order of the solids would no longer say which one wins."""
+    """Yield the visible part of each drawn section, since a file does not record which overlapping solid wins."""
     for number, (part, section) in enumerate(sections):
         pieces = [section]
         if isinstance(part.solids[0], Outline):
@@ -36,7 +36,7 @@ def revolved(query: RevolutionQuery, sections: list[tuple[Part, Entity]]) -> tup
         swept = occ.revolve(occ.copy([section]), 0, 0, 0, 1, 0, 0, 2 * math.pi)
         bodies.append((part.name, next(each for each in swept if each[0] == section[0] + 1)))
     shapes = [body for _, body in bodies]
-    turn(shapes, np.array(placement.axis), np.cross(placement.axis, placement.radial))
+    rotate_onto(shapes, np.array(placement.axis), np.cross(placement.axis, placement.radial))
     occ.translate(shapes, *placement.origin)
     for dimension in (3, 2, 1, 0):
         occ.remove([each for each in occ.getEntities(dimension) if each not in shapes])

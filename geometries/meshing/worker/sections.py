@@ -1,4 +1,4 @@
-"""Solids of revolution as their sections in the half plane (x, r), inside the mesher."""
+"""Cutting solids of revolution to their sections in the half plane (x, r)."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from geometries.arrays import Floats, lengths
 from geometries.errors import MeshError
-from geometries.meshing.worker.solids import Entity, add_curve, curve_samples, faces_of
+from geometries.meshing.worker.solids import Entity, add_curve, bounding_boxes, curve_samples, curves_of, faces_of
 from geometries.symmetry import Axial
 
 occ = gmsh.model.occ
@@ -15,29 +15,29 @@ occ = gmsh.model.occ
 # An odd angle keeps the cut off the seams of round faces.
 CUT_ANGLE = 1.0
 SAMPLES = 65
-# Of a solid's size: a curve that is this near to a line or an arc is one.
+# A curve counts as a line or an arc if it deviates from one by less than this share of the solid's size.
 FIT = 2e-5
-# Of a solid's size: how far its edges may lie from the samples of its section.
+# A solid's edges must lie within this share of its size from the samples of its section.
 MISS = 0.01
 
 
 def sections(solids: dict[int, Entity], placement: Axial) -> dict[int, Entity]:
-    """Replaces the whole model. The faces are drawn anew, since a cut through a spline surface has ripples."""
+    """Replace the model with the solids' sections. They are redrawn, since a cut through a spline has ripples."""
     outlines = {number: _cut(solid, placement) for number, solid in solids.items()}
     gmsh.clear()
     return {number: (2, occ.addPlaneSurface(list(map(_loop, loops)))) for number, loops in outlines.items()}
 
 
 def _cut(solid: Entity, placement: Axial) -> list[list[Floats]]:
-    """The section's loops, the outer one first, as samples (x, r) of their curves in order."""
-    low, high = np.reshape(occ.getBoundingBox(*solid), (2, 3))
+    """Return the section's loops, the outer one first, as ordered samples (x, r) of their curves."""
+    low, high = bounding_boxes([solid])[0]
     x, reach = placement.folded((low + high)[None] / 2)[0, 0], float(lengths(high - low))
     outward = math.cos(CUT_ANGLE) * np.array(placement.radial)
     outward += math.sin(CUT_ANGLE) * np.cross(placement.axis, placement.radial)
     frame = np.array([(x - reach, 0), (x + reach, 0), (x + reach, reach), (x - reach, reach)])
     points = [occ.addPoint(*corner) for corner in placement.origin + frame @ [placement.axis, outward]]
     plane = occ.addPlaneSurface([occ.addCurveLoop([occ.addLine(points[i - 1], points[i]) for i in range(4)])])
-    curves = {abs(curve) for face in faces_of(solid) for curve in gmsh.model.getAdjacencies(2, face)[1]}
+    curves = {curve for face in faces_of(solid) for curve in curves_of(face)}
     on_edges = placement.folded(np.vstack([curve_samples(curve, 5) for curve in curves]))
     faces = occ.intersect([(2, plane)], [solid], removeTool=False)[0]
     if len(faces) != 1:
@@ -54,7 +54,7 @@ def _cut(solid: Entity, placement: Axial) -> list[list[Floats]]:
 
 
 def _chained(curves: list[Floats]) -> list[Floats]:
-    """Each curve starts where the one before it ends. A single closed curve is halved."""
+    """Return the curves ordered so that each starts where the one before it ends. A single closed curve is halved."""
     if len(curves) == 1:
         return [curves[0][: len(curves[0]) // 2 + 1], curves[0][len(curves[0]) // 2 :]]
     chain = [curves.pop()]
@@ -73,15 +73,15 @@ def _loop(curves: list[Floats]) -> int:
 
 
 def _curve(start: int, end: int, samples: Floats, slack: float) -> int:
-    """A line, an arc or a spline, whichever is the first to fit."""
+    """Add a line, an arc or a spline through the samples, whichever is the first to fit."""
     z = samples @ (1, 1j)
-    along = np.append(0, np.cumsum(np.abs(np.diff(z))))
-    # The cut is least true at a pole.
     steps = np.diff(z)
+    along = np.append(0, np.cumsum(np.abs(steps)))
     turned = np.append([0, 0], np.cumsum(np.abs(np.angle(steps[1:] * steps[:-1].conj()))))
     # A sharp tip needs as many points as a long, gentle stretch.
     effort = along / along[-1] + turned / math.pi
     inner = z[np.unique(np.searchsorted(effort, np.linspace(0, effort[-1], SAMPLES)[1:-1]).clip(1, len(z) - 2))]
+    # The cut is least accurate at a pole, so samples near the axis are dropped.
     inner = inner[inner.imag >= 0.02 * min(z.imag.max(), along[-1])] if z.imag.min() < 10 * slack else inner
     chord = z[-1] - z[0]
     if np.abs(((inner - z[0]) / chord).imag).max(initial=0) * abs(chord) < slack:

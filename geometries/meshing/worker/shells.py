@@ -1,4 +1,4 @@
-"""Closed surfaces as the solids that they enclose, inside the mesher."""
+"""Turning the closed surfaces of a CAD file into solids."""
 
 from collections import defaultdict
 
@@ -6,11 +6,11 @@ import gmsh
 import numpy as np
 
 from geometries.meshing.topology import connected_parts
-from geometries.meshing.worker.solids import faces_of
+from geometries.meshing.worker.solids import bounding_boxes, faces_of, owners_of
 
 occ = gmsh.model.occ
 
-# Of a surface's size: an edge that is shorter is only a pole.
+# A surface is closed if its free edges are shorter than this share of its size, since they are then only poles.
 POLE = 1e-6
 
 
@@ -24,7 +24,7 @@ def fill_closed_shells() -> None:
         for curve in np.abs(gmsh.model.getAdjacencies(2, face)[1]):
             sides[curve].append(row)
     shell = connected_parts(len(faces), np.reshape([(rows[0], rows[-1]) for rows in sides.values()], (-1, 2)))
-    boxes = np.reshape([occ.getBoundingBox(2, face) for face in faces], (-1, 2, 3))
+    boxes = bounding_boxes([(2, face) for face in faces])
     rims = np.zeros(len(faces))
     for curve, rows in sides.items():
         rims[shell[rows[0]]] += occ.getMass(1, curve) if len(rows) != 2 else 0.0
@@ -38,10 +38,10 @@ def fill_closed_shells() -> None:
             filled += faces[own].tolist()
     if filled:
         occ.synchronize()
-        # OpenCASCADE copies some faces as it closes a shell, which leaves the originals over.
-        occ.remove([(2, face) for face in filled if not len(gmsh.model.getAdjacencies(2, face)[0])], recursive=True)
+        # OpenCASCADE copies some faces as it closes a shell, so the originals must be removed.
+        occ.remove([(2, face) for face in filled if not owners_of((2, face))], recursive=True)
         occ.synchronize()
-    # A face with a name would be a part beside its solid.
+    # A named face would be listed as a part of its own.
     for solid in gmsh.model.getEntities(3):
         for face in faces_of(solid):
             gmsh.model.setEntityName(2, face, "")

@@ -1,4 +1,4 @@
-"""A scene's cell sizes as Gmsh's fields, inside the mesher."""
+"""Turning a scene's cell sizes into Gmsh's size fields."""
 
 import math
 from collections import defaultdict
@@ -14,26 +14,26 @@ field = gmsh.model.mesh.field
 # By dimension: how fast cells may grow with the distance. Gmsh cannot follow a steeper size field, and then joins
 # small facets straight to far nodes by slivers.
 MAX_GROWTH = {2: 0.8, 3: 1.6}
-# Gmsh's methods for surfaces. The frontal one gives more even triangles, but leaves slivers beyond that growth.
+# Gmsh's algorithms for surfaces. The frontal one gives more even triangles, but leaves slivers above these growths.
 DELAUNAY, FRONTAL, FRONTAL_GROWTH, SLAB_FRONTAL_GROWTH = 5, 6, 0.6, 1.1
-# This slower method does not fold its triangles round a small hole in a narrow, round face, as those two can.
-ADAPTING = 1
-# Spots share a field if their sizes are within this factor.
+# MeshAdapt is slower, but does not fold triangles round a small hole in a narrow, round face, as the other two can.
+MESH_ADAPT = 1
+# Size points share a field if their sizes are within this factor.
 SIZE_STEP = 1.35
 # A curve that stays nearer to the axis than this, in mm, is the axis.
 THINNEST_ROD = 0.02
 
 
-def set_sizes(scene: Scene, dimension: int) -> None:
-    scene = replace(scene, growth=min(scene.growth, MAX_GROWTH[dimension]))
+def set_sizes(scene: Scene) -> None:
+    scene = replace(scene, growth=min(scene.growth, MAX_GROWTH[scene.dimension]))
     for _, face in gmsh.model.getEntities(2):
         # A slab's sizes span a narrow range, and on its curved faces they hardly vary.
-        is_slab = dimension == 3 and not scene.source
+        is_slab = scene.dimension == 3 and not scene.source
         is_gentle = is_slab and (scene.growth < SLAB_FRONTAL_GROWTH or gmsh.model.getType(2, face) != "Plane")
         is_steep = scene.growth > FRONTAL_GROWTH and not is_gentle
         method = DELAUNAY if is_steep else FRONTAL
-        gmsh.model.mesh.setAlgorithm(2, face, ADAPTING if _bears_droplets(scene, face) else method)
-    smallest = _field("Min", FieldsList=[*_boxes(scene), *_size_points(scene), *_curvature(scene, dimension)])
+        gmsh.model.mesh.setAlgorithm(2, face, MESH_ADAPT if _bears_droplets(scene, face) else method)
+    smallest = _field("Min", FieldsList=[*_boxes(scene), *_size_points(scene), *_curvature(scene)])
     field.setAsBackgroundMesh(smallest)
     gmsh.option.setNumber("Mesh.MeshSizeMax", scene.largest)
 
@@ -48,9 +48,8 @@ def clear_sizes() -> None:
     """Remove the fields and their points, so that the same model can be meshed with other sizes."""
     for tag in field.list():
         field.remove(tag)
-    gmsh.model.removeEntities(
-        [each for each in gmsh.model.getEntities(0) if gmsh.model.getType(*each) == "Discrete point"]
-    )
+    points = [each for each in gmsh.model.getEntities(0) if gmsh.model.getType(*each) == "Discrete point"]
+    gmsh.model.removeEntities(points)
 
 
 def _field(kind: str, **settings: float | list[int]) -> int:
@@ -69,7 +68,7 @@ def _boxes(scene: Scene) -> Iterator[int]:
 
 
 def _thin_rods(scene: Scene) -> Iterator[Refinement]:
-    """A straight line of a section has no curvature, but the rod that it stands for has."""
+    """Yield sizes for thin rods, whose curvature Gmsh cannot see in the straight lines of an axisymmetric section."""
     for curve in gmsh.model.getEntities(1) if scene.axisymmetric and scene.cells_per_turn else ():
         low, high = np.reshape(gmsh.model.getBoundingBox(*curve), (2, 3))
         if THINNEST_ROD < high[1] < (length := high[0] - low[0]) / 10:
@@ -86,19 +85,18 @@ def _size_points(scene: Scene) -> Iterator[int]:
         points = [gmsh.model.addDiscreteEntity(0) for _ in size_points]
         for point, size_point in zip(points, size_points, strict=True):
             gmsh.model.setCoordinates(point, *size_point.centre)
-        size, distance = (
-            float(np.median([size_point.size for size_point in size_points])),
-            _field("Distance", PointsList=points),
-        )
+        size = float(np.median([size_point.size for size_point in size_points]))
+        distance = _field("Distance", PointsList=points)
         reach = (scene.largest - size) / growth
         yield _field("Threshold", InField=distance, SizeMin=size, SizeMax=scene.largest, DistMin=0, DistMax=reach)
 
 
-def _curvature(scene: Scene, dimension: int) -> Iterator[int]:
-    """The sizes on curves grow into the surfaces, and those on surfaces into the volumes."""
+def _curvature(scene: Scene) -> Iterator[int]:
+    """Turn on sizing by curvature, and yield the field that extends those sizes into the surfaces and volumes."""
     if scene.cells_per_turn:
         gmsh.option.setNumber("Mesh.MeshSizeFromCurvature", round(scene.cells_per_turn))
         gmsh.option.setNumber("Mesh.MeshSizeMin", 1e-6 * scene.largest)
-        curves, surfaces = ([tag for _, tag in gmsh.model.getEntities(size) if size < dimension] for size in (1, 2))
+        curves = [tag for _, tag in gmsh.model.getEntities(1)]
+        surfaces = [tag for _, tag in gmsh.model.getEntities(2)] if scene.dimension == 3 else []
         reach = scene.largest / scene.growth
         yield _field("Extend", CurvesList=curves, SurfacesList=surfaces, DistMax=reach, SizeMax=scene.largest, Power=1)

@@ -1,4 +1,4 @@
-"""A scene's solids in OpenCASCADE, inside the mesher."""
+"""Building a scene's solids in OpenCASCADE, and sampling its shapes."""
 
 import math
 
@@ -38,9 +38,8 @@ def _add(solid: Solid, dimension: int, from_file: dict[int, Entity]) -> Entity:
             latitude = -math.pi / 2 if floor is None else math.asin((floor - centre[2]) / radius)
             return 3, occ.addSphere(*centre, radius, angle1=latitude, angle3=math.pi * (1 if half else 2))
         case Cylinder(centre, axis, radius):
-            return 3, occ.addCylinder(
-                *np.subtract(centre, radius * np.array(axis)), *2 * radius * np.array(axis), radius
-            )
+            half_length = radius * np.array(axis)
+            return 3, occ.addCylinder(*np.subtract(centre, half_length), *2 * half_length, radius)
         case Revolved():
             return _add_revolved(solid, dimension)
         case Prism(corners, half_width):
@@ -51,7 +50,7 @@ def _add(solid: Solid, dimension: int, from_file: dict[int, Entity]) -> Entity:
 
 
 def _add_outline(outline: Outline) -> Entity:
-    """A line must be a single curve."""
+    """Add an area, or a line that consists of a single curve."""
     chains = [_add_chain(chain) for chain in outline.chains]
     if outline.is_area:
         return 2, occ.addPlaneSurface([occ.addCurveLoop(curves) for curves in chains])
@@ -101,9 +100,9 @@ def _add_revolved(solid: Revolved, dimension: int) -> Entity:
 
 
 def fused(solids: tuple[Solid, ...], dimension: int, from_file: dict[int, Entity]) -> list[Entity]:
-    """Fusing keeps the thin lenses between overlapping solids out of the mesh.
+    """Return the union of the solids, which keeps the thin lenses between overlapping ones out of the mesh.
 
-    Halves are fused first, since in one go OpenCASCADE intersects every pair, however deeply buried.
+    Each half of the list is fused first, since in a single call OpenCASCADE intersects every pair, even buried ones.
     """
     if len(solids) == 1:
         return [_add(solids[0], dimension, from_file)]
@@ -113,15 +112,15 @@ def fused(solids: tuple[Solid, ...], dimension: int, from_file: dict[int, Entity
 
 def halved(body: Entity, mirror: Mirror) -> Entity:
     """Return the half of a body that the mirror's normal points into. The plane must pass near its middle."""
-    low, high = np.reshape(occ.getBoundingBox(*body), (2, 3))
+    low, high = bounding_boxes([body])[0]
     middle, reach = (low + high) / 2, float(lengths(high - low))
-    foot = middle - mirror.heights(middle) * np.array(mirror.normal)
-    half: Entity = occ.intersect([body], [(3, occ.addCylinder(*foot, *reach * np.array(mirror.normal), reach))])[0][0]
+    base = middle - mirror.heights(middle) * np.array(mirror.normal)
+    half: Entity = occ.intersect([body], [(3, occ.addCylinder(*base, *reach * np.array(mirror.normal), reach))])[0][0]
     return half
 
 
-def turn(shapes: list[Entity], x_to: Floats, z_to: Floats) -> None:
-    """Turn shapes about the origin, so that x and z come to lie along two orthogonal unit vectors."""
+def rotate_onto(shapes: list[Entity], x_to: Floats, z_to: Floats) -> None:
+    """Rotate shapes about the origin, so that x and z come to lie along two orthogonal unit vectors."""
     pivot, x = np.cross((0.0, 0.0, 1.0), z_to), np.array([1.0, 0.0, 0.0])
     angle = math.atan2(lengths(pivot), z_to[2])
     pivot = unit_vectors(pivot) if lengths(pivot) > 1e-12 else x
@@ -136,6 +135,20 @@ def faces_of(part: Entity) -> list[int]:
     return np.abs(gmsh.model.getAdjacencies(*part)[1]).tolist() if part[0] == 3 else [part[1]]
 
 
+def curves_of(face: int) -> list[int]:
+    return sorted(set(np.abs(gmsh.model.getAdjacencies(2, face)[1]).tolist()))
+
+
+def owners_of(entity: Entity) -> list[int]:
+    """Return the entities of the next higher dimension that this one bounds."""
+    return list(gmsh.model.getAdjacencies(*entity)[0])
+
+
+def bounding_boxes(shapes: list[Entity]) -> Floats:
+    """Return the corners [shape, low or high, axis]."""
+    return np.reshape([occ.getBoundingBox(*shape) for shape in shapes], (-1, 2, 3))
+
+
 def curve_samples(curve: int, count: int) -> Floats:
     """Return points along a curve, from end to end."""
     (start,), (end,) = gmsh.model.getParametrizationBounds(1, curve)
@@ -143,13 +156,13 @@ def curve_samples(curve: int, count: int) -> Floats:
 
 
 def face_samples(face: int, count: int) -> Floats:
-    """The parameters of a grid on a face's surface, clear of its poles and seams, as Gmsh takes them."""
+    """Return the parameters (u, v, u, v, ...) of a grid on a face's surface that avoids its poles and seams."""
     low, high = np.array(gmsh.model.getParametrizationBounds(2, face))
     return np.ravel(low + (high - low) * (np.array(list(np.ndindex(count, count))) + 0.4) / count)
 
 
 def node_coordinates(dimension: int) -> Floats:
-    """Of Gmsh's mesh, indexed by node tag."""
+    """Return the coordinates of the nodes of Gmsh's mesh, indexed by node tag."""
     tags, coordinates, _ = gmsh.model.mesh.getNodes(returnParametricCoord=False)
     points = np.zeros((int(tags.max(initial=0)) + 1, dimension))
     points[tags] = coordinates.reshape(-1, 3)[:, :dimension]
