@@ -130,7 +130,7 @@ class Arrangement(ABC):
 
 
 def mesh_scene(scene: Scene, time_limit_s: float = TIME_LIMIT_S) -> TaggedMesh:
-    MESHER.begin(scene)
+    MESHER.begin(scene)  # Gmsh works while the next line imports scikit-fem
     return meshing.curved(MESHER.ask(scene, time_limit_s))
 
 

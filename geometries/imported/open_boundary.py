@@ -51,14 +51,15 @@ def open_boundary_error(specimen: Specimen) -> tuple[float, Floats]:
     if lengths(rays).min() > (FAR_IN_A_PLANE if mesh.depth else FAR) * lengths(mesh.points[inner] - middle).max():
         return 0.0, middle
     radii = lengths(rays).clip(min=1e-9)
-    weights, falling = _measures(mesh, corners) / radii, np.ones(len(radii)) if mesh.depth else 1 / radii
+    weights = _measures(mesh, corners) / radii
+    monopole = np.ones(len(radii)) if mesh.depth else 1 / radii
     leaks = weights * np.abs(dot(rays, flat_normals(corners))) / radii * (not mesh.depth)
     leaking = np.bincount(facets.ravel(), leaks.repeat(mesh.dimension) / mesh.dimension, len(mesh.points))
     matrix = _stiffness(specimen) + sparse.diags_array(leaking)
     potential = _potential(specimen, matrix)
     values = potential[facets].mean(axis=1)
-    charge = (weights * falling) @ values / (weights * falling**2).sum()
-    missed = weights * (values - charge * falling) ** 2
+    charge = (weights * monopole) @ values / (weights * monopole**2).sum()
+    missed = weights * (values - charge * monopole) ** 2
     return float(missed.sum() / (potential @ (matrix @ potential))), corners[missed.argmax()].mean(axis=0)
 
 

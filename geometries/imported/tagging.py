@@ -53,14 +53,15 @@ class Tagging:
 
     def tagged(self, scale: float, placement: Flat | None, outer: str, axis: str) -> TaggedMesh:
         """Return the tagged mesh [mm]. Metal becomes a hole, and ignored parts are left out."""
-        source, names, first_extra = self._mesh, [*self._roles, outer, axis], len(self._roles)
-        kept, face = np.isin(self._kinds, ("solid", "air"))[self._cell], self._faces(scale)
+        source, names = self._mesh, [*self._roles, outer, axis]
+        kept = np.isin(self._kinds, ("solid", "air"))[self._cell]
+        face = self._faces(scale)
         straight = self._placed(source.points, scale, placement)
         loose = (kept[source.sides].sum(axis=1) == 1) & (face < 0)
         self._check_joined(loose)
-        face[loose] = first_extra
+        face[loose] = len(names) - 2  # the outer face
         if isinstance(placement, Axial):
-            face[loose & (straight[source.facets, 1] == 0).all(axis=1)] = first_extra + 1
+            face[loose & (straight[source.facets, 1] == 0).all(axis=1)] = len(names) - 1  # the axis
         face[~kept[source.sides].any(axis=1)] = -1
         used, cells = np.unique(source.cells[kept[:-1]], return_inverse=True)
         cells, region = cells.reshape(-1, source.cells.shape[1]).astype(np.int32), self._cell[kept]

@@ -60,7 +60,9 @@ def refined(mesh: TaggedMesh, places: Floats, sizes: Floats, max_cells: int) -> 
 
     Refinement stops early if the mesh would exceed `max_cells`.
     """
-    shape, cuts, tree = element(mesh.cells.shape[1]), _Cuts(mesh.points), KDTree(places)
+    shape = element(mesh.cells.shape[1])
+    cuts = _Cuts(mesh.points)
+    tree = KDTree(places)
 
     def too_large(simplices: Indices) -> Mask:
         points = cuts.points[simplices]

@@ -51,7 +51,8 @@ def standing_on(droplets: Sequence[Droplet], solids: list[Entity]) -> list[Entit
 
 def _nearest(place: Floats, shapes: list[Entity], boxes: Floats) -> tuple[Entity, Floats]:
     """Return the nearest of the shapes, and its nearest point."""
-    apart, point = np.maximum(boxes[:, 0] - place, place - boxes[:, 1]).max(axis=1), occ.addPoint(*place)
+    point = occ.addPoint(*place)
+    apart = np.maximum(boxes[:, 0] - place, place - boxes[:, 1]).max(axis=1)
     near = np.union1d(np.argsort(apart)[:CANDIDATES], np.flatnonzero(apart < 0))
     found = {shapes[row]: occ.getDistance(0, point, *shapes[row]) for row in near}
     occ.remove([(0, point)])

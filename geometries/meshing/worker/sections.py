@@ -31,7 +31,8 @@ def sections(solids: dict[int, Entity], placement: Axial) -> dict[int, Entity]:
 def _cut(solid: Entity, placement: Axial) -> list[list[Floats]]:
     """Return the section's loops, the outer one first, as ordered samples (x, r) of their curves."""
     low, high = bounding_boxes([solid])[0]
-    x, reach = placement.folded((low + high)[None] / 2)[0, 0], float(lengths(high - low))
+    x = placement.folded((low + high)[None] / 2)[0, 0]
+    reach = float(lengths(high - low))
     outward = math.cos(CUT_ANGLE) * np.array(placement.radial)
     outward += math.sin(CUT_ANGLE) * np.cross(placement.axis, placement.radial)
     frame = np.array([(x - reach, 0), (x + reach, 0), (x + reach, reach), (x - reach, reach)])
