@@ -1,4 +1,4 @@
-"""What a report says, apart from how it is shown."""
+"""The content of a report: its tiles, sections and blocks. The templates turn them into HTML."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 from fieldsim.rating.checks import NO_TYPE_TEST
 
 MAX_ROWS = 300
-# In characters: a printed line in small type, and the least width of a column of prose.
+# The width of a printed line in small type, and the least width of a column of prose [characters].
 PRINTED_LINE, PROSE = 115, 20
 
 
 @dataclass(frozen=True)
 class Tile:
-    """A headline figure."""
+    """A key number or word, shown in a box at the top of a page."""
 
     label: str
     value: str
@@ -38,9 +38,9 @@ class Text:
     text: str
     alarming: bool = False
     caution: bool = False
-    """It deserves a look, but fails nothing."""
+    """Whether the text is a warning that fails no check."""
     hint: str = ""
-    """Advice to whoever runs the program, which is not printed."""
+    """Advice to the user, which is shown on the screen but not printed."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ class Facts:
 @dataclass(frozen=True)
 class Chart:
     name: str
-    """The stem of its files."""
+    """The name of the figure's files, without the ending."""
     figure: Figure
     caption: str
-    probe: Callable[[], dict[str, Any]] | None = None
-    """Of a field map: it returns the data with which a browser zooms into the map and reads it."""
+    map_data: Callable[[], dict[str, Any]] | None = None
+    """For a field map, a function that returns the data with which a browser zooms in and reads values."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Table:
     values: Sequence[Sequence[object]]
     """The rows that are shown."""
     length: int
-    """How many there are in all."""
+    """The number of rows, including those that are not shown."""
     note: str = ""
     links: Sequence[str] = ()
     """A relative address for the first cell of each row."""
@@ -95,13 +95,13 @@ class Table:
 
     @property
     def least_widths(self) -> list[int]:
-        """Of each column in characters, if lines break only between words."""
+        """The width [characters] that each column needs if lines break only between words."""
         columns = zip(map(str, self.header), *self.rows, strict=True)
         return [1 + max([*map(len, name.split()), *map(_least_width, cells)], default=0) for name, *cells in columns]
 
     @property
     def printed_columns(self) -> list[list[int]]:
-        """The columns in blocks that fit on a page. Each block begins with the first column."""
+        """The column numbers, in groups that fit on a printed page. Each group begins with the first column."""
         widths, blocks = self.least_widths, [[0]]
         for at in range(1, len(widths)):
             if len(blocks[-1]) > 1 and sum(widths[each] for each in (*blocks[-1], at)) > PRINTED_LINE:
@@ -135,20 +135,20 @@ class Section:
 @dataclass(frozen=True)
 class Page:
     kind: str
-    """Such as "case" or "sweep". A report replaces only one of its own kind."""
+    """The kind of report, such as "case" or "sweep". A report overwrites only one of its own kind."""
     subject: str
     title: str
     tiles: Sequence[Tile]
     lead: Sequence[Block]
     sections: Sequence[Section] = field(default_factory=list)
     headline: int = 0
-    """Which tile stands out."""
+    """The index of the tile that is highlighted."""
     title_block: Mapping[str, str] = field(default_factory=dict)
-    """What identifies the document, such as its author and its date."""
+    """The entries that identify the document, such as its author and its date."""
 
     @property
     def caveat(self) -> str:
-        """For the foot of a page on which no verdict and no assumption has said it."""
+        """The footer's warning about type tests. It is empty if a verdict or the assumptions already give it."""
         said = any(NO_TYPE_TEST in tile.remark for tile in self.tiles)
         said |= any(isinstance(block, Statements) for block in self.blocks)
         return "" if said else "A prediction does not replace a type test."
@@ -168,7 +168,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "
 
 
 def shown(value: object, digits: int = 4) -> str:
-    """A value as a reader wants it."""
+    """Return a value as text for a reader: a rounded number, yes or no, or a dash if it is missing."""
     if value is None or value != value:  # NaN
         return "–"
     if isinstance(value, bool | np.bool_):
@@ -183,5 +183,5 @@ def shown(value: object, digits: int = 4) -> str:
 
 
 def kilovolts(value: float) -> str:
-    """Three digits, with the zeros among them."""
+    """Return a voltage as text with three significant digits, including trailing zeros."""
     return f"{value:#.3g}" if value < 99.95 else f"{value:.0f}"

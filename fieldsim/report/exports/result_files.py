@@ -1,4 +1,4 @@
-"""A solved case as files for other programs."""
+"""Writing a solved case to files that other programs can read."""
 
 import re
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ def result_files(folder: Path, msh: bool) -> dict[Path, str]:
 
 
 def write_results(folder: Path, document: dict[str, Any], simulation: Simulation, msh: bool) -> None:
-    """All files are written before any takes its place, so a full disk leaves the earlier run as it was."""
+    """Write a run's files. All are complete before any replaces an old one, so a full disk keeps the earlier run."""
     mesh, source = folder / "mesh.msh", (document["case"].get("geometry") or {}).get("file")
     is_source = source is not None and Path(source).resolve() == mesh.resolve()
     if msh and is_source:
@@ -38,10 +38,10 @@ def write_results(folder: Path, document: dict[str, Any], simulation: Simulation
     with outputs.writing(result_files(folder, msh)) as (result, profile, field, *new_mesh):
         result.write_bytes(json_text(document).encode())
         profile.write_bytes(columns_text(profile_columns(simulation.profile)).encode())
-        write_vtu(field, simulation, fit_names(simulation.specimen.names))
+        write_vtu(field, simulation, safe_names(simulation.specimen.names))
         if new_mesh:
             write_msh(new_mesh[0], simulation.specimen)
-        # The old result goes first and the new one comes last, so none ever stands beside another run's files.
+        # The old result is removed first and the new one placed last, so files of two runs never mix.
         outputs.discard(folder / "result.json", "result")
         outputs.discard(folder / "report.html", "case report")
         if not is_source:
@@ -49,7 +49,7 @@ def write_results(folder: Path, document: dict[str, Any], simulation: Simulation
 
 
 def profile_columns(profile: Profile) -> dict[str, NDArray[Any]]:
-    """The content of profile.csv, at 1 kV applied."""
+    """Return the columns of profile.csv, at 1 kV applied."""
     x, y, z = profile.points_mm.T
     phasors = {f"E{axis}_{{}}_kv_cm": values for axis, values in zip("xyz", profile.field_kv_cm.T, strict=True)}
     phasors["potential_{}_kv"] = profile.potential_kv
@@ -59,24 +59,24 @@ def profile_columns(profile: Profile) -> dict[str, NDArray[Any]]:
     return {**columns, "region": profile.regions, "y_mm": y, "z_mm": z}
 
 
-def fit_names(names: Iterable[str]) -> dict[str, str]:
+def safe_names(names: Iterable[str]) -> dict[str, str]:
     """Return a distinct name of one line for each, without the quotes and backslashes that a .msh file cannot hold."""
-    fit: dict[str, str] = {}
+    safe: dict[str, str] = {}
     for name in names:
         text = "".join(letter if letter.isprintable() else "_" for letter in re.sub(r'["\\]', "_", name))
         text = text.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
-        fit[name] = f"{text} {len(fit) + 1}" if text in fit.values() else text
-    return fit
+        safe[name] = f"{text} {len(safe) + 1}" if text in safe.values() else text
+    return safe
 
 
 def write_msh(path: Path, specimen: Specimen) -> None:
-    """Gmsh's format 2.2, with each region and face as a named physical group."""
-    import meshio  # most runs do without it
+    """Write the mesh in Gmsh's format 2.2, with each region and face as a named physical group."""
+    import meshio  # imported here, because most runs write no mesh
 
     mesh, symmetry = specimen.mesh, specimen.symmetry
     groups = [(mesh.dimension, mesh.cells[rows]) for rows in mesh.regions.values()]
     groups += [(mesh.dimension - 1, facets) for facets in mesh.faces.values()]
-    named = zip(fit_names(specimen.names).values(), groups, strict=True)
+    named = zip(safe_names(specimen.names).values(), groups, strict=True)
     tags = [np.full(len(cells), tag) for tag, (_, cells) in enumerate(groups, 1)]
     model = meshio.Mesh(
         symmetry.placed(mesh.points),

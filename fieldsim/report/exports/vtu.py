@@ -17,33 +17,34 @@ from geometries.elements import element
 from geometries.meshing.mesh import TaggedMesh
 from geometries.specimen import CONDUCTORS
 
-# By the number of nodes: VTK's quadratic triangle and tetrahedron, and by dimension its Lagrange cells.
+# VTK's cell types: the quadratic ones by their number of nodes, and the Lagrange ones by dimension.
 QUADRATIC_TYPES, LAGRANGE_TYPES = {6: 22, 10: 24}, {2: 69, 3: 71}
 # A cubic cell has its corners, then two nodes along each edge, and then one on each face. VTK takes them in this order.
 VTK_EDGES = {2: [(0, 1), (1, 2), (2, 0)], 3: [(0, 1), (1, 2), (2, 0), (0, 3), (1, 3), (2, 3)]}
 VTK_FACES = {2: [(0, 1, 2)], 3: [(0, 1, 3), (1, 2, 3), (0, 2, 3), (0, 1, 2)]}
 TYPE_NAMES = {"f": "Float", "i": "Int", "u": "UInt"}
-BLOCK_BYTES, SAMPLE_BYTES = 2**20, 2**14
+BLOCK_BYTES = 2**20
 
 
 def write_vtu(path: Path, simulation: Simulation, names: Mapping[str, str]) -> None:
     """Write the potential at the nodes, and the field at the cells' centres. `names` renames the parts."""
     field, specimen = simulation.field, simulation.specimen
-    mesh, dimension, every = field.mesh, field.mesh.dimension, np.arange(len(field.mesh.cells))
+    mesh, dimension = field.mesh, field.mesh.dimension
+    all_cells = np.arange(len(mesh.cells))
     shape = element(mesh.cells.shape[1])
     if field.basis.order == 2:
         kind, cells, xi = QUADRATIC_TYPES[len(shape.nodes)], mesh.cells, shape.nodes
     else:
         kind, (cells, xi) = LAGRANGE_TYPES[dimension], _cubic_cells(mesh)
     points, potential = np.empty((cells.max() + 1, dimension)), np.empty(cells.max() + 1, complex)
-    # Without the rounding errors of the functions that vanish at a node, a conductor has exactly its potential.
+    # Rounding makes the other shape functions exactly zero at a node, so a conductor keeps its exact potential.
     geometry = shape.values(xi).round(14)
     for axis, coordinates in enumerate(mesh.points.T):
         points[cells, axis] = coordinates[mesh.cells] @ geometry.T
-    potential[cells] = field.on_cells(every) @ field.basis.values(xi).round(12).T
+    potential[cells] = field.on_cells(all_cells) @ field.basis.values(xi).round(12).T
     by_node = {"potential_real_kv": potential.real, "potential_imag_kv": potential.imag}
 
-    centres = CellSamples(mesh, every, np.full((1, dimension), 1 / (dimension + 1)))
+    centres = CellSamples(mesh, all_cells, np.full((1, dimension), 1 / (dimension + 1)))
     strength, region = 10 * specimen.symmetry.placed_vectors(centres.vectors(field)[:, 0]), mesh.region_numbers()
     by_cell = {
         "E_kv_cm": np.linalg.norm(strength, axis=1),
@@ -59,7 +60,7 @@ def write_vtu(path: Path, simulation: Simulation, names: Mapping[str, str]) -> N
     }
     layout = {
         "connectivity": cells.astype(np.int32).ravel(),
-        "offsets": cells.shape[1] * (every + 1),
+        "offsets": cells.shape[1] * (all_cells + 1),
         "types": np.full(len(cells), kind, np.uint8),
     }
     with path.open("wb") as file:
@@ -80,7 +81,7 @@ def _cubic_cells(mesh: TaggedMesh) -> tuple[Indices, Floats]:
     middle = {frozenset(ends): shape.corners + number for number, ends in enumerate(shape.edges.tolist())}
     pairs = [pair for a, b in VTK_EDGES[shape.dimension] for pair in ((a, b), (b, a))]
     faces = VTK_FACES[shape.dimension]
-    # An edge's mid-node names its two nodes, and two mid-nodes name a face.
+    # An edge's mid-node identifies its two cubic nodes, and two mid-nodes identify a face.
     on_edges = [2 * cells[:, middle[frozenset((a, b))]] + (cells[:, a] > cells[:, b]) for a, b in pairs]
     rims = cells[:, [[middle[frozenset(face) - {corner}] for corner in face] for face in faces]]
     on_faces = np.unique(rims.max(axis=2) * size + rims.min(axis=2), return_inverse=True)[1].reshape(len(cells), -1)
@@ -102,25 +103,17 @@ def _single(arrays: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
     return {name: values.astype(np.float32) for name, values in arrays.items()}
 
 
-def _shrinks(data: bytes) -> bool:
-    """Return whether compression halves a sample from the middle of the data."""
-    sample = data[len(data) // 2 : len(data) // 2 + SAMPLE_BYTES]
-    return 2 * len(zlib.compress(sample, 1)) < len(sample)
-
-
 def _write_arrays(file: BinaryIO, tag: str, arrays: Mapping[str, NDArray[Any]]) -> None:
-    """meshio's own writer compresses several times more slowly, and leaves out the field data."""
+    """Write arrays as one XML element. meshio's writer is several times slower, and leaves out the field data."""
     file.write(f"<{tag}>\n".encode())
     for name, values in arrays.items():
         data = values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
-        # Most floating-point arrays are slow to compress and hardly shrink, so they are only stored.
-        level = int(values.dtype.kind != "f" or _shrinks(data))
-        blocks = [zlib.compress(data[at : at + BLOCK_BYTES], level) for at in range(0, len(data), BLOCK_BYTES)]
+        blocks = [zlib.compress(data[at : at + BLOCK_BYTES], level=1) for at in range(0, len(data), BLOCK_BYTES)]
         header = np.array([len(blocks), BLOCK_BYTES, len(data) % BLOCK_BYTES, *map(len, blocks)], "<u4")
         kind = f"{TYPE_NAMES[values.dtype.kind]}{8 * values.itemsize}"
-        size = f'NumberOfTuples="{len(values)}"' + (
-            f' NumberOfComponents="{values.shape[1]}"' if values.ndim > 1 else ""
-        )
+        size = f'NumberOfTuples="{len(values)}"'
+        if values.ndim > 1:
+            size += f' NumberOfComponents="{values.shape[1]}"'
         opening = f'<DataArray type="{kind}" Name="{html.escape(name)}" {size} format="binary">'
         file.write(opening.encode("ascii", "xmlcharrefreplace"))
         file.writelines([base64.b64encode(header.tobytes()), base64.b64encode(b"".join(blocks)), b"</DataArray>\n"])

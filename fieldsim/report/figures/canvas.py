@@ -1,4 +1,4 @@
-"""The look that all figures share, and how they become files. Nothing here uses pyplot."""
+"""The style and the layouts that all figures share, and their output as files. Nothing here uses pyplot."""
 
 import io
 import warnings
@@ -21,16 +21,15 @@ from fieldsim.files.unrecorded import FIGURE_INCHES
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1c2733", "#8c8c8c")
 BLUE, RED, GREEN, _, AMBER, SKY, INK, GREY = PALETTE
-# It stands out on every colour of the field maps.
+# Pink stands out on every colour of the field maps.
 PINK = "#ff5fb0"
 METAL = "#c9ced4"
 # For grid lines, and for the cells of a map that have no value.
 PALE = "#e4e8ec"
 MARKERS = "osD^vP*X"
-# They keep lines apart in grey print, and where they coincide.
+# Dash patterns tell lines apart in grey print, and where they coincide.
 DASHES = ("-", "--", "-.", ":")
 COLOUR_MAP = "viridis"
-WIDTH_INCHES = FIGURE_INCHES
 # More marks than this are drawn as pixels, which keeps an SVG small.
 MAX_VECTORS = 1500
 LONGEST_LABEL = 44
@@ -51,7 +50,7 @@ def _settings() -> dict[str, Any]:
         "axes.edgecolor": "#66717d",
         "axes.linewidth": 0.7,
         "axes.titlesize": 9,
-        "axes.titley": 1.0,  # or each drawing would measure all that a title must clear
+        "axes.titley": 1.0,  # a fixed height saves measuring the axes at each drawing
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.axisbelow": True,
@@ -72,7 +71,7 @@ def _settings() -> dict[str, Any]:
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Also a decorator. The user's own rcParams have no say inside, and are back afterwards."""
+    """Apply fieldsim's matplotlib style in place of the user's rcParams, as a context or as a decorator."""
     with style.context(_settings(), after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not support \w+ nat")
         yield
@@ -80,26 +79,26 @@ def house_style() -> Iterator[None]:
 
 class _Figure(Figure):
     def _repr_png_(self) -> bytes:
-        """A notebook shows a plain Figure only once pyplot has been started."""
+        """Return the PNG for a notebook, which shows a plain Figure only once pyplot has been started."""
         return rendered(self, "png", 110)
 
 
-def new_figure(height_inches: float, width_inches: float = WIDTH_INCHES, laid_out: bool = True) -> Figure:
-    return _Figure((width_inches, height_inches), layout="constrained" if laid_out else None)
+def new_figure(height_inches: float, laid_out: bool = True) -> Figure:
+    return _Figure((FIGURE_INCHES, height_inches), layout="constrained" if laid_out else None)
 
 
-def new_axes(height_inches: float = 3.6, width_inches: float = WIDTH_INCHES) -> tuple[Figure, Axes]:
-    figure = new_figure(height_inches, width_inches)
+def new_axes(height_inches: float = 3.6) -> tuple[Figure, Axes]:
+    figure = new_figure(height_inches)
     return figure, figure.add_subplot()
 
 
 def fixed_axes(
     width_inches: float, height_inches: float, right_inches: float, legend_rows: int = 1
 ) -> tuple[Figure, Axes]:
-    """Axes of that size with room for labels and a legend, which halves the time that an automatic layout takes."""
+    """Return a figure with axes of that size and room for labels and a legend. That is twice as fast as auto-layout."""
     left, below, above = 0.68, 0.6 + 0.17 * legend_rows, 0.1
-    figure = _Figure((WIDTH_INCHES, below + height_inches + above))
-    left += (WIDTH_INCHES - left - width_inches - right_inches) / 2
+    figure = _Figure((FIGURE_INCHES, below + height_inches + above))
+    left += (FIGURE_INCHES - left - width_inches - right_inches) / 2
     across, up = figure.get_size_inches()
     axes = figure.add_axes((left / across, below / up, width_inches / across, height_inches / up))
     axes.xaxis.set_label_coords(0.5, -0.27 / height_inches)
@@ -114,7 +113,7 @@ def panels(count: int, across: int, height_inches: float) -> tuple[Figure, list[
 
 
 def legend_below(figure: Figure, across: int = 4, title: str | None = None) -> None:
-    """Outside the axes, where it can hide no data."""
+    """Add the legend of the first axes below the figure, where it hides no data."""
     handles, labels = figure.axes[0].get_legend_handles_labels()
     # A frame keeps a title from reading as a second line of the axis label.
     frame: dict[str, Any] = {"frameon": bool(title), "edgecolor": "#dfe4e9", "borderaxespad": 0.3}
@@ -127,19 +126,19 @@ def one_line(text: object, longest: int = LONGEST_LABEL) -> str:
 
 
 def literal(text: object, longest: int = LONGEST_LABEL) -> str:
-    """Users' text as a label: one line that fits, and that matplotlib does not read as mathematics."""
+    """Return a user's text as a label: one shortened line that matplotlib does not read as mathematics."""
     return one_line(text, longest).replace("$", r"\$")
 
 
 def plain_number(value: float, _: object = None) -> str:
-    """0.002 as it is, and a very small or large number as a power of ten."""
+    """Return a tick label: 0.002 as it is, and a very small or large number with a power of ten."""
     digits, _, power = f"{value:g}".partition("e")
     factor = "" if digits == "1" else f"{digits}×"
     return f"{factor}10{str(int(power)).translate(SUPERSCRIPTS)}" if power else digits
 
 
 def plain_log_ticks(axis: Axis, low: float, high: float, most: int = 8) -> None:
-    """0.2, 0.5, 1 in place of powers of ten, where that makes at most about `most` ticks."""
+    """Label a logarithmic axis with plain numbers such as 0.2, 0.5 and 1, using up to about `most` ticks."""
     decades = np.log10(high / low)
     steps = (1, 2, 5) if 3 * decades < most else (1,)
     wide = ticker.LogLocator(subs=steps, numticks=most + 1)
@@ -169,9 +168,16 @@ def name_rows(axes: Axes, names: Sequence[object]) -> None:
     axes.grid(axis="x")
 
 
+def mark_on_x_axis(axes: Axes, x: ArrayLike, label: str) -> None:
+    """Draw red crosses on the x axis, for points that have no value."""
+    if np.size(x):
+        along_axis = axes.get_xaxis_transform()
+        axes.plot(x, np.zeros(np.size(x)), "x", color=RED, ms=6, clip_on=False, transform=along_axis, label=label)
+
+
 @house_style()
 def rendered(figure: Figure, kind: str, dpi: int) -> bytes:
-    """`kind` is "png" or "svg"."""
+    """Return the figure as the content of a file. `kind` is "png" or "svg"."""
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
     return buffer.getvalue()

@@ -46,14 +46,13 @@ def margins(checks: Mapping[str, Check]) -> Figure:
     values = [check.margin for check in checks.values()]
     colours = [OUTCOME_COLOURS[check.outcome] for check in checks.values()]
     bars = axes.barh(range(len(checks)), [value - 1 for value in values], 0.6, left=1, color=colours)
-    axes.bar_label(
-        bars, [f"{check.margin:#.3g}, {check.outcome}" for check in checks.values()], padding=3, fontsize=7.5
-    )
+    labels = [f"{check.margin:#.3g}, {check.outcome}" for check in checks.values()]
+    axes.bar_label(bars, labels, padding=3, fontsize=7.5)
     axes.axvline(1, color=canvas.INK, linewidth=1)
     canvas.name_rows(axes, [check_title(name) for name in checks])
     low, high = min(*values, 0.8), max(*values, 1.25)
     room = (high / low) ** 0.3
     ends = low / room, high * room
     canvas.log_if_wide(axes, "x", ends, 1)
-    axes.set(xlim=ends, xlabel="Margin: available over required. From 1 up it passes.")
+    axes.set(xlim=ends, xlabel="Margin = available / required. A check passes at 1 or more.")
     return figure

@@ -1,4 +1,4 @@
-"""The trials of a design question."""
+"""Figures of the trials in a design search."""
 
 from itertools import cycle
 
@@ -15,21 +15,21 @@ from fieldsim.sizing.search import least
 from geometries.arrays import Floats
 
 COLUMNS = 3
+NO_PART = "no valid part"
 
 
 def margins(answer: Answer) -> Figure:
-    """Return each check's margin against the only key."""
-    question, (figure, axes) = answer.question, canvas.new_axes(3.4)
-    tried = pd.DataFrame.from_dict(
-        {value: each for (value,), each in answer.trials.items()}, orient="index"
-    ).sort_index()
+    """Return a plot of each check's margin against the only varied key."""
+    question = answer.question
+    figure, axes = canvas.new_axes(3.4)
+    tried = pd.DataFrame(list(answer.trials.values()), [value for (value,) in answer.trials]).sort_index()
     for name, colour, marker in zip(tried, cycle(canvas.PALETTE), cycle(canvas.MARKERS[:-1])):
         own, label = tried[name].dropna(), canvas.literal(check_title(name))
         axes.plot(own.index, own, f"{marker}-", color=colour, linewidth=1.1, label=label)
-    axes.axhline(question.margin, color=canvas.INK, linestyle="--", linewidth=1, label="the margin asked for")
+    axes.axhline(question.margin, color=canvas.INK, linestyle="--", linewidth=1, label="required margin")
     if answer.value is not None:
         axes.axvline(answer.value, color=canvas.GREY, linewidth=1, label=f"the answer, {answer.value:g}")
-    _mark_refusals(axes, [value for (value,) in answer.refusals])
+    canvas.mark_on_x_axis(axes, [value for (value,) in answer.refusals], NO_PART)
     canvas.log_if_wide(axes, "y", [*tried.to_numpy().flat, question.margin], 4)
     canvas.log_if_wide(axes, "x", [value for (value,) in answer.trials])
     axes.set(xlabel=canvas.literal(in_words(question.key), 60), ylabel="Margin")
@@ -39,7 +39,7 @@ def margins(answer: Answer) -> Figure:
 
 
 def progress(answer: Answer) -> Figure:
-    """Return the objective of each trial, in their order."""
+    """Return a plot of each trial's objective, in the order of the trials."""
     figure, axes = canvas.new_axes(2.8)
     values, numbers = np.array([*map(answer.objective, answer.trials)]), np.arange(1.0, len(answer.trials) + 1)
     passing = np.where(_least_margins(answer) >= answer.question.margin, values, np.nan)
@@ -52,16 +52,15 @@ def progress(answer: Answer) -> Figure:
 
 
 def by_key(answer: Answer) -> Figure:
-    """Return the least margin of each trial against each key."""
-    spans, least_margins = answer.question.spans, _least_margins(answer)
-    rows, columns = -(-len(spans) // COLUMNS), min(len(spans), COLUMNS)
-    figure = canvas.new_figure(0.6 + 1.9 * rows)
-    for number, (key, values) in enumerate(zip(spans, np.array([*answer.trials], float).T, strict=True)):
-        axes = figure.add_subplot(rows, columns, number + 1)
+    """Return a panel for each key, with each trial's least margin against it."""
+    ranges, least_margins = answer.question.spans, _least_margins(answer)
+    figure, panels = canvas.panels(len(ranges), COLUMNS, 2.2)
+    for axes, key, values in zip(panels, ranges, np.array([*answer.trials], float).T, strict=True):
         axes.axhline(answer.question.margin, color=canvas.INK, linestyle="--", linewidth=1)
         _mark_trials(axes, answer, values, least_margins)
         canvas.log_if_wide(axes, "y", least_margins[least_margins > 0].tolist(), 6)
-        axes.set(xlabel=canvas.literal(in_words(key), 32), ylabel="" if number % columns else "Least margin")
+        axes.set_xlabel(canvas.literal(in_words(key), 32))
+    figure.supylabel("Least margin", size="medium")
     canvas.legend_below(figure, 4)
     return figure
 
@@ -78,11 +77,5 @@ def _mark_trials(axes: Axes, answer: Answer, x: Floats, y: Floats) -> None:
     axes.plot(x[failing], y[failing], "v", color=canvas.RED, markersize=3.5, fillstyle="none", label="falls short")
     label = "the answer" if answer.passes else "the closest"
     axes.plot(x[shown], y[shown], "o", color=canvas.INK, markersize=9, fillstyle="none", label=label)
-    _mark_refusals(axes, x[found == 0].tolist())
+    canvas.mark_on_x_axis(axes, x[found == 0], NO_PART)
     axes.grid()
-
-
-def _mark_refusals(axes: Axes, places: list[float]) -> None:
-    if places:
-        foot = axes.get_xaxis_transform()
-        axes.plot(places, np.full(len(places), 0.03), "x", color=canvas.RED, transform=foot, label="no such part")

@@ -15,24 +15,26 @@ from fieldsim.physics.events import NEVER_KV
 from fieldsim.report.figures import canvas
 from fieldsim.report.figures.canvas import GREY, INK, PALE, SKY
 from fieldsim.report.page import kilovolts
-from fieldsim.report.views.framing import bounds, grown
-from fieldsim.report.views.view import View
+from fieldsim.report.views.outlines import unfolded
+from fieldsim.report.views.view import View, bounds, grown
 from fieldsim.simulation.record import Simulation
 from fieldsim.simulation.water import DropMap
 from geometries.arrays import Floats, dot
 from geometries.specimen import Role, Specimen
-from geometries.symmetry import Axial, Flat, Mirror
+from geometries.symmetry import Axial, Flat
 
-# The colours end at this many times the lowest onset.
+# The colour scale ends at this multiple of the lowest onset.
 RANGE = 10.0
-# The sides from which a part in 3D is seen, the best first. What rises by less than this [mm] hides nothing.
-SIDES, HIDING = ((0, -1, 0), (1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)), 2.0
+# The directions from which a part in 3D may be seen, in order of preference.
+SIDES = ((0, -1, 0), (1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1))
+# A surface that rises by less than this [mm] towards the viewer hides nothing.
+HIDING = 2.0
 # The room for the whole part, and the side of the close-up.
 WHOLE_INCHES, CLOSE_INCHES = np.array([2.75, 3.6]), 2.1
 
 
 def drop_figure(s: Simulation, found: DropMap) -> Figure:
-    """The whole surface, and a close-up of the worst place."""
+    """Return a map of the whole surface, beside a close-up of the place with the lowest onset."""
     specimen, crest, worst = s.specimen, s.problem.waveform.crest_factor, np.array(found.worst.place_mm)
     least, colours = found.worst.kv_peak / crest, colormaps[canvas.COLOUR_MAP].reversed()
     scale = ScalarMappable(LogNorm(least, RANGE * least), colours)
@@ -40,12 +42,11 @@ def drop_figure(s: Simulation, found: DropMap) -> Figure:
     surface = _in_space(specimen, found.corners)
     view = _view(specimen, surface.reshape(-1, 3), worst)
     local, painted = view.local(surface), np.resize(painted, (len(surface), 4))
-    box, boundary_facets = bounds(local.reshape(-1, 3)), specimen.boundary_facets
+    box = bounds(local.reshape(-1, 3))
     metal = specimen.exposed(Role.LIVE, Role.GROUND, Role.FLOATING)
-    for rows, colour in ((metal, GREY), (specimen.having(boundary_facets.beyond, Role.WATER), SKY)):
-        own = view.local(
-            _in_space(specimen, specimen.mesh.points[boundary_facets.nodes[rows, : found.corners.shape[1]]])
-        )
+    for rows, colour in ((metal, GREY), (specimen.having(specimen.boundary_facets.beyond, Role.WATER), SKY)):
+        corners = specimen.boundary_facets.nodes[rows, : found.corners.shape[1]]
+        own = view.local(_in_space(specimen, specimen.mesh.points[corners]))
         # An enclosure would hide the part.
         own = own[own[..., 2].min(axis=1) <= box[1, 2] + 0.1 * np.ptp(box, axis=0).max()]
         local, painted = np.vstack([local, own]), np.vstack([painted, np.tile(to_rgba(colour), (len(own), 1))])
@@ -56,11 +57,10 @@ def drop_figure(s: Simulation, found: DropMap) -> Figure:
     width, height = np.ptp(whole, axis=0) * min(WHOLE_INCHES / np.ptp(whole, axis=0))
     figure = canvas.new_figure((tall := max(height, CLOSE_INCHES)) + 0.9, laid_out=False)
     for window, left, inches in ((whole, 2.05 - width / 2, (width, height)), (close, 4.15, (CLOSE_INCHES,) * 2)):
-        axes = figure.add_axes(
-            tuple(np.array([left, 0.78 + (tall - inches[1]) / 2, *inches]) / np.tile(figure.get_size_inches(), 2))
-        )
+        frame = np.array([left, 0.78 + (tall - inches[1]) / 2, *inches])
+        axes = figure.add_axes(tuple(frame / np.tile(figure.get_size_inches(), 2)))
         _paint(axes, shapes, painted, window, 3.5 if window is close else 1.8)
-        label = f"worst place, {kilovolts(least)} kV"
+        label = f"lowest onset, {kilovolts(least)} kV"
         axes.plot(*view.flat(worst), "o", color=INK, markerfacecolor="none", markersize=9, label=label)
         axes.set(xlim=window[:, 0], ylim=window[:, 1], xlabel=view.labels[0], ylabel=view.labels[1])
         for axis, length in zip((axes.xaxis, axes.yaxis), inches, strict=True):
@@ -86,20 +86,19 @@ def _paint(axes: Axes, shapes: Floats, colours: Floats, window: Floats, line_wid
 
 def _in_space(specimen: Specimen, corners: Floats) -> Floats:
     """Return facets [facet, corner, axis] of the mesh in space, followed by any mirror images."""
-    points, symmetry = specimen.symmetry.placed(corners.reshape(-1, corners.shape[2])), specimen.symmetry
-    points = np.vstack([points, symmetry.reflected(points)]) if isinstance(symmetry, Mirror) else points
-    return points.reshape(-1, corners.shape[1], 3)
+    symmetry = specimen.symmetry
+    return symmetry.placed(corners) if isinstance(symmetry, Axial) else unfolded(symmetry, corners)
 
 
 def _view(specimen: Specimen, points: Floats, worst: Floats) -> View:
-    """A section is seen from its front, and another part along the axis on which it hides the worst place least."""
+    """Return the front view of a 2D section, or else the view along the axis that hides the worst place least."""
     names = ("across", "along")
     if isinstance(symmetry := specimen.symmetry, Flat):
         right, up = symmetry.frame[:: -1 if isinstance(symmetry, Axial) else 1]
         return View.through(np.array(symmetry.origin), right, up, names)
-    ways, offsets = np.array(SIDES, float), points - worst
-    depths = offsets @ ways.T
+    directions, offsets = np.array(SIDES, float), points - worst
+    depths = offsets @ directions.T
     aside = np.sqrt((dot(offsets, offsets)[:, None] - depths**2).clip(min=0))
-    normal = ways[(depths - 3 * aside).max(axis=0).clip(min=HIDING).argmin()] + 0.0
+    normal = directions[(depths - 3 * aside).max(axis=0).clip(min=HIDING).argmin()] + 0.0
     up = np.eye(3)[1 if normal[2] else 2]
     return View.through(worst, np.cross(up, normal) + 0.0, up, names)

@@ -24,8 +24,9 @@ def error_surface(rows: pd.DataFrame) -> Figure:
 
 
 def on_splits(rows: pd.DataFrame) -> Figure:
-    """A panel for each split, with a bar for each measurement and a marker for each model's prediction of it."""
+    """Return a panel for each split, with a bar for each measurement and a marker for each model's prediction."""
     models = list(rows.drop(columns=["split", "sample", "measured_kv"]))
+    top = 1.08 * rows[["measured_kv", *models]].max(axis=None)
     figure, each = canvas.panels(rows["split"].nunique(), 2, 2.3)
     for axes, (number, split) in zip(each, rows.groupby("split"), strict=True):
         places = pd.Series(range(len(split)))
@@ -34,11 +35,7 @@ def on_splits(rows: pd.DataFrame) -> Figure:
             shifted = places + 0.15 * (at - (len(models) - 1) / 2)
             axes.plot(shifted, split[model], marker, color=colour, ms=5, label=model)
         axes.set_xticks(places, split["sample"].astype(str))
-        axes.set(
-            title=f"Split {number}",
-            xlabel="Test sample",
-            ylim=(0, 1.08 * rows[["measured_kv", *models]].max(axis=None)),
-        )
+        axes.set(title=f"Split {number}", xlabel="Test sample", ylim=(0, top))
         axes.grid(axis="y")
     figure.supylabel("Arc inception voltage (kV rms)", size="medium")
     canvas.legend_below(figure, 5)
@@ -46,6 +43,6 @@ def on_splits(rows: pd.DataFrame) -> Figure:
 
 
 def importance(rows: pd.DataFrame) -> Figure:
-    """The columns are the name, the value and the two ends of its interval."""
+    """Return a ranking of features. The columns of `rows` are the name, the value and the two ends of its interval."""
     label = "Share of the rise in held-out RMSE (%)" if "share_percent" in rows else "Rise in held-out RMSE (kV)"
     return sensitivity_figures.ranking(rows.iloc[:, 0].tolist(), {"shuffled": rows.iloc[:, 1:]}, label)

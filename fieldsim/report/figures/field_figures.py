@@ -1,5 +1,6 @@
 """Maps of the field on the planes through one case."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,37 +16,34 @@ from scipy.spatial import ConvexHull
 from fieldsim.report.figures import canvas
 from fieldsim.report.figures.canvas import AMBER, INK, METAL, PINK, RED, SKY
 from fieldsim.report.figures.field_map import FieldMap
-from fieldsim.report.figures.part_labels import Label, name_parts
-from fieldsim.report.views.framing import Cut, Framing, bounds
+from fieldsim.report.figures.part_labels import Label, name_parts, points_within
+from fieldsim.report.views.framing import Cut, Framing
 from fieldsim.report.views.governing import FLASHOVER_ROUTE
-from fieldsim.report.views.outlines import (
-    body_label,
-    chained,
-    joined,
-    points_within,
-    rim,
-    straightened,
-    trace,
-    whole,
-)
+from fieldsim.report.views.outlines import body_label, chained, joined, rim, straightened, trace, unfolded
 from fieldsim.report.views.sections import FieldSection, section
+from fieldsim.report.views.view import bounds
 from geometries.arrays import Floats, marked
 from geometries.meshing.mesh import flat_normals
 from geometries.specimen import CONDUCTORS, ENDS, Role
 
 ROUTE_MEDIA = (("gas", "water", "surface", "wet layer"), ("solid",))
 MAX_MAP_INCHES, MAX_UPRIGHT_MAP_INCHES = np.array([5.52, 4.6]), np.array([5.52, 6.2])
+DRY_BAND_LOOK: dict[str, Any] = {"color": AMBER, "linewidth": 4, "solid_capstyle": "butt", "zorder": 2.5}
+Overlay = Callable[[Axes, Framing, Cut], None]
 
 
 def _halo(width: float, colour: str) -> list[Any]:
     return [patheffects.withStroke(linewidth=width, foreground=colour)]
 
 
-def _field_map(framing: Framing, cut: Cut, own_scale: bool = False, found: FieldSection | None = None) -> FieldMap:
-    """Conductors are holes in the mesh, through which the colour of metal shows."""
+def _field_map(
+    framing: Framing, cut: Cut, *overlays: Overlay, own_scale: bool = False, found: FieldSection | None = None
+) -> FieldMap:
+    """Return a map of the field with the overlays drawn on it. Conductors are holes through which grey shows."""
     specimen, view, window = framing.specimen, cut.view, cut.window
     found = found or section(specimen, framing.simulation.field, view, window)
-    patch, size, lines = found.drawn, window[1] - window[0], framing.equipotentials
+    patch, lines = found.drawn, framing.equipotentials
+    size = window[1] - window[0]
     strength = framing.scale.kv * patch.field_kv_cm
     peak = float(np.percentile(strength, 98))
     low, high = (peak / 30, peak) if own_scale else framing.field_range
@@ -73,13 +71,12 @@ def _field_map(framing: Framing, cut: Cut, own_scale: bool = False, found: Field
     for axis, inches in ((axes.xaxis, width), (axes.yaxis, height)):
         axis.set_major_locator(MaxNLocator(3 + int(0.9 * inches), steps=[1, 2, 5, 10]))
     axes.spines[:].set_visible(True)
-    bar = figure.colorbar(
-        colours,
-        cax=axes.inset_axes((1 + 0.14 / width, 0, 0.14 / width, 1)),
-        extend="both",
-        label=framing.scale.field_label,
-    )
-    canvas.plain_log_ticks(bar.ax.yaxis, low, high)
+    bar_axes = axes.inset_axes((1 + 0.14 / width, 0, 0.14 / width, 1))
+    figure.colorbar(colours, cax=bar_axes, extend="both", label=framing.scale.field_label)
+    canvas.plain_log_ticks(bar_axes.yaxis, low, high)
+    for overlay in overlays:
+        overlay(axes, framing, cut)
+    canvas.legend_below(figure, 3)
     return FieldMap(figure, axes, cut, found, framing.scale, lines, (low, high), metal)
 
 
@@ -91,14 +88,14 @@ def _metal(framing: Framing, cut: Cut) -> Floats:
     if cut.outline is not None:
         return cut.outline
     corners = specimen.mesh.points[marked(len(specimen.mesh.points), specimen.facets(*ENDS, *CONDUCTORS)[:, :2])]
-    flat = cut.view.flat(whole(specimen.symmetry, corners))
+    flat = cut.view.flat(unfolded(specimen.symmetry, corners))
     return np.asarray(flat[ConvexHull(flat).vertices])
 
 
 def _plot(axes: Axes, cut: Cut, legs: list[Floats], label: str, **style: Any) -> None:
-    """Lines in space. In a plane that they leave, their shadow is drawn."""
+    """Draw polylines in space. Those that leave the plane are projected onto it, and the label says so."""
     label = f"{label}, projected" if cut.is_off_plane(np.vstack(legs)) else label
-    axes.plot(*cut.view.flat(cut.brought(chained(legs))).T, label=label, **style)
+    axes.plot(*cut.view.flat(cut.rotated_into_plane(chained(legs))).T, label=label, **style)
 
 
 def _mark_paths(axes: Axes, framing: Framing, cut: Cut) -> None:
@@ -111,24 +108,18 @@ def _mark_paths(axes: Axes, framing: Framing, cut: Cut) -> None:
         _plot(axes, cut, legs, "arcing path", color="w", linewidth=0.9, linestyle=":", path_effects=_halo(1.9, INK))
     _mark_routes(axes, framing, cut)
     if framing.heating and framing.heating.legs:
-        look: dict[str, Any] = {
-            "color": AMBER,
-            "lw": 4,
-            "solid_capstyle": "butt",
-            "path_effects": _halo(5.2, INK),
-            "zorder": 2.5,
-        }
+        look = DRY_BAND_LOOK | {"path_effects": _halo(5.2, INK)}
         # At a sharp electrode the stretch is too short to be seen as a line.
         if max(np.ptp(leg, axis=0).max() for leg in framing.heating.legs) < 0.01 * np.ptp(cut.window, axis=0).max():
             look |= {"marker": "o", "markevery": [0], "markersize": 7, "linestyle": ""}
-        _plot(axes, cut, [placed(leg) for leg in framing.heating.legs], "dries first", **look)
+        _plot(axes, cut, [placed(leg) for leg in framing.heating.legs], "dry-band formation", **look)
     if framing.has_own_path:
         dashes = {"color": INK, "gapcolor": "w", "linewidth": 0.6, "linestyle": (0, (6, 4))}
-        _plot(axes, cut, [placed(geometry.path.points)], "path of the features", **dashes)
+        _plot(axes, cut, [placed(geometry.path.points)], "feature path", **dashes)
 
 
 def _mark_routes(axes: Axes, framing: Framing, cut: Cut) -> None:
-    """A stretch through a solid has marks at its ends, since it can be too short to be seen as a line."""
+    """Draw the governing routes. A puncture gets markers at its ends, since it can be too short to see as a line."""
     for label, route in framing.governing.routes.items():
         look: dict[str, Any] = {"linewidth": 2.2, "linestyle": "-" if label == FLASHOVER_ROUTE else "--", "zorder": 2.2}
         outside, inside = (
@@ -146,22 +137,25 @@ def _mark_streamer(axes: Axes, framing: Framing, cut: Cut) -> None:
         return
     line = framing.critical_line
     _plot(axes, cut, [line], "critical field line", color=RED, linewidth=1.6, path_effects=_halo(2.8, "w"))
-    start = cut.view.flat(cut.brought(line[:1]))[0]
-    label = "streamer start" if framing.governing.earlier else "first discharge"
+    start = cut.view.flat(cut.rotated_into_plane(line[:1]))[0]
+    label = "streamer start" if framing.governing.corona_mechanism else "corona inception"
     axes.plot(*start, "o", markersize=9, fillstyle="none", color=RED, mew=1.4, label=label)
 
 
 def _mark_peaks(axes: Axes, framing: Framing, cut: Cut) -> None:
-    """Those that lie in the picture's plane."""
+    """Mark each region's highest field, if it lies in the picture's plane."""
     peaks = framing.simulation.peaks
     places = [np.array([peaks[name].at_mm]) for name in framing.specimen.named(Role.GAS, Role.SOLID)]
-    flat = np.reshape([cut.view.flat(cut.brought(place)) for place in places if not cut.is_off_plane(place)], (-1, 2))
+    in_plane = [cut.rotated_into_plane(place) for place in places if not cut.is_off_plane(place)]
+    flat = cut.view.flat(np.reshape(in_plane, (-1, 3)))
     if len(flat := flat[cut.shows(flat)]):
-        axes.plot(*flat.T, "D", markersize=3.6, color="w", mec=INK, mew=0.8, label="a region's peak")
+        axes.plot(*flat.T, "D", markersize=3.6, color="w", mec=INK, mew=0.8, label="peak field of a region")
 
 
-def _name_bodies(axes: Axes, framing: Framing, cut: Cut, outlines: dict[str, Floats]) -> None:
-    """From the segments round each. A solid needs its name only beside another."""
+def _name_bodies(axes: Axes, framing: Framing, cut: Cut, outlines: dict[str, Floats] | None = None) -> None:
+    """Label the bodies at their `outlines`, by default where the plane cuts them. A single solid gets no label."""
+    if outlines is None:
+        outlines = {name: trace(framing.specimen, facets, cut.view) for name, facets in framing.bodies.items()}
     specimen, solids, labels = framing.specimen, framing.specimen.named(Role.SOLID), []
     for name, ends in outlines.items():
         points = (ends[:, 0] + np.linspace(0, 1, 4)[:, None, None] * (ends[:, 1] - ends[:, 0])).reshape(-1, 2)
@@ -174,68 +168,41 @@ def _name_bodies(axes: Axes, framing: Framing, cut: Cut, outlines: dict[str, Flo
     name_parts(axes, labels)
 
 
-def _traces(framing: Framing, cut: Cut) -> dict[str, Floats]:
-    return {name: trace(framing.specimen, facets, cut.view) for name, facets in framing.bodies.items()}
+def _mark_dry_bands(axes: Axes, framing: Framing, cut: Cut) -> None:
+    if len(bands := trace(framing.specimen, framing.specimen.facets(Role.DRY_BAND), cut.view)):
+        axes.plot(*joined(bands).T, label="dry band", **DRY_BAND_LOOK)
 
 
 def side_view(framing: Framing) -> FieldMap:
-    cut = framing.side
-    drawn = _field_map(framing, cut)
-    axes = drawn.axes
-    if len(bands := trace(framing.specimen, framing.specimen.facets(Role.DRY_BAND), cut.view)):
-        axes.plot(*joined(bands).T, color=AMBER, linewidth=4, solid_capstyle="butt", zorder=2.5, label="dry band")
-    _mark_paths(axes, framing, cut)
-    _mark_streamer(axes, framing, cut)
-    _mark_peaks(axes, framing, cut)
-    _name_bodies(axes, framing, cut, _traces(framing, cut))
-    canvas.legend_below(drawn.figure, 3)
-    return drawn
+    return _field_map(framing, framing.side, _mark_dry_bands, _mark_paths, _mark_streamer, _mark_peaks, _name_bodies)
 
 
 def cross_section(framing: Framing, cut: Cut) -> FieldMap:
-    drawn = _field_map(framing, cut)
-    axes = drawn.axes
-    _mark_paths(axes, framing, cut)
-    _mark_streamer(axes, framing, cut)
-    _name_bodies(axes, framing, cut, _traces(framing, cut))
-    canvas.legend_below(drawn.figure, 3)
-    return drawn
+    return _field_map(framing, cut, _mark_paths, _mark_streamer, _name_bodies)
 
 
 def user_map(framing: Framing, cut: Cut, found: FieldSection, own_scale: bool) -> FieldMap:
-    """The paths are left out, since they need not lie anywhere near the plane."""
-    drawn = _field_map(framing, cut, own_scale, found)
-    _mark_peaks(drawn.axes, framing, cut)
-    _name_bodies(drawn.axes, framing, cut, _traces(framing, cut))
-    if drawn.axes.get_legend_handles_labels()[0]:
-        canvas.legend_below(drawn.figure, 3)
-    return drawn
+    """Return the map of a user's cut. The paths are left out, since they need not lie near its plane."""
+    return _field_map(framing, cut, _mark_peaks, _name_bodies, own_scale=own_scale, found=found)
 
 
 def close_up(framing: Framing, cut: Cut) -> FieldMap:
-    drawn = _field_map(framing, cut, own_scale=True)
-    axes = drawn.axes
-    _mark_streamer(axes, framing, cut)
-    canvas.legend_below(drawn.figure, 3)
-    return drawn
+    return _field_map(framing, cut, _mark_streamer, own_scale=True)
 
 
 def route_close_up(framing: Framing, cut: Cut) -> FieldMap:
-    drawn = _field_map(framing, cut, own_scale=True)
-    axes = drawn.axes
-    _mark_routes(axes, framing, cut)
-    canvas.legend_below(drawn.figure, 3)
-    return drawn
+    return _field_map(framing, cut, _mark_routes, own_scale=True)
 
 
 def top_view(framing: Framing, cut: Cut) -> FieldMap:
-    specimen, boundary_facets = framing.specimen, framing.specimen.boundary_facets
-    drawn = _field_map(framing, cut)
-    axes = drawn.axes
+    return _field_map(framing, cut, _mark_paths, _mark_streamer, _outline_from_above)
+
+
+def _outline_from_above(axes: Axes, framing: Framing, cut: Cut) -> None:
+    """Draw and label the conductors, the solid's edges and the dry bands as seen from above."""
+    specimen, boundary = framing.specimen, framing.specimen.boundary_facets
     shadows = _shade_conductors(axes, framing, cut)
-    _mark_paths(axes, framing, cut)
-    _mark_streamer(axes, framing, cut)
-    solid = boundary_facets.nodes[specimen.having(boundary_facets.inside, Role.SOLID)]
+    solid = boundary.nodes[specimen.having(boundary.inside, Role.SOLID)]
     level = solid[flat_normals(specimen.mesh.points[solid[:, :3]]) @ cut.view.normal > 0.999]
     edges = cut.view.flat(rim(specimen, level, hidden=specimen.nodes(Role.LIVE, Role.GROUND, Role.FLOATING)))
     if cut.shows(edges).any():
@@ -244,21 +211,20 @@ def top_view(framing: Framing, cut: Cut) -> FieldMap:
         axes.plot(*joined(bands).T, color=AMBER, linewidth=1, zorder=1.3, label="dry band")
     walls = {name: trace(specimen, framing.bodies[name], cut.view) for name in specimen.named(Role.WALL)}
     _name_bodies(axes, framing, cut, shadows | walls)
-    canvas.legend_below(drawn.figure, 3)
-    return drawn
 
 
 def _shade_conductors(axes: Axes, framing: Framing, cut: Cut) -> dict[str, Floats]:
-    """What rises over the plane, seen from above. Returns the segments round each."""
-    specimen, boundary_facets, outlines = framing.specimen, framing.specimen.boundary_facets, {}
+    """Shade the conductors that rise above the plane, and return the segments around each."""
+    specimen, boundary = framing.specimen, framing.specimen.boundary_facets
+    outlines = {}
     for name in specimen.named(Role.LIVE, Role.GROUND, Role.FLOATING):
-        facets = boundary_facets.nodes[boundary_facets.face == specimen.names.index(name)]
+        facets = boundary.nodes[boundary.face == specimen.names.index(name)]
         corners = specimen.mesh.points[facets[:, :3]]
-        # The skin faces into the metal.
+        # The normals of boundary facets point into the metal.
         on_top = (flat_normals(corners) @ cut.view.normal < -0.01) & (cut.view.local(corners)[..., 2].max(axis=1) > 0)
         if not on_top.any():
             continue
-        triangles = cut.view.flat(whole(specimen.symmetry, specimen.mesh.points[straightened(facets[on_top])], True))
+        triangles = cut.view.flat(unfolded(specimen.symmetry, specimen.mesh.points[straightened(facets[on_top])], True))
         axes.add_artist(PathPatch(Path.make_compound_path_from_polys(triangles), fc=(METAL, 0.7), lw=0, zorder=1.4))
         edges = cut.view.flat(rim(specimen, facets[on_top]))
         axes.plot(*joined(edges).T, color=INK, linewidth=0.6, solid_capstyle="round", zorder=1.45)

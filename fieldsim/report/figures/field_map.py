@@ -1,4 +1,4 @@
-"""A field map with what a browser needs to zoom into it and to read values from it. `map.js` reads that."""
+"""A field map, and the data with which `map.js` zooms into it and reads values from it in a browser."""
 
 import base64
 import zlib
@@ -20,9 +20,9 @@ from fieldsim.report.views.framing import Cut
 from fieldsim.report.views.sections import FieldSection
 from geometries.arrays import Floats
 
-# The field is stored in 16 bits, as this many steps for each factor of e above the least [kV/cm at 1 kV].
+# The field is stored in 16 bits, as FIELD_STEPS · ln(E / LEAST_FIELD), with E in kV/cm at 1 kV.
 FIELD_STEPS, LEAST_FIELD = 1000, 1e-12
-# Triangles without mid-nodes store by how many such steps [kV] the potential there differs from a straight line.
+# For three-node triangles, the mid-edge potential's deviation from linear is stored in steps of this size [kV].
 BEND_STEP = 2e-4
 
 
@@ -38,7 +38,7 @@ class FieldMap:
     metal: Floats
     """The corners of the polygon within which a hole in the section is metal."""
 
-    def probe(self) -> dict[str, Any]:
+    def map_data(self) -> dict[str, Any]:
         """Return the map's data as JSON can hold it."""
         view, patch, image, lines = self.cut.view, self.section.patch, self.section.image, self.equipotentials
         # Lengths start at the window's corner, so that 32 bits are enough for a small window far from the origin.
@@ -77,11 +77,11 @@ class FieldMap:
             "levels": {"low": lines.low, "high": lines.high, "step": lines.step, "phase": lines.phase_deg},
             "hasPhases": lines.has_phases or bool(lines.phase_deg) or lines.low < 0,
             "metal": {"colour": METAL, "outline": (self.metal - corner).round(4).tolist()},
-            "marks": [_look(line) | {"count": len(path)} for line, path in zip(marks, paths, strict=True)],
+            "marks": [_line_style(line) | {"count": len(path)} for line, path in zip(marks, paths, strict=True)],
         }
 
 
-def _look(line: Line2D) -> dict[str, Any]:
+def _line_style(line: Line2D) -> dict[str, Any]:
     marked = line.get_marker() not in ("None", "", None)
     return {
         "colour": to_hex(line.get_color()),
@@ -100,6 +100,6 @@ def _rounded(values: Floats) -> NDArray[np.float32]:
 
 
 def _packed(values: NDArray[Any]) -> dict[str, str]:
-    """The first bytes of all numbers come first, and then the second bytes, since like bytes compress better."""
+    """Return an array compressed for JSON. Its bytes are grouped by significance, since that compresses better."""
     planes = np.ascontiguousarray(values).reshape(-1, 1).view(np.uint8).T.tobytes()
     return {"type": values.dtype.name, "data": base64.b64encode(zlib.compress(planes, 1)).decode()}

@@ -18,7 +18,7 @@ from predictor.methods import BASELINE
 
 
 def _diagonal(axes: Axes, values: Floats) -> None:
-    """Equal axes that hold the values, and the line on which a perfect prediction lies."""
+    """Give both axes the range of the values, and draw the line of perfect prediction."""
     low, high = np.nanmin(values), np.nanmax(values)
     canvas.log_if_wide(axes, "xy", values)
     pad = 0.06 * (high - low)
@@ -31,7 +31,7 @@ def _diagonal(axes: Axes, values: Floats) -> None:
 def parity(
     measured: ArrayLike, predicted: ArrayLike, interval: tuple[ArrayLike, ArrayLike] | None, unit: str
 ) -> Figure:
-    """Predicted against measured, and beside it the errors."""
+    """Return a plot of predicted against measured values, with the errors beside it."""
     x, y = np.asarray(measured, float), np.asarray(predicted, float)
     low, high = (y, y) if interval is None else np.asarray(interval, float)
     missed = ((x < low) | (x > high)) & (interval is not None)
@@ -50,9 +50,8 @@ def parity(
     name = canvas.literal(unit, 34)
     left.set(xlabel=f"Measured {name}", ylabel=f"Predicted {name}")
     right.axhline(0, color=GREY, linewidth=0.8, zorder=1)
-    right.set(
-        xlabel=f"Measured {name}", ylabel="Error (% of measured)" if relative else f"Error in {name}", box_aspect=1
-    )
+    error_label = "Error (% of measured)" if relative else f"Error in {name}"
+    right.set(xlabel=f"Measured {name}", ylabel=error_label, box_aspect=1)
     canvas.log_if_wide(right, "x", x)
     # A few very wide intervals would flatten all the rest.
     reach = max(1.15 * np.abs((y - x) * scale).max(), 2 * np.median((high - low) * scale), 1e-9)
@@ -64,7 +63,7 @@ def parity(
 
 
 def parities(predictions: Mapping[str, tuple[ArrayLike, ArrayLike]], unit: str) -> Figure:
-    """Measured and predicted values of several models, on the same axes."""
+    """Return a panel of predicted against measured values for each model, all with the same range."""
     across = 2 if len(predictions) in (2, 4) else 3
     figure, each = canvas.panels(len(predictions), across, 3.2 if across == 2 else 2.4)
     values = np.concatenate([np.append(x, y) for x, y in predictions.values()])
@@ -84,7 +83,7 @@ def parities(predictions: Mapping[str, tuple[ArrayLike, ArrayLike]], unit: str) 
 
 
 def search_surface(surface: pd.DataFrame, marks: Mapping[str, Point], unit: str, tried: Floats | None = None) -> Figure:
-    """`surface` has the inner RMSE in a row for each log₂γ and a column for each log₂C. `marks` names points on it."""
+    """Return a map of the inner RMSE. `surface` has rows of log₂γ and columns of log₂C, and `marks` names points."""
     errors = np.ma.masked_invalid(surface.to_numpy(float))
     low = max(float(errors.min() or 0.0), 1e-12)
     high = float(np.clip(errors.max() or low, 1.01 * low, 10 * low))
@@ -111,7 +110,7 @@ def _cell_edges(centres: Floats) -> Floats:
 
 
 def side_by_side(results: Sequence[LearnerResult], labels: Mapping[str, str]) -> Figure:
-    """A panel for each metric in `labels`."""
+    """Return a bar chart of the learners for each metric in `labels`."""
     figure, each = canvas.panels(len(labels), len(labels), 0.7 + 0.3 * len(results))
     for axes, (metric, label) in zip(each, labels.items(), strict=True):
         for row, result in enumerate(results):

@@ -9,8 +9,8 @@ from fieldsim.report.figures import canvas, plotly_json
 from fieldsim.report.figures.part_labels import MAX_LABELS, Label, name_parts
 from fieldsim.report.figures.plotly_json import Json
 from fieldsim.report.figures.view_3d import MAX_TRIANGLES
-from fieldsim.report.views.framing import bounds, grown
 from fieldsim.report.views.outlines import free_edges, joined, thinned
+from fieldsim.report.views.view import bounds, grown
 from geometries.arrays import Floats, Indices
 from geometries.files.inventory import FilePart, Inventory
 
@@ -20,11 +20,13 @@ SLENDER = 5.0
 
 
 class Drawing:
+    """The figures and the 3D view of a geometry file's parts."""
+
     def __init__(self, inventory: Inventory, unit: str, whole: bool = False) -> None:
-        """Unless it is to show the `whole` file, it leaves out the parts that reach far beyond the rest."""
+        """Parts that reach far beyond the rest are left out and listed in `far`, unless `whole` is true."""
         self._inventory, self._unit = inventory, unit
         self._colours = {part.label: COLOURS[at % len(COLOURS)] for at, part in enumerate(inventory.parts)}
-        # The air of a mesh, and the faces that end it, would leave the part itself a speck.
+        # A mesh's air and its outer faces would shrink the part itself to a speck.
         extents, shown = inventory.high - inventory.low, list(inventory.parts)
         small = [part for part in shown if np.ptp(part.points, axis=0).max() < 0.8 * inventory.size]
         filled = not whole and any(
@@ -40,7 +42,7 @@ class Drawing:
 
     @property
     def planes(self) -> dict[str, tuple[int, int]]:
-        """For each figure, the axes to its right and upwards."""
+        """For each figure's name, the coordinate axes that point right and up."""
         if self._inventory.dimension == 3:
             return {"parts": (0, 2), "parts-from-above": (0, 1)}
         right, up = np.delete(np.arange(3), (self._inventory.high - self._inventory.low).argmin()).tolist()
@@ -48,7 +50,7 @@ class Drawing:
 
     @property
     def is_slender(self) -> bool:
-        """Whether it is flat, and so long that its thin layers cannot be told apart at their true scale."""
+        """Whether the drawing is 2D, and so long that its thin layers cannot be told apart at true scale."""
         _, width, length = np.sort(np.ptp(self._box, axis=0))
         return self._inventory.dimension == 2 and 0 < SLENDER * width < length
 
@@ -80,15 +82,14 @@ class Drawing:
             labels.append(Label(part.label, anchors, part.simplices.shape[1] == 3, colour))
         axes.set_rasterization_zorder(1.5)
         xlabel, ylabel = (f"{'xyz'[axis]} ({self._unit})" for axis in (right, up))
-        axes.set(
-            xlim=window[:, 0], ylim=window[:, 1], aspect="auto" if stretched else "equal", xlabel=xlabel, ylabel=ylabel
-        )
+        axes.set(xlim=window[:, 0], ylim=window[:, 1], xlabel=xlabel, ylabel=ylabel)
+        axes.set_aspect("auto" if stretched else "equal")
         name_parts(axes, labels[::-1])
         canvas.legend_below(figure)
         return figure
 
     def scene(self) -> Json:
-        """A part is seen through if a smaller one lies inside it, behind it or before it."""
+        """Return the 3D view. A part is translucent if a smaller one lies inside, behind or in front of it."""
         boxes = self._boxes[..., [0, 2]]
         shared = np.minimum(boxes[:, None, 1], boxes[:, 1]) - np.maximum(boxes[:, None, 0], boxes[:, 0])
         covers = np.triu((shared > 0.01 * np.ptp(self._box, axis=0).max()).all(axis=2), 1).any(axis=1)
@@ -108,7 +109,7 @@ class Drawing:
 
 
 def _sides(flat: Floats, triangles: Indices) -> tuple[list[Indices], Floats]:
-    """The triangles that face the viewer and those that face away, all turned one way, and the area that each shows."""
+    """Return the front-facing and the back-facing triangles, wound alike, and each triangle's projected area."""
     (a, b), (c, d) = (flat[triangles[:, 1:]] - flat[triangles[:, :1]]).transpose(1, 2, 0)
     areas = a * d - b * c
     slack = 1e-9 * np.ptp(flat, axis=0).max() ** 2
@@ -116,7 +117,7 @@ def _sides(flat: Floats, triangles: Indices) -> tuple[list[Indices], Floats]:
 
 
 def _label(part: FilePart, number: int) -> Json:
-    """To the left and to the right in turn."""
+    """Return a part's label for the 3D view. Labels alternate between the left and the right."""
     side = 1 if number % 2 else -1
     reach = part.points @ (side, 0.4 * side, 0)
     return plotly_json.label(part.label, part.points[reach.argmax()], 40 * side, -8 - 20 * (number // 2 % 3))

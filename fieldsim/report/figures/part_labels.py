@@ -1,4 +1,4 @@
-"""The names of parts on a drawing, placed so that they hide little and never each other."""
+"""Placing the names of parts on a drawing, so that they hide little of it and do not overlap."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from geometries.arrays import Floats, lengths
 
 FONT_POINTS = 8
 MAX_LABELS = 24
-# How many of a part's points are tried.
+# The greatest number of a part's points that are tried for its label.
 TRIES = 60
 
 
@@ -19,15 +19,25 @@ TRIES = 60
 class Label:
     text: str
     points: Floats
-    """What it may point at."""
+    """The points that the label may point at."""
     within: bool = False
-    """Whether those lie inside the part, with the best first. Otherwise they are on its outline."""
+    """Whether the points lie inside the part, with the best first. Otherwise they are on its outline."""
     colour: str = "w"
-    """Of its frame and its line."""
+    """The colour of the label's frame and leader line."""
+
+
+def points_within(outline: Floats, heights: Floats) -> Floats:
+    """Return a point inside a closed 2D outline at each height: the middle of the leftmost stretch there."""
+    points = []
+    for height in heights:
+        a, b = outline[(outline[:, 0, 1] < height) != (outline[:, 1, 1] < height)].transpose(1, 2, 0)
+        if len(crossings := np.sort(a[0] + (height - a[1]) / (b[1] - a[1]) * (b[0] - a[0]))) > 1:
+            points.append((crossings[:2].mean(), height))
+    return np.reshape(points, (-1, 2))
 
 
 def name_parts(axes: Axes, labels: Sequence[Label]) -> None:
-    """The axes' limits must be set. A label that finds no room is left out."""
+    """Draw the labels on axes whose limits are already set. A label that finds no room is left out."""
     to_inches = axes.transData + axes.figure.dpi_scale_trans.inverted()
     frame = 72 * to_inches.transform(axes.viewLim.get_points())
     middle, taken = frame.mean(axis=0), np.empty((0, 2, 2))
@@ -35,7 +45,7 @@ def name_parts(axes: Axes, labels: Sequence[Label]) -> None:
         text, anchors = canvas.literal(label.text, 28), 72 * to_inches.transform(label.points)
         half = np.array([0.31 * FONT_POINTS * len(text) + 4, 0.85 * FONT_POINTS])
         if not label.within:
-            # Far from the gap, and rather up and to the left.
+            # Prefer points far from the middle, where the gap is, and then those at the upper left.
             anchors = anchors[np.argsort(-lengths(anchors - middle - (3.0, -3.0)))]
         anchors = anchors[:: len(anchors) // TRIES + 1]
         places = anchors + np.where(anchors - middle < (1.0, -1.0), -1, 1) * (half + 5)

@@ -1,4 +1,4 @@
-"""The field along the path of the features, and along the surface."""
+"""Plots of the field along the feature path, and of the field and the heat along the creepage path."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,37 +38,29 @@ def path_profile(s: Simulation) -> Figure:
         beneath = solids.simplices[solids.nearest(s.geometry.sampler.points).simplices]
         shade(axes, x, _among(specimen, beneath, specimen.facets(Role.DRY_BAND)), "dry band", AMBER)
     axes.set(xlabel=label, ylabel=PER_KV.field_label)
-    _scale(axes, x, features["Emax"], features["Eave"])
+    _set_limits(axes, x, features["Emax"], features["Eave"])
     canvas.legend_below(figure, 6)
     return figure
 
 
 def surface_field(s: Simulation, solids: FacetSurface, creepage: Polyline, scale: Scale) -> Figure:
     x, strength, potential, facets = along_surface(s.field.mesh, s.field.potential, solids, creepage)
-    specimen, boundary_facets, strength, mean = (
-        s.specimen,
-        s.specimen.boundary_facets,
-        scale.kv * strength,
-        scale.kv * 10 / creepage.length,
-    )
+    specimen, boundary = s.specimen, s.specimen.boundary_facets
+    strength = scale.kv * strength
+    mean = scale.kv * 10 / creepage.length
     figure, axes = canvas.fixed_axes(5.89, 2.6, 0.63)
     axes.plot(x, strength, color=BLUE, linewidth=1.2, label="tangential field", zorder=3, clip_on=False)
-    axes.axhline(mean, color=INK, lw=0.7, linestyle="-.", label="voltage over creepage")
+    axes.axhline(mean, color=INK, lw=0.7, linestyle="-.", label="voltage / creepage distance")
     right = axes.twinx()
     right.plot(x, 100 * potential, color=GREY, linewidth=1)
     right.set(ylim=(0, 100), yticks=(0, 50, 100), ylabel="Potential (% of the voltage)")
     right.spines["right"].set_visible(True)
     axes.plot([], [], color=GREY, linewidth=1, label="potential")
-    shade(
-        axes,
-        x,
-        _among(specimen, facets, boundary_facets.nodes[specimen.having(boundary_facets.inside, Role.WATER)]),
-        "droplet",
-        SKY,
-    )
+    under_water = boundary.nodes[specimen.having(boundary.inside, Role.WATER)]
+    shade(axes, x, _among(specimen, facets, under_water), "droplet", SKY)
     shade(axes, x, _among(specimen, facets, specimen.facets(Role.DRY_BAND)), "dry band", AMBER)
     axes.set(xlabel=CREEPAGE_LABEL, ylabel=f"Tangential field at {scale.words} (kV/cm)")
-    _scale(axes, x, float(strength.max()), mean)
+    _set_limits(axes, x, float(strength.max()), mean)
     canvas.legend_below(figure, 5)
     return figure
 
@@ -83,7 +75,7 @@ def shade(axes: Axes, x: Floats, inside: Mask, name: str, colour: str) -> None:
         axes.axvspan(x[first], x[after - 1], color=colour, alpha=0.25, linewidth=0, label=None if number else name)
 
 
-def _scale(axes: Axes, x: Floats, highest: float, mean: float) -> None:
+def _set_limits(axes: Axes, x: Floats, highest: float, mean: float) -> None:
     margin = 0.01 * (x[-1] - x[0])
     axes.set(xlim=(x[0] - margin, x[-1] + margin), ylim=(0, 1.06 * max(highest, mean)))
     if highest > 10 * mean:
@@ -97,13 +89,14 @@ def _scale(axes: Axes, x: Floats, highest: float, mean: float) -> None:
 
 
 def heating(layer: Heating, applied_kv: float | None) -> Figure:
-    """Return the heat in the layer at the applied voltage, or else at the one that just dries a band."""
-    kv, (figure, axes) = applied_kv or layer.drying_kv, canvas.fixed_axes(6.3, 2.6, 0.13)
+    """Return a plot of the heat in the layer, at the applied voltage or else at that of dry-band formation."""
+    kv = applied_kv or layer.drying_kv
+    figure, axes = canvas.fixed_axes(6.3, 2.6, 0.13)
     local, bands, needed = kv**2 * layer.local, kv**2 * layer.bands, layer.drying_kv**2 * layer.bands.max()
     axes.plot(layer.distances, local, color=BLUE, linewidth=1.2, label="on the creepage path")
     axes.plot(layer.band_distances, bands, "o", color=INK, label="mean over a band")
-    axes.axhline(needed, color=RED, linestyle="--", linewidth=1.1, label="what dries a band")
-    shade(axes, layer.distances, layer.dries, "dries first", AMBER)
+    axes.axhline(needed, color=RED, linestyle="--", linewidth=1.1, label="needed to dry a band")
+    shade(axes, layer.distances, layer.dries, "dry-band formation", AMBER)
     # A spike at an electrode's edge depends on the mesh, and must not set the scale.
     usual = np.nanpercentile(np.interp(np.linspace(0, layer.distances[-1], 200), layer.distances, local), (3, 97))
     ends = min(*usual, *bands, needed) / 1.5, 1.3 * max(*usual, *bands, needed)

@@ -1,4 +1,4 @@
-"""3D views as plotly's JSON: its Python classes take longer to load than a view takes to make."""
+"""Building 3D views directly as plotly's JSON, because its Python classes are slow to load."""
 
 import base64
 import html
@@ -19,7 +19,7 @@ def packed(values: NDArray[Any], kind: str = "f4") -> Json:
 
 
 def plain(text: str) -> str:
-    """Users' text, in which plotly finds no tag and no template."""
+    """Return a user's text, escaped so that plotly reads no tag and no template in it."""
     return html.escape(one_line(text), quote=False).replace("%", "&#37;")
 
 
@@ -72,7 +72,7 @@ def label(text: str, point: Floats, right: float, down: float, colour: str = INK
 
 
 def layout(box: Floats, titles: Sequence[str], eye: Floats, labels: list[Json]) -> Json:
-    """True to scale, with the third axis up. The camera stands back from `eye` as far as the box's height needs."""
+    """Return a true-to-scale layout with the third axis up. For a tall box the camera moves back from `eye`."""
     extents = np.maximum(box[1] - box[0], 1e-3 * (box[1] - box[0]).max())
     low, high = box.mean(axis=0) - 0.52 * extents, box.mean(axis=0) + 0.52 * extents
     sizes = 2 * extents / np.linalg.norm(extents)

@@ -17,17 +17,17 @@ MOST_RANKED = 25
 ERROR_BARS: dict[str, Any] = {"fmt": "none", "ecolor": canvas.INK, "elinewidth": 0.8, "capsize": 2}
 SHARES = "How much of the variance of the voltage's logarithm each key explains."
 EXACT = (
-    "Every combination of the values was solved, so the shares are exact for them and have no error bars. What is "
-    "short of 100 % comes from keys acting together."
+    "Every combination of the values was solved, so the shares are exact for them and have no error bars. The rest "
+    "up to 100 % comes from interactions between keys."
 )
 SAMPLED = (
-    "Keys that vary together each get their joint effect in the share alone, and none of it in the share beyond the "
-    "others. The error bars come from leaving out a part of the rows at a time."
+    "Where keys vary together, the share “alone” includes their joint effect, and the share “beyond the other keys” "
+    "excludes it. The error bars come from a jackknife over the rows."
 )
 
 
 def ranking(names: Sequence[str], series: Mapping[str, ArrayLike], label: str) -> Figure:
-    """Bars with error bars, the first on top. A series has a row for each name: the value, its low and its high end."""
+    """Return a bar chart with error bars. Each series has a row for each name: the value, its low and its high end."""
     lines, thickness = [textwrap.wrap(canvas.literal(name, 130), 46) for name in names], 0.74 / len(series)
     figure, axes = canvas.new_axes(1.15 + len(names) * max(0.1 + 0.14 * len(series), 0.135 * max(map(len, lines))))
     for number, ((name, rows), colour) in enumerate(zip(series.items(), (canvas.BLUE, canvas.SKY), strict=False)):
@@ -49,9 +49,9 @@ def ranking(names: Sequence[str], series: Mapping[str, ArrayLike], label: str) -
 
 
 def shares(found: pd.DataFrame) -> tuple[Figure, str]:
-    """Return the figure and its caption, for what `variance_shares` gives."""
+    """Return the figure and its caption for the result of `variance_shares`."""
     found, exact = found.head(MOST_RANKED), (found[f"{ALONE}_low"] == found[f"{ALONE}_high"]).all()
-    # In a full product no two keys vary together, so the two shares are the same.
+    # In a full factorial sweep no two keys are correlated, so the two shares are the same.
     shown = {ALONE: "alone"} if exact else {ALONE: "alone", BEYOND: "beyond the other keys"}
     series = {words: found[[name, f"{name}_low", f"{name}_high"]] for name, words in shown.items()}
     figure = ranking([in_words(key) for key in found.index], series, "Share of the variance of log voltage (%)")

@@ -1,25 +1,23 @@
 """A sweep's varied keys as the axes of a plot."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-from fieldsim import report
+from fieldsim.report.figures import canvas
 from fieldsim.report.page import shown
 from fieldsim.report.text.key_labels import in_words
 from geometries.arrays import Floats, Indices
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_TICKS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Key:
-    """One key over the rows of a table."""
+    """The values of one varied key over the rows of a table."""
 
     name: str
     levels: list[object]
@@ -38,30 +36,30 @@ class Key:
 
     @property
     def label(self) -> str:
-        return report.figures.canvas.literal(in_words(self.name), 60)
+        return canvas.literal(in_words(self.name), 60)
 
     @property
     def places(self) -> Floats:
-        """Where each level lies on an axis."""
+        """The position of each level on an axis."""
         return np.array(self.levels if self.numeric else range(len(self.levels)), float)
 
     @property
     def positions(self) -> Floats:
-        """Where each row does."""
+        """The position of each row on an axis."""
         return self.places[self.codes]
 
     @property
     def logarithmic(self) -> bool:
-        """If the values, apart from a zero, are spread more evenly that way."""
+        """Whether the values, apart from a zero, are spread more evenly on a logarithmic axis."""
         above = self.places[self.places > 0]
-        if not self.numeric or self.places[0] < 0 or not report.figures.canvas.spans_decades(above):
+        if not self.numeric or self.places[0] < 0 or not canvas.spans_decades(above):
             return False
         return bool(np.median(above) < (np.sqrt(above[0] * above[-1]) + (above[0] + above[-1]) / 2) / 2)
 
     def text(self, code: int) -> str:
-        return report.figures.canvas.literal(shown(self.levels[code], 3), 24)
+        return canvas.literal(shown(self.levels[code], 3), 24)
 
-    def as_x(self, axes: "Axes", most_ticks: int = 8) -> None:
+    def as_x(self, axes: Axes, most_ticks: int = 8) -> None:
         places = self.places
         axes.set_xlabel(self.label)
         if not self.numeric:
@@ -69,15 +67,15 @@ class Key:
             axes.set_xlim(-0.5, len(places) - 0.5)
         elif self.logarithmic and places[0]:
             axes.set_xscale("log")
-            report.figures.canvas.plain_log_ticks(axes.xaxis, places[0], places[-1], most_ticks)
+            canvas.plain_log_ticks(axes.xaxis, places[0], places[-1], most_ticks)
             _minor_ticks(axes, places[0], places[-1])
         elif self.logarithmic:
             _log_with_zero(axes, places[1], places[-1], most_ticks)
         elif (places == places.round()).all():
             axes.locator_params("x", integer=True)
 
-    def tick_levels(self, axes: "Axes", which: Literal["x", "y"]) -> None:
-        """For an axis on which the levels lie at 0, 1, 2 and so on."""
+    def tick_levels(self, axes: Axes, which: Literal["x", "y"]) -> None:
+        """Label an axis on which the levels lie at 0, 1, 2 and so on."""
         codes = range(0, len(self.levels), -(-len(self.levels) // MOST_TICKS))
         texts = [self.text(code) for code in codes]
         crowded = which == "x" and len(texts) * max(map(len, texts)) > 70
@@ -86,7 +84,7 @@ class Key:
         axes.set(**{f"{which}label": self.label})
 
     def groups(self) -> Indices:
-        """The rows by level or, where numbers hardly repeat, in slices of equal count."""
+        """Return a group number for each row: its level or, where numbers hardly repeat, a bin of equal count."""
         if not self.numeric or 2 * len(self.levels) <= len(self.codes):
             return self.codes
         slices = int(np.clip(np.sqrt(len(self.codes)), 2, 20))
@@ -97,18 +95,18 @@ def _decades(low: float, high: float) -> Floats:
     return 10 ** np.arange(np.floor(np.log10(low)), np.floor(np.log10(high)) + 1)
 
 
-def _minor_ticks(axes: "Axes", low: float, high: float) -> None:
+def _minor_ticks(axes: Axes, low: float, high: float) -> None:
     ticks = np.outer(_decades(low, high), range(2, 10)).ravel()
     ticks = ticks[(ticks >= low) & (ticks <= high)] if len(ticks) <= 64 else ticks[:0]
     axes.set_xticks(ticks, [""] * len(ticks), minor=True)
 
 
-def _log_with_zero(axes: "Axes", low: float, high: float, most_ticks: int) -> None:
-    """Zero stands apart on the left, beyond a break in the axis."""
+def _log_with_zero(axes: Axes, low: float, high: float, most_ticks: int) -> None:
+    """Make the x axis logarithmic, with zero on the left beyond a break."""
     decades = _decades(low, high)
     axes.set_xscale("symlog", linthresh=decades[0], linscale=0.12 * len(decades))
     ticks = [0, *decades[:: -(-len(decades) // most_ticks)]]
-    axes.set_xticks(ticks, [report.figures.canvas.plain_number(each) for each in ticks])
+    axes.set_xticks(ticks, [canvas.plain_number(each) for each in ticks])
     _minor_ticks(axes, decades[0], high)
     behind = {"facecolor": "w", "edgecolor": "none", "pad": 0.3}
     axes.text(decades[0] / 2, 0, "//", transform=axes.get_xaxis_transform(), ha="center", va="center", bbox=behind)

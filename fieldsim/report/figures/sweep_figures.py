@@ -34,11 +34,11 @@ CRITERION_TERMS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
-    """What a quantity is held against."""
+class Threshold:
+    """The value that a quantity is compared with, such as the applied voltage."""
 
     values: Floats
-    """For each row, or NaN."""
+    """The value for each row, or NaN."""
     label: str
 
 
@@ -49,10 +49,10 @@ class Quantity:
     name: str
     unit: str
     points: pd.DataFrame
-    """The column value. A voltage also has low and high, and over random layouts std and p5."""
-    level: Level | None = None
+    """A table with the column `value`. A voltage also has `low` and `high`, and over layouts `std` and `p5`."""
+    threshold: Threshold | None = None
     missing: str = "failed"
-    """Why a row may have no value."""
+    """The legend's label for rows that have no value."""
 
     @property
     def label(self) -> str:
@@ -62,7 +62,10 @@ class Quantity:
 def _series(
     axes: Axes, x: Floats, points: pd.DataFrame, joined: bool, label: str, shift: float | None, **look: Any
 ) -> None:
-    """A failed point leaves a gap in its line. One of several has its intervals as bars, `shift` points aside."""
+    """Draw one series with its intervals. A failed point leaves a gap in its line.
+
+    `shift` is None for a single series. One of several has its intervals as bars, moved sideways by `shift` points.
+    """
     order, alone = np.argsort(x, kind="stable"), shift is None
     x, rows, dense = x[order], points.iloc[order], len(x) > canvas.MAX_VECTORS
     style: dict[str, Any] = {"color": look["color"], "rasterized": dense}
@@ -95,17 +98,9 @@ def _one_of_several(
     number, count = place
     x = x + (0 if key.numeric else 0.6 * ((number + 0.5) / count - 0.5))
     joined, shift = key.numeric and len(np.unique(x)) == len(x), 3.0 * (number - (count - 1) / 2)
-    _series(
-        axes,
-        x,
-        points,
-        joined,
-        label,
-        shift,
-        color=colour,
-        marker=canvas.MARKERS[number % (len(canvas.MARKERS) - 1)],
-        dashes=canvas.DASHES[number % len(canvas.DASHES)],
-    )
+    marker = canvas.MARKERS[number % (len(canvas.MARKERS) - 1)]
+    dashes = canvas.DASHES[number % len(canvas.DASHES)]
+    _series(axes, x, points, joined, label, shift, color=colour, marker=marker, dashes=dashes)
 
 
 def _explain_bars(axes: Axes, points: pd.DataFrame) -> None:
@@ -118,9 +113,12 @@ def _explain_bars(axes: Axes, points: pd.DataFrame) -> None:
         axes.plot([], [], "--", lw=0.7, label=PERCENTILE, **look)
 
 
-def _level(axes: Axes, key: Key, level: Level) -> list[float]:
-    """Returns the values drawn. There is no line if other keys than this one change it."""
-    values, look = pd.Series(level.values, key.positions).dropna(), dict[str, Any](color=INK, lw=1, label=level.label)
+def _draw_threshold(axes: Axes, key: Key, threshold: Threshold) -> list[float]:
+    """Draw the threshold and return its values. Nothing is drawn if it depends on another key than this one."""
+    values, look = (
+        pd.Series(threshold.values, key.positions).dropna(),
+        dict[str, Any](color=INK, lw=1, label=threshold.label),
+    )
     if values.nunique() == 1:
         axes.axhline(values.iloc[0], linestyle="--", **look)
     elif values.groupby(level=0).nunique().max() == 1:
@@ -135,21 +133,10 @@ def _finish(axes: Axes, key: Key, *quantities: Quantity, most_ticks: int = 8) ->
     first, points = quantities[0], pd.concat(each.points for each in quantities)
     key.as_x(axes, most_ticks)
     axes.set_ylabel(first.label)
-    levels = _level(axes, key, first.level) if first.level else []
+    levels = _draw_threshold(axes, key, first.threshold) if first.threshold else []
     if canvas.spans_decades([*points["value"], *levels], 8):
         canvas.log_if_wide(axes, "y", [*points.filter(["value", "low", "high"]).to_numpy().flat, *levels], 8)
-    if len(failed := np.unique(key.positions[first.points["value"].isna()])):
-        along_foot = axes.get_xaxis_transform()
-        axes.plot(
-            failed,
-            np.zeros(len(failed)),
-            "x",
-            color=RED,
-            ms=6,
-            clip_on=False,
-            transform=along_foot,
-            label=first.missing,
-        )
+    canvas.mark_on_x_axis(axes, np.unique(key.positions[first.points["value"].isna()]), first.missing)
     axes.grid()
 
 
@@ -163,7 +150,7 @@ def curve(key: Key, quantity: Quantity) -> Figure:
 
 
 def curve_by_kind(key: Key, quantity: Quantity, kinds: pd.Series, title: str) -> Figure:
-    """Each point is marked by its row's kind."""
+    """Return a curve whose markers show each row's entry in `kinds`."""
     (figure, axes), points = canvas.new_axes(3.9), quantity.points
     _series(axes, key.positions, points, key.numeric, "", None, color=canvas.GREY, marker="")
     kinds = kinds.where(points["value"].notna())
@@ -191,10 +178,8 @@ def curves(key: Key, family: Key, quantity: Quantity) -> Figure:
 def together(key: Key, quantities: Sequence[Quantity], label: str) -> Figure:
     figure, axes = canvas.new_axes(4.0)
     for number, each in enumerate(quantities):
-        place = number, len(quantities)
-        _one_of_several(
-            axes, key, key.positions, each.points, place, each.name, canvas.PALETTE[number % len(canvas.PALETTE)]
-        )
+        colour = canvas.PALETTE[number % len(canvas.PALETTE)]
+        _one_of_several(axes, key, key.positions, each.points, (number, len(quantities)), each.name, colour)
     _finish(axes, key, *quantities)
     axes.set_ylabel(label)
     _explain_bars(axes, quantities[0].points)
@@ -203,7 +188,7 @@ def together(key: Key, quantities: Sequence[Quantity], label: str) -> Figure:
 
 
 def heat_map(across: Key, up: Key, values: pd.Series, label: str) -> Figure:
-    """A cell for each pair of levels, however unevenly they are spaced."""
+    """Return a map with a cell of equal size for each pair of levels, however unevenly they are spaced."""
     cells = np.full((len(up.levels), len(across.levels)), np.nan)
     cells[up.codes, across.codes] = values
     low, high = np.nanmin(cells), np.nanmax(cells)
@@ -231,29 +216,12 @@ def _geometric_mean(values: pd.Series) -> float:
 def effects(keys: Sequence[Key], quantity: Quantity) -> Figure:
     points = quantity.points
     figure, each = canvas.panels(len(keys), 2 if len(keys) == 4 else 3, 2.5)
+    dots: dict[str, Any] = {"color": BLUE, "alpha": 0.35, "mew": 0, "rasterized": len(points) > canvas.MAX_VECTORS}
     for key, axes in zip(keys, each, strict=True):
-        dense = len(points) > canvas.MAX_VECTORS
-        axes.plot(
-            key.positions,
-            points["value"],
-            ".",
-            color=BLUE,
-            alpha=0.35,
-            mew=0,
-            ms=6,
-            rasterized=dense,
-            label="a solved point",
-        )
-        middle = points.assign(x=key.positions).groupby(key.groups()).agg({"x": "median", "value": _geometric_mean})
-        axes.plot(
-            middle["x"],
-            middle["value"],
-            "D-" if key.numeric else "D",
-            color=RED,
-            ms=3.5,
-            lw=1.2,
-            label="geometric mean over the other keys",
-        )
+        axes.plot(key.positions, points["value"], ".", ms=6, label="a solved point", **dots)
+        means = points.assign(x=key.positions).groupby(key.groups()).agg({"x": "median", "value": _geometric_mean})
+        form, label = "D-" if key.numeric else "D", "geometric mean over the other keys"
+        axes.plot(means["x"], means["value"], form, color=RED, ms=3.5, lw=1.2, label=label)
         _finish(axes, key, quantity, most_ticks=4)
         axes.set_ylabel("")
         axes.xaxis.label.set_fontsize(7.5)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from matplotlib import colormaps, colors, ticker
@@ -10,21 +9,21 @@ from matplotlib import colormaps, colors, ticker
 from fieldsim.report.figures import plotly_json
 from fieldsim.report.figures.canvas import AMBER, COLOUR_MAP, GREY, INK, PINK, RED
 from fieldsim.report.figures.plotly_json import Json
-from fieldsim.report.views.framing import Framing, bounds
+from fieldsim.report.views.framing import Framing
 from fieldsim.report.views.orientation import ACROSS, ALONG
-from fieldsim.report.views.outlines import body_label, chained, joined, rim, whole
+from fieldsim.report.views.outlines import body_label, chained, joined, rim, unfolded
 from fieldsim.report.views.patches import Patch, surface_patches
-from fieldsim.report.views.view import View, aligned_axis
-from geometries.arrays import Floats, Mask, dot, lengths, unit_vectors
+from fieldsim.report.views.view import View, aligned_axis, bounds
+from geometries.arrays import Floats, dot, lengths, unit_vectors
 from geometries.meshing.mesh import flat_normals
 from geometries.specimen import CONDUCTORS, Role
 from geometries.symmetry import Axial, Mirror
 
-# About 3 MB of the page.
+# This many triangles take about 3 MB of the page.
 MAX_TRIANGLES = 120_000
 MAX_LABELS = 8
-# Lines on a surface are raised by this share of the view's size, or the surface would hide them in places.
-LIFT = 1.5e-3
+# Lines on a surface are offset by this share of the view's size, or the surface would hide parts of them.
+LINE_OFFSET = 1.5e-3
 
 
 def scene(framing: Framing) -> Json:
@@ -34,11 +33,11 @@ def scene(framing: Framing) -> Json:
     if not framing.geometry.arcs_to_wall:
         patches = {name: patch for name, patch in patches.items() if specimen.roles[name] != Role.WALL}
     lines = [(name, ground.local(points), colour, width) for name, points, colour, width in _lines(framing)]
-    limits = _limits(framing, ground)
+    limits = bounds(ground.local(framing.in_space(framing.scene_box)))
     points = {name: ground.local(patch.points).clip(*limits) for name, patch in patches.items()}
     box = bounds(*points.values(), *(line[np.isfinite(line[:, 0])] for _, line, _, _ in lines)).clip(*limits)
-    hiding = _hiding(framing, points)
-    data = [_body(framing, name, patch, ground, hiding) for name, patch in patches.items()]
+    covering = _covering(framing, points)
+    data = [_body(framing, name, patch, ground, covering) for name, patch in patches.items()]
     data += [plotly_json.line(*line) for line in lines]
     right = ground.axes @ side.axes[0]
     front = np.cross(right, (0, 0, 1))
@@ -58,7 +57,7 @@ def scene(framing: Framing) -> Json:
 
 
 def _ground_plan(framing: Framing) -> tuple[View, list[str]]:
-    """The view from above, whose three coordinates are the scene's, and their titles."""
+    """Return the view from above, whose three coordinates are the scene's, and the titles of its axes."""
     side = framing.orientation.side
     if aligned_axis(side.axes[1]) is None:
         plan = View.through(side.zero, side.axes[0], 0.0 - side.normal, (ACROSS, "Depth"))
@@ -71,7 +70,7 @@ def _ground_plan(framing: Framing) -> tuple[View, list[str]]:
 
 
 def _eye(framing: Framing) -> Floats:
-    """To the right, towards the viewer and upwards. An upright part shows the side that its paths are on."""
+    """Return the camera's position: right, forward and up. An upright part is seen from the side of its paths."""
     if framing.orientation.level:
         return np.array([0.32, 1.6, 0.96])
     if not framing.orientation.upright:
@@ -80,30 +79,20 @@ def _eye(framing: Framing) -> Floats:
     return np.array([np.copysign(0.95, path[:, 0].mean() - framing.side.window[:, 0].mean()), 1.45, 0.3])
 
 
-def _limits(framing: Framing, plan: View) -> Floats:
-    """The scene's box of the whole model, in the scene's coordinates."""
-    symmetry, corners = framing.specimen.symmetry, np.array(list(product(*framing.scene_box.T)))
-    placed = whole(symmetry, corners)
-    if isinstance(symmetry, Axial):
-        depth = corners[:, 1].max() * np.cross(symmetry.axis, symmetry.radial)
-        placed = np.vstack([placed + depth, placed - depth])
-    return bounds(plan.local(placed))
-
-
-def _body(framing: Framing, name: str, patch: Patch, plan: View, hiding: list[str]) -> Json:
+def _body(framing: Framing, name: str, patch: Patch, plan: View, covering: list[str]) -> Json:
     specimen = framing.specimen
     shiny = specimen.roles[name] != Role.SOLID or specimen.mesh.dimension == 2
     body = plotly_json.surface(body_label(specimen, name), plan.local(patch.points), patch.simplices, shiny)
     if _encloses(framing, name):
         return body | {"color": GREY, "opacity": 0.18, "hoverinfo": "skip", "hovertemplate": ""}
-    if name in hiding:
+    if name in covering:
         body |= {"opacity": 0.4}
     intensity = plotly_json.packed(np.log10(framing.scale.kv * patch.field_kv_cm))
     return body | {"intensity": intensity, "coloraxis": "coloraxis"}
 
 
-def _hiding(framing: Framing, points: dict[str, Floats]) -> list[str]:
-    """The conductors that roof the solids over."""
+def _covering(framing: Framing, points: dict[str, Floats]) -> list[str]:
+    """Return the conductors that cover the solids like a roof, and are therefore drawn translucent."""
     if not (solids := [points[name] for name in framing.specimen.named(Role.SOLID) if name in points]):
         return []
     part, boxes = bounds(*solids), {name: bounds(own) for name, own in points.items()}
@@ -116,29 +105,28 @@ def _hiding(framing: Framing, points: dict[str, Floats]) -> list[str]:
 
 
 def _encloses(framing: Framing, name: str) -> bool:
-    """Whether a conductor is a wall, a tank or a pipe, and so must be seen through: it is hollow, round the gas."""
-    specimen, boundary_facets = framing.specimen, framing.specimen.boundary_facets
-    facets = boundary_facets.nodes[boundary_facets.face == specimen.names.index(name)]
+    """Return whether a conductor surrounds the gas, as a wall, a tank or a pipe does, and so must be translucent."""
+    specimen, boundary = framing.specimen, framing.specimen.boundary_facets
+    facets = boundary.nodes[boundary.face == specimen.names.index(name)]
     if specimen.roles[name] != Role.GROUND:
         return specimen.roles[name] == Role.WALL
     corners = specimen.mesh.points[facets[:, : specimen.mesh.dimension]]
     middle = framing.geometry.shortest.at(np.array([framing.geometry.shortest.length / 2]))
-    # The skin faces into the metal, so these are the ways in which the gap looks at it.
+    # The normals point into the metal, so this keeps the facets that face the gap.
     normals = flat_normals(corners)
     normals = normals[dot(normals, unit_vectors(corners.mean(axis=1) - middle)) > 0.7]
     if isinstance(specimen.symmetry, Axial):
         return bool((normals[:, 1] > 0.95).any() and corners[..., 1].max() > framing.scene_box[1, 1] / 1.3)
     if isinstance(specimen.symmetry, Mirror):
-        normals = whole(replace(specimen.symmetry, origin=(0.0, 0.0, 0.0)), normals)
+        normals = unfolded(replace(specimen.symmetry, origin=(0.0, 0.0, 0.0)), normals)
     normals = normals[:: len(normals) // 300 + 1]
     return bool((normals @ normals.T).min(initial=1) < -0.9)
 
 
 def _lines(framing: Framing) -> Iterator[tuple[str, Floats, str, float]]:
-    """Name, points in space, colour and width."""
-    specimen, geometry, boundary_facets = framing.specimen, framing.geometry, framing.specimen.boundary_facets
-    lift = LIFT * float(np.ptp(framing.scene_box, axis=0).max())
-
+    """Yield the name, the points in space, the colour and the width of each line."""
+    specimen, geometry, boundary = framing.specimen, framing.geometry, framing.specimen.boundary_facets
+    offset = LINE_OFFSET * float(np.ptp(framing.scene_box, axis=0).max())
     placed = specimen.symmetry.placed
     if geometry.solids and geometry.creepage:
         solids = geometry.solids
@@ -146,33 +134,28 @@ def _lines(framing: Framing) -> Iterator[tuple[str, Floats, str, float]]:
         def raised(legs: list[Floats], height: float) -> Floats:
             return placed(chained([leg + height * solids.normals(solids.nearest(leg)) for leg in legs]))
 
-        yield "creepage path", raised(geometry.creepage.legs(), lift), "white", 4
+        yield "creepage path", raised(geometry.creepage.legs(), offset), "white", 4
         if framing.heating and framing.heating.legs:
-            yield "dries first", raised(framing.heating.legs, 2 * lift), AMBER, 9
+            yield "dry-band formation", raised(framing.heating.legs, 2 * offset), AMBER, 9
     if geometry.arcing:
         yield "arcing path", placed(chained(geometry.arcing.legs())), "white", 2
     for label, route in framing.governing.routes.items():
         yield label, route.points, PINK, 6
     if framing.has_own_path:
-        yield "path of the features", placed(geometry.path.points), "white", 1.5
+        yield "feature path", placed(geometry.path.points), "white", 1.5
     if framing.governing.streamer:
         yield "critical field line", framing.critical_line, RED, 7
     if specimen.mesh.dimension == 3:
         # Droplets are coloured much like the solid beneath them, so each gets a rim.
-        wetted: Mask = specimen.having(boundary_facets.inside, Role.WATER) & specimen.having(
-            boundary_facets.beyond, Role.SOLID
-        )
-        rims = (
-            ("droplet", boundary_facets.nodes[wetted], INK, 1.5),
-            ("dry band", specimen.facets(Role.DRY_BAND), AMBER, 4),
-        )
+        wetted = specimen.having(boundary.inside, Role.WATER) & specimen.having(boundary.beyond, Role.SOLID)
+        rims = (("droplet", boundary.nodes[wetted], INK, 1.5), ("dry band", specimen.facets(Role.DRY_BAND), AMBER, 4))
         for name, facets, colour, width in rims:
             if len(facets):
-                yield name, joined(rim(specimen, facets)) + lift * framing.orientation.side.axes[1], colour, width
+                yield name, joined(rim(specimen, facets)) + offset * framing.orientation.side.axes[1], colour, width
 
 
 def _labels(framing: Framing, points: dict[str, Floats], right: Floats, front: Floats) -> list[Json]:
-    """Conductors are named at their top, or on an upright part at their side. So are solids, if there are several."""
+    """Return labels for the conductors, and for the solids if there are several: on top, or beside an upright part."""
     if not points:
         return []
     specimen, labels = framing.specimen, []

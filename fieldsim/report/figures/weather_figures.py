@@ -1,4 +1,4 @@
-"""The figures of a weather log: its course, its calendar, and the hours at risk against heating."""
+"""The figures of a weather log: its time series, its calendar, and the hours at risk against heating."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from fieldsim.report.text.weather_summary import EVENT_WORDS
 from geometries.arrays import Mask
 
 COLOURS = dict(zip(EVENT_WORDS, (BLUE, AMBER, RED), strict=True))
-# A longer course is drawn by the hour, the day, the week or the month.
+# A log with more rows than this is averaged by the hour, the day, the week or the month.
 MAX_POINTS, PERIODS = 1000, {"1h": "hour", "1D": "day", "7D": "week", "30D": "month"}
 
 
@@ -23,14 +23,14 @@ def _date_ticks(axis: Axis) -> None:
 
 
 def period_of(table: pd.DataFrame) -> str | None:
-    """Return the period over which a course is summed up, if it has too many rows."""
+    """Return the period over which a log is averaged for drawing, or None if every row can be drawn."""
     span = table["time"].iloc[-1] - table["time"].iloc[0]
     fitting = (each for each in PERIODS if span < MAX_POINTS * pd.Timedelta(each))
     return next(fitting, "30D") if len(table) > MAX_POINTS else None
 
 
-def course(table: pd.DataFrame, restarts: Mask) -> Figure:
-    """The weather, the surface and the probabilities, over one time axis."""
+def time_series(table: pd.DataFrame, restarts: Mask) -> Figure:
+    """Return the weather, the state of the surface and the events' probabilities over one time axis."""
     rows = table.set_index("time").select_dtypes("number")
     if period := period_of(table):
         low, mean, high = (rows.resample(period).agg(each) for each in ("min", "mean", "max"))
@@ -39,12 +39,12 @@ def course(table: pd.DataFrame, restarts: Mask) -> Figure:
         low = mean = high = rows.reindex(rows.index.union(rows.index[restarts][1:] - pd.Timedelta(seconds=1)))
     figure = canvas.new_figure(5.6, laid_out=False)
     grid = {"left": 0.09, "right": 0.78, "top": 0.985, "bottom": 0.075, "hspace": 0.14}
-    warmth, damp, water, risk = figure.subplots(4, sharex=True, gridspec_kw=grid)
+    temperature, humidity, water, risk = figure.subplots(4, sharex=True, gridspec_kw=grid)
     lines = (
-        (warmth, "temperature_c", "air", AMBER),
-        (warmth, "surface_temperature_c", "surface", INK),
-        (damp, "relative_humidity_percent", "air", AMBER),
-        (damp, "surface_humidity_percent", "at the surface", INK),
+        (temperature, "temperature_c", "air", AMBER),
+        (temperature, "surface_temperature_c", "surface", INK),
+        (humidity, "relative_humidity_percent", "air", AMBER),
+        (humidity, "surface_humidity_percent", "at the surface", INK),
     )
     for axes, column, label, colour in lines:
         if period:
@@ -61,7 +61,7 @@ def course(table: pd.DataFrame, restarts: Mask) -> Figure:
         chance = 100 * mean[f"{name}_probability"]
         risk.plot(high.index, chance, color=COLOURS[name], linewidth=width, label=words.lower())
     labels = ("Temperature (°C)", "Humidity (%)", "Water", "Probability (%)")
-    for axes, label in zip((warmth, damp, water, risk), labels, strict=True):
+    for axes, label in zip((temperature, humidity, water, risk), labels, strict=True):
         axes.set_ylabel(label)
         axes.grid()
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
@@ -72,21 +72,14 @@ def course(table: pd.DataFrame, restarts: Mask) -> Figure:
 
 
 def calendar(table: pd.DataFrame, event: str) -> Figure:
-    """The event's probability by the day and the hour."""
+    """Return a map of the event's probability by day and hour."""
     chance = (100 * table.set_index("time")[f"{event}_probability"]).resample("h").max()
     chance = chance.ffill(limit=max(round(table["hours"].median()) - 1, 1))
     by_hour = chance.groupby([chance.index.hour, chance.index.normalize()]).max().unstack().reindex(range(24))
     figure, axes = canvas.fixed_axes(5.6, 2.0, 0.9, legend_rows=0)
     first, last = dates.date2num(by_hour.columns[[0, -1]])  # type: ignore[no-untyped-call]
-    image = axes.imshow(
-        by_hour,
-        "YlOrRd",
-        aspect="auto",
-        origin="lower",
-        extent=(first, last + 1, 0, 24),
-        vmin=0,
-        interpolation="nearest",
-    )
+    extent = (first, last + 1, 0, 24)
+    image = axes.imshow(by_hour, "YlOrRd", aspect="auto", origin="lower", extent=extent, interpolation="nearest")
     image.set_clim(0, max(chance.max(), 5))
     axes.set(ylabel="Hour of the day", yticks=range(0, 25, 6), facecolor=canvas.PALE)
     _date_ticks(axes.xaxis)

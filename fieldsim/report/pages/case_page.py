@@ -12,22 +12,8 @@ from fieldsim.rating.checks import NO_TYPE_TEST
 from fieldsim.report.figures import decision_figures, path_figures
 from fieldsim.report.figures.canvas import house_style
 from fieldsim.report.figures.drop_figure import drop_figure
-from fieldsim.report.figures.view_3d import scene
-from fieldsim.report.page import (
-    Block,
-    Chart,
-    Facts,
-    Page,
-    Section,
-    Statements,
-    Text,
-    Tile,
-    View3D,
-    kilovolts,
-    shown,
-    table,
-)
-from fieldsim.report.pages.field_views import field_views
+from fieldsim.report.page import Block, Chart, Facts, Page, Section, Statements, Text, Tile, kilovolts, shown, table
+from fieldsim.report.pages.field_views import field_views, view_3d
 from fieldsim.report.pages.inputs import inputs
 from fieldsim.report.text import summary
 from fieldsim.report.text.assembly_tables import conductor_tables, gap_table
@@ -44,9 +30,12 @@ from fieldsim.voltage.prediction import UNLIKE_THE_ROWS, Voltage, arcs_beside_th
 from fieldsim.voltage.shipped import DEFAULT, PAPER
 from geometries.symmetry import Axial, Mirror, Planar
 
-INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is no withstand voltage."
-AT_THE_VOLTAGE = " A margin is that end over the applied voltage. A probability is the event's chance at that voltage."
-OUTCOME_RULE = "A check passes if that end is enough, fails if the estimate is not, and is marginal in between."
+INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is not a withstand voltage."
+MARGIN_RULE = " A margin is that low end divided by the applied voltage. Probabilities are at the applied voltage."
+CHECK_RULE = (
+    "The available value comes from the low end of an interval. A check passes if that is enough, fails if even the "
+    "estimate is not, and is marginal in between. The tests are on the clean part, at 20 °C and 11 g/m³."
+)
 MODEL_LABELS = {
     DEFAULT: "The default model: discharge physics with fitted constants",
     PAPER: "The paper's model: GS-SVR on the 21 features",
@@ -73,7 +62,7 @@ def case_page(a: Assessment, mesh_check: MeshCheck | None = None, capacitances: 
         Section("The field", field_views(framing, case.report.cuts)),
         *_heating(framing, case.applied_kv),
         *_drops(a),
-        *([] if s.field.mesh.depth else [Section("The arrangement in 3D", [_scene(framing)])]),
+        *([] if s.field.mesh.depth else [Section("The arrangement in 3D", [view_3d(framing)])]),
         Section("The highest field in each region", _peaks(s, framing.scale)),
         *_along_surface(s, framing.scale),
         Section("Along the path", _path(framing)),
@@ -84,7 +73,7 @@ def case_page(a: Assessment, mesh_check: MeshCheck | None = None, capacitances: 
         Section("How it was solved", _provenance(s)),
     ]
     events = a.events.possible()
-    tiles = [_event_tile(EVENTS[name], voltage, judged=a.verdict is None) for name, voltage in events.items()]
+    tiles = [_event_tile(EVENTS[name], voltage, coloured=a.verdict is None) for name, voltage in events.items()]
     if verdict := a.verdict:
         remark = f"{summary.verdict_reason(verdict, a.checks)} {NO_TYPE_TEST}"
         tiles.insert(0, Tile("Verdict", verdict.outcome.capitalize(), "", remark, outcome=verdict.outcome))
@@ -105,47 +94,35 @@ def titles(name: str, report: Report) -> tuple[str, dict[str, str]]:
     return (report.title or "").strip() or name, {label: text for label, text in entries.items() if text}
 
 
-def _event_tile(words: str, v: Voltage, judged: bool) -> Tile:
-    """Under a rating only the verdict has a colour, since an event below the service voltage need not fail a check."""
+def _event_tile(words: str, v: Voltage, coloured: bool) -> Tile:
+    """Return an event's tile. With a rating it has no warning colour, since a margin below 1 need not fail a check."""
     kv, low, high = map(kilovolts, v.quoted)
     remark = f"90 % interval: {low} to {high} kV" + (
         f". Margin {shown(v.margin, 3)}, probability {summary.percent(v.probability)}" if v.margin else ""
     )
-    return Tile(words, kv, v.unit, remark, alarming=judged and v.margin is not None and v.margin < 1)
+    return Tile(words, kv, v.unit, remark, alarming=coloured and v.margin is not None and v.margin < 1)
 
 
 def _lead(a: Assessment) -> list[Block]:
     s, applied = a.simulation, a.case.applied_kv
-    caption = INTERVAL + AT_THE_VOLTAGE * bool(applied)
+    caption = INTERVAL + MARGIN_RULE * bool(applied)
     blocks: list[Block] = [Chart("events", decision_figures.events(a.events, applied), caption)]
     blocks += [Text(warning, caution=True) for warning in summary.warnings(a)]
     if a.checks:
-        note = f"What is available comes from the low end of an interval. {OUTCOME_RULE} "
-        note += "The tests are on the clean part, at 20 °C and 11 g/m³."
-        note += "".join(f" {check.note}" for name, check in a.checks.items() if check.note and name != "service")
-        blocks.append(
-            Chart("checks", decision_figures.margins(a.checks), "The verdict is no better than the worst outcome.")
-        )
-        blocks.append(table(summary.CHECK_HEADER, summary.check_rows(a.checks), note))
-    rests: dict[str, list[str]] = {}
+        notes = [check.note for name, check in a.checks.items() if check.note and name != "service"]
+        caption = "The verdict is no better than the worst outcome."
+        blocks.append(Chart("checks", decision_figures.margins(a.checks), caption))
+        blocks.append(table(summary.CHECK_HEADER, summary.check_rows(a.checks), " ".join([CHECK_RULE, *notes])))
+    by_note: dict[str, list[str]] = {}
     for name, voltage in a.events.possible().items():
-        rests.setdefault(voltage.note, []).append(EVENTS[name].lower())
-    bases = {f"Basis of {', '.join(names)}" if len(rests) > 1 else "Basis": note for note, names in rests.items()}
-    arrangement = f"{s.problem.arrangement.description}; {s.problem.waveform.description}."
-    facts = Facts(
-        {
-            "Arrangement": arrangement,
-            **summary.routes(a),
-            **summary.water(a),
-            **summary.service(a),
-            **summary.facts(s, Scale.of(a)),
-            **bases,
-        }
-    )
-    return [*blocks, *_beside_the_paper(s), facts]
+        by_note.setdefault(voltage.note, []).append(EVENTS[name].lower())
+    bases = {f"Basis of {', '.join(names)}" if len(by_note) > 1 else "Basis": note for note, names in by_note.items()}
+    facts = {"Arrangement": f"{s.problem.arrangement.description}; {s.problem.waveform.description}."}
+    facts |= summary.routes(a) | summary.water(a) | summary.service(a) | summary.facts(s, Scale.of(a))
+    return [*blocks, *_model_comparison(s), Facts(facts | bases)]
 
 
-def _beside_the_paper(s: Simulation) -> list[Block]:
+def _model_comparison(s: Simulation) -> list[Block]:
     if not (arcs := arcs_beside_the_paper(s.quantities, s.accuracy.error)):
         return []
     rows = []
@@ -159,29 +136,19 @@ def _beside_the_paper(s: Simulation) -> list[Block]:
     return [table(["Arc inception by", arcs[DEFAULT].unit, "90 % interval", "Basis"], rows, note)]
 
 
-def _scene(framing: Framing) -> View3D:
-    drying = " Amber marks where the layer dries first." if framing.heating else ""
-    return View3D(
-        scene(framing),
-        "Surfaces are coloured by the field in the gas beside them. The route of the flashover is pink, and the "
-        f"creepage and arcing paths are white.{drying} What reaches far from the gap is cut off. "
-        "Drag to turn the view; its toolbar pans and zooms.",
-    )
-
-
 def _heating(framing: Framing, applied_kv: float | None) -> list[Section]:
     if not (heating := framing.heating):
         return []
     caption = (
-        "What the leakage current gives the layer while all of it is wet. A band must cut the whole current, so its "
-        f"mean along an equipotential counts. By physics alone the first dries at {kilovolts(heating.drying_kv)} kV "
-        "rms, and then takes nearly the whole voltage."
+        "The heat from the leakage current while the whole layer is wet. A dry band must interrupt all of the current, "
+        "so the mean along an equipotential decides. By physics alone, the first band forms at "
+        f"{kilovolts(heating.drying_kv)} kV rms, and then takes nearly the whole voltage."
     )
-    return [Section("Where the layer dries", [Chart("heating", path_figures.heating(heating, applied_kv), caption)])]
+    return [Section("Dry-band formation", [Chart("heating", path_figures.heating(heating, applied_kv), caption)])]
 
 
 def _drops(a: Assessment) -> list[Section]:
-    """The case's own drops come first. Without any, the drop of the outdoor check is shown."""
+    """Return the section on drop corona, for the case's own drops or else for the drop of the outdoor check."""
     s, found = a.simulation, a.simulation.drop_map
     if not found and a.in_service:
         s, found = a.in_service, a.in_service.outdoor_drop
@@ -189,8 +156,8 @@ def _drops(a: Assessment) -> list[Section]:
         return []
     caption = (
         f"The voltage at which one {'further ' * bool(s.specimen.droplets)}drop of {found.cap.volume:.3g} µl would "
-        "start to discharge, from the field at each place. Metal is grey and water light blue. Pale places have "
-        "no such drop, as beside metal, in a corner or in shelter from the rain."
+        "start to discharge, from the field at each place. Metal is grey and water light blue. Pale places hold "
+        "no such drop, because they are beside metal, in a corner or sheltered from the rain."
     )
     return [Section("Drop corona", [Chart("drop-corona", drop_figure(s, found), caption)])]
 
@@ -198,7 +165,7 @@ def _drops(a: Assessment) -> list[Section]:
 def _peaks(s: Simulation, scale: Scale) -> list[Block]:
     note = f"The path's Emax, {shown(s.features['Emax'])} kV/cm at {PER_KV.words}, is the highest on the path alone."
     if any(peak.edge for peak in s.peaks.values()):
-        note += f" At a sharp edge the field has no highest value, so its mean within {EDGE_RADIUS:g} mm stands in."
+        note += f" At a sharp edge the field is unbounded, so its mean within {EDGE_RADIUS:g} mm is given."
     if s.problem.rain or s.onsets.arcs:
         note += " A peak at the edge of a wet area depends on the mesh, and the estimated error does not cover it."
     return [table(summary.peak_header(scale), summary.peak_rows(s.peaks, scale), note)]
@@ -208,7 +175,7 @@ def _along_surface(s: Simulation, scale: Scale) -> list[Section]:
     if not (s.geometry.solids and s.geometry.creepage):
         return []
     caption = (
-        "The part of the field that lies in the surface, on the creepage path. Where that meets metal or a sharp "
+        "The tangential field along the creepage path. Where the path meets metal or a sharp "
         "edge, the height of a spike depends on the mesh."
     )
     figure = path_figures.surface_field(s, s.geometry.solids, s.geometry.creepage, scale)
@@ -230,7 +197,7 @@ def _path(framing: Framing) -> list[Block]:
     ]
     note = "The 21 features of this profile, at 1 kV applied. They describe the path alone."
     return [
-        Chart("profile", path_figures.path_profile(s), f"The field along the path of the features, which {where}."),
+        Chart("profile", path_figures.path_profile(s), f"The field along the feature path, which {where}."),
         table(["Feature", "Value", "Unit", "Meaning"], rows, note),
     ]
 
@@ -241,23 +208,18 @@ def _criteria(s: Simulation, governing: Governing) -> list[Block]:
         "From physics alone, before any fitting to measurements, so they can differ from the answer above. "
         "A dash marks what cannot happen in this case."
     )
-    if governing.earlier:
-        note += f" The first row is not the corona inception, whose mechanism here is {governing.earlier}."
+    if mechanism := governing.corona_mechanism:
+        note += f" The first row is not the corona inception, whose mechanism here is {mechanism}."
     facts = {"First by these criteria": c.governing}
     if c.streamer_starts_on and c.streamer_start_mm:
         start = summary.place(c.streamer_start_mm)
         facts["A streamer starts on"] = f"{summary.SITES[c.streamer_starts_on]}, at (x, y, z) = ({start}) mm"
     unit, sites = f"kV {c.waveform.unit}", s.corona_sites.items()
     onsets = [(summary.SITES[site].capitalize(), kv / c.waveform.crest_factor) for site, kv in sites]
-    return [
-        table(["Criterion", unit], summary.criteria_rows(s), note),
-        Facts(facts),
-        *(
-            [table(["Corona onset on", unit], onsets, "Each site alone, as if no other had started first.")]
-            if onsets
-            else []
-        ),
-    ]
+    blocks: list[Block] = [table(["Criterion", unit], summary.criteria_rows(s), note), Facts(facts)]
+    if onsets:
+        blocks.append(table(["Corona onset on", unit], onsets, "Each site alone, as if no other had started first."))
+    return blocks
 
 
 def _surface(s: Simulation) -> Facts:
@@ -273,8 +235,8 @@ def _surface(s: Simulation) -> Facts:
             ("Dew", state.dew_g_m2, "g/m²"),
             ("Wetness of the salt", 100 * state.wetness, "%"),
             ("Sheet conductance", state.sheet_conductance_s, "S"),
-            ("The same with its salt wet", state.wetted_conductance_s, "S"),
-            ("What rain adds where it falls", state.rain_conductance_s or None, "S"),
+            ("Sheet conductance when fully wet", state.wetted_conductance_s, "S"),
+            ("Conductance added by rain", state.rain_conductance_s or None, "S"),
             ("Conductivity of the droplets", state.droplet_conductivity_s_m, "S/m"),
             ("Conductance at the live electrode", s.terminal.conductance_s, "S"),
         ]
@@ -284,9 +246,11 @@ def _surface(s: Simulation) -> Facts:
 
 def _mesh_check(check: MeshCheck) -> list[Block]:
     moved = shown(round(next(iter(check.change_percent.values())), 2))
-    blocks: list[Block] = [Text(f"On a finer mesh, with {check.unknowns:,} unknowns, the voltage moves by {moved} %.")]
+    blocks: list[Block] = [
+        Text(f"On a finer mesh, with {check.unknowns:,} unknowns, the voltage changes by {moved} %.")
+    ]
     if check.flipped:
-        warning = f"These move by more than {FLIP_PERCENT:g} %, and so describe another place on the path"
+        warning = f"These change by more than {FLIP_PERCENT:g} %, and so describe another place on the path"
         blocks.append(Text(f"{warning}: {', '.join(check.flipped)}.", alarming=True))
     rows = [
         (CHECKED.get(re.sub("_(rms|peak)$", "", name), name), round(change, 2))

@@ -33,10 +33,10 @@ MAX_PROFILES = len(LINE_STYLES) * len(canvas.PALETTE)
 
 @dataclass(frozen=True, eq=False)
 class CaseSummary:
-    """What the page needs of a case, so that its mesh can be let go."""
+    """The values that the page needs of a case, so that its mesh can be freed."""
 
     name: str
-    """Unlike the case's own it is unique, and it can name a folder."""
+    """A name that is unique within the run and valid as a folder name."""
     events: Events
     verdict: Verdict | None
     applied_kv: float | None
@@ -59,7 +59,7 @@ class CaseSummary:
 
 @canvas.house_style()
 def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linked: bool = False) -> Page:
-    """`linked` if each case has its report in a folder of its name, beside the page."""
+    """Return the page. `linked` means that each case has its own report, in a folder of its name beside the page."""
     ranked, names = sorted(cases, key=lambda case: case.events.arc.kv_peak), [case.name for case in cases]
     unit, crest = ("rms", math.sqrt(2)) if all(case.events.arc.kv_rms for case in cases) else ("peak", 1.0)
     tiles = [
@@ -67,9 +67,8 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
         for label, case in (("Lowest", ranked[0]), ("Highest", ranked[-1]))
     ]
     if verdicts := [case.verdict.passed for case in cases if case.verdict]:
-        tiles.insert(
-            0, Tile("Rated cases that pass", str(sum(verdicts)), f"of {len(verdicts)}", NO_TYPE_TEST, not all(verdicts))
-        )
+        count, total = str(sum(verdicts)), f"of {len(verdicts)}"
+        tiles.insert(0, Tile("Rated cases that pass", count, total, NO_TYPE_TEST, not all(verdicts)))
     links = ("Each name opens its own report.", [f"{name}/report.html" for name in names]) if linked else ("", [])
     lead: list[Block] = [
         *(Text(f"Not solved: {failure}", alarming=True) for failure in failures),
@@ -77,7 +76,7 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
         Table.of(_answers(cases, unit, crest), *links),
     ]
     if rated := [(case.name, v.outcome, v.margin, check_title(v.governing)) for case in cases if (v := case.verdict)]:
-        lead.insert(len(failures), table(["Case", "Outcome", "Margin", "What governs"], rated))
+        lead.insert(len(failures), table(["Case", "Outcome", "Margin", "Governing check"], rated))
     criteria = [
         (words, *((kv := case.criteria_kv_peak[name]) and kv / crest for case in cases))
         for name, words in CRITERIA.items()
@@ -86,7 +85,7 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
     caption = "The field along each path"
     if len(cases) > MAX_PROFILES:
         caption += f", for the first {MAX_PROFILES} cases"
-    on_path = "At 1 kV applied. They describe the path alone, and Emax is the highest field on it."
+    on_path = "At 1 kV applied. The features describe the path alone, and Emax is the highest field on it."
     peaks = [(case.name, *row) for case in cases for row in summary.peak_rows(case.peaks, PER_KV)]
     sections = [
         Section("What differs", [_differences(cases)]),
@@ -108,9 +107,9 @@ def _answers(cases: Sequence[CaseSummary], unit: str, crest: float) -> pd.DataFr
                 f"{words} (kV {unit})": (v := getattr(case.events, name)) and v.kv_peak / crest
                 for name, words in EVENTS.items()
             },
-            "Arc's margin": case.events.arc.margin,
-            "Its basis": case.events.arc.basis,
-            "Its mechanism": case.events.arc.mechanism,
+            "Arc margin": case.events.arc.margin,
+            "Arc basis": case.events.arc.basis,
+            "Arc mechanism": case.events.arc.mechanism,
         }
         for case in cases
     ).dropna(axis=1, how="all")
@@ -135,7 +134,7 @@ def _differences(cases: Sequence[CaseSummary]) -> Block:
     rows = [
         (key, *(None if value is None else setting_text(value) for value in row))
         for key, row in values.items()
-        # A size that only one shape has is no difference of its own.
+        # A key that only some cases have does not count as a difference.
         if len({repr(case.settings[key]) for case in cases if key in case.settings}) > 1
     ]
     return table(["Key", *(case.name for case in cases)], rows) if rows else Text("All settings are the same.")
@@ -146,9 +145,8 @@ def _voltages(cases: Sequence[CaseSummary], unit: str, crest: float) -> Figure:
     ends = []
     for number, (name, words) in enumerate(EVENTS.items()):
         found = (getattr(case.events, name) for case in cases)
-        value, low, high = (
-            np.array([(v.kv_peak, v.low_kv_peak, v.high_kv_peak) if v else [np.nan] * 3 for v in found]).T / crest
-        )
+        peaks = [(v.kv_peak, v.low_kv_peak, v.high_kv_peak) if v else [np.nan] * 3 for v in found]
+        value, low, high = np.transpose(peaks) / crest
         rows, colour = np.arange(len(cases)) + 0.24 * (number - 1), canvas.PALETTE[number]
         axes.hlines(rows, low, high, color=colour, linewidth=4, alpha=0.35)
         axes.plot(value, rows, canvas.MARKERS[number], color=colour, markersize=4.5, label=words)
@@ -178,7 +176,7 @@ def _profiles(cases: Sequence[CaseSummary]) -> Figure:
     ends = min(case.features["Eave"] for case in cases) / 5, 1.2 * max(case.features["Emax"] for case in cases)
     canvas.log_if_wide(axes, "y", ends, 50)
     axes.set_ylim(ends[0] if axes.get_yscale() == "log" else 0, ends[1])
-    axes.set(xlabel="Polyline from the live end to the ground end (% of the path)", ylabel=PER_KV.field_label)
+    axes.set(xlabel="Distance from the live end (% of the path)", ylabel=PER_KV.field_label)
     axes.grid(axis="y")
     canvas.legend_below(figure, 2 if len(cases) == 4 else 3)
     return figure

@@ -20,39 +20,37 @@ from fieldsim.sweeps.tables import OK
 
 @canvas.house_style()
 def design_page(answer: Answer) -> Page:
-    """The answer, then the report of its case."""
+    """Return a page with the answer of a design search, followed by the report of the resulting case."""
     page, question, name = case_page(answer.assessment), answer.question, in_words(answer.question.key)
     lead: list[Block] = [Text(answer.note(lambda check: f"“{check_title(check)}”"), alarming=not answer.passes)]
     if answer.passes:
         side = f"or {answer.safe_side}" if answer.safe_side else ""
         tile = Tile(name, f"{answer.value:.5g}", side, f"For a margin of {question.margin:g}")
     else:
-        closest = f"Shown is the closest, {answer.objective(answer.point):.5g}"
+        closest = f"The closest is shown, {answer.objective(answer.point):.5g}"
         tile = Tile(name, "None passes", remark=closest, alarming=True)
     sections = [Section(f"The part at {question.in_words(answer.point)}", page.lead), *page.sections]
     if question.minimise:
         caption = "Each mark is one trial. The line follows the best that has passed so far."
         lead += [_values(answer), Chart("search", design_figures.progress(answer), caption)]
         caption = "The least margin of each trial, against each key. The other keys differ between the marks."
-        sections.insert(
-            0, Section("The trials", [Chart("trials", design_figures.by_key(answer), caption), _trials(answer)])
-        )
+        chart = Chart("trials", design_figures.by_key(answer), caption)
+        sections.insert(0, Section("The trials", [chart, _trials(answer)]))
     else:
-        caption = "The margins at each value that was tried. Lines only join them."
+        caption = "The margins at each value that was tried. The lines only join the points."
         lead.append(Chart("search", design_figures.margins(answer), caption))
-    return Page(
-        "design", "Design report", page.title, [tile, *page.tiles], lead, sections, title_block=page.title_block
-    )
+    tiles = [tile, *page.tiles]
+    return Page("design", "Design report", page.title, tiles, lead, sections, title_block=page.title_block)
 
 
 def _values(answer: Answer) -> Table:
-    spans = zip(answer.question.spans.items(), answer.point, strict=True)
-    rows = [(key, f"{value:g}", f"{span.low:g} to {span.high:g}") for (key, span), value in spans]
+    ranges = zip(answer.question.spans.items(), answer.point, strict=True)
+    rows = [(key, f"{value:g}", f"{limits.low:g} to {limits.high:g}") for (key, limits), value in ranges]
     return table(("Key", "Answer" if answer.passes else "Closest", "Range"), rows)
 
 
 def _trials(answer: Answer) -> Table:
-    """The points that give no part are only counted."""
+    """Return the table of trials. Points that give no valid part are only counted."""
     question, rows = answer.question, []
     for number, (point, margins) in enumerate(answer.trials.items(), 1):
         if margins:
@@ -60,13 +58,13 @@ def _trials(answer: Answer) -> Table:
             weakest = check_title(min(margins, key=margins.__getitem__))
             rows.append((number, *(f"{each:.5g}" for each in values.values()), f"{least(margins):.3f}", weakest))
     header = ("Trial", *(key.removeprefix("parameters.") for key in question.keys), "Least margin", "In the check")
-    refused = f" The other {len(answer.refusals)} points gave no part." * bool(answer.refusals)
+    refused = f" The other {len(answer.refusals)} points gave no valid part." * bool(answer.refusals)
     return table(header, rows, f"Each row is a full run.{refused}")
 
 
 @canvas.house_style()
 def curve_page(case: Case, question: Question, keys: list[str], rows: pd.DataFrame) -> Page:
-    rows = with_true_zeros(rows, keys)
+    rows = with_true_zeros(rows, keys).assign(governing=rows["governing"].map(check_title, "ignore"))
     found, label = rows[rows["status"] == OK], in_words(question.key)
     tiles = [Tile("Points with an answer", f"{len(found):,}", f"of {len(rows):,}", alarming=found.empty)]
     lead: list[Block] = []
@@ -77,9 +75,7 @@ def curve_page(case: Case, question: Question, keys: list[str], rows: pd.DataFra
         answers = rows[question.key].astype(float).to_frame("value")
         values = Quantity(canvas.literal(label, 60), "", answers, missing="no answer in the range")
         if len(varied) == 1:
-            figure = sweep_figures.curve_by_kind(
-                varied[0], values, rows["governing"].map(check_title, "ignore"), "What governs"
-            )
+            figure = sweep_figures.curve_by_kind(varied[0], values, rows["governing"], "Governing check")
         elif len(varied) == 2 and len(varied[0].levels) <= len(canvas.PALETTE):
             figure = sweep_figures.curves(varied[1], varied[0], values)
         else:
@@ -90,12 +86,9 @@ def curve_page(case: Case, question: Question, keys: list[str], rows: pd.DataFra
     if len(found) < len(rows):
         lacking = f"{len(rows) - len(found):,} of {len(rows):,} points found no answer. The table says why."
         lead.append(Text(lacking, alarming=True))
-    rows = rows.assign(
-        governing=rows["governing"].map(check_title, "ignore"),
-        note=rows["note"].where(rows["status"] == OK, rows["status"]),
-    )
+    rows["note"] = rows["note"].where(rows["status"] == OK, rows["status"])
     headers = {key: in_words(key) for key in (*keys, *question.keys)}
-    headers |= {"margin": "Margin", "governing": "What governs", "note": "Note"}
+    headers |= {"margin": "Margin", "governing": "Governing check", "note": "Note"}
     points = Table.of(rows[list(headers)].rename(columns=headers), "As in design.csv.")
     title, block = titles(case.name, case.report)
     return Page("design", "Design report", title, tiles, lead, [Section("The points", [points])], title_block=block)

@@ -1,4 +1,4 @@
-"""A page as HTML: a file that needs nothing else, or a fragment for a notebook."""
+"""Rendering a page as HTML: a self-contained file, or a fragment for a notebook."""
 
 import base64
 from functools import cache
@@ -10,18 +10,20 @@ from matplotlib.figure import Figure
 
 from fieldsim.files import outputs
 from fieldsim.files.unrecorded import report_mark
-from fieldsim.report.figures.canvas import one_line
+from fieldsim.report.figures.canvas import one_line, rendered
 from fieldsim.report.page import Chart, Page, View3D
-from fieldsim.report.pages.page_svg import page_svg
 from fieldsim.versions import versions
+
+# The resolution of the rasterized parts of a figure, such as a field map.
+DPI = 150
 
 
 def _image(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(page_svg(figure)).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(rendered(figure, "svg", DPI)).decode()
 
 
 def _css_text(text: str) -> str:
-    """Return one short line for a string in a style sheet, in which no character of the text has a meaning."""
+    """Return the text as one short line, escaped for a string in a style sheet."""
     return "".join(each if each.isalnum() else f"\\{ord(each):x} " for each in one_line(text, 70))
 
 
@@ -44,11 +46,11 @@ def write_page(path: Path, page: Page) -> None:
     plotly = ""
     if any(isinstance(block, View3D) for block in page.blocks):
         plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    maps = any(isinstance(block, Chart) and block.probe for block in page.blocks)
+    maps = any(isinstance(block, Chart) and block.map_data for block in page.blocks)
     html = _templates().get_template("file.html").render(page=page, plotly=plotly, maps=maps, mark=report_mark(kind))
     outputs.write(kind, {path: html})
 
 
 def fragment(page: Page) -> str:
-    """Without scripts, and so without zooming and the 3D view, which would add 5 MB to every cell."""
+    """Return a page's HTML for a notebook. It has no zoom and no 3D view, whose scripts would add 5 MB to a cell."""
     return _templates().get_template("page.html").render(page=page, plotly="", maps=False)

@@ -1,4 +1,4 @@
-"""The field maps of one case with their captions: first the user's cuts, and then the automatic views."""
+"""The field maps and the 3D view of one case, with their captions."""
 
 from collections.abc import Sequence
 
@@ -7,16 +7,19 @@ import numpy as np
 from fieldsim.case import model
 from fieldsim.report.figures import field_figures
 from fieldsim.report.figures.field_map import FieldMap
-from fieldsim.report.page import Block, Chart, Text, shown
+from fieldsim.report.figures.view_3d import scene
+from fieldsim.report.page import Block, Chart, Text, View3D, shown
 from fieldsim.report.text.summary import place
 from fieldsim.report.views.framing import Cut, Framing
-from fieldsim.report.views.user_cuts import model_box, user_cut
+from fieldsim.report.views.user_cuts import user_cut
+from fieldsim.report.views.view import bounds
 from geometries.symmetry import Axial, Mirror, Planar
 
 OWN_SCALE = "This figure has a colour scale of its own."
 
 
 def field_views(framing: Framing, cuts: Sequence[model.Cut]) -> list[Block]:
+    """Return the field maps: first the user's cuts, and then the automatic views."""
     key = (
         f"The maps show the field at {framing.scale.words}. Metal is grey. {framing.equipotentials.sentence} "
         "The colour scale is logarithmic, and fields beyond its ends take the end's colour."
@@ -25,8 +28,17 @@ def field_views(framing: Framing, cuts: Sequence[model.Cut]) -> list[Block]:
     return [Text(key), *own, *_automatic_views(framing)]
 
 
+def view_3d(framing: Framing) -> View3D:
+    drying = " Amber marks where a dry band forms." if framing.heating else ""
+    caption = (
+        "Surfaces are coloured by the field in the gas beside them. The flashover route is pink, and the creepage and "
+        f"arcing paths are white.{drying} Distant parts are cut off. Drag to turn the view; its toolbar pans and zooms."
+    )
+    return View3D(scene(framing), caption)
+
+
 def _chart(name: str, drawn: FieldMap, caption: str) -> Chart:
-    return Chart(name, drawn.figure, caption, drawn.probe)
+    return Chart(name, drawn.figure, caption, drawn.map_data)
 
 
 def _user_view(framing: Framing, number: int, asked: model.Cut) -> Block:
@@ -34,18 +46,16 @@ def _user_view(framing: Framing, number: int, asked: model.Cut) -> Block:
     plane = f"the plane through ({place(asked.through_mm)}) mm with the normal {normal}"
     if isinstance(framing.specimen.symmetry, Planar):
         return Text(f"Cut {number} is not drawn, because the side view shows the whole field of a planar section.")
-    if not (shows := user_cut(framing, asked)):
-        x, y, z = (
-            f"{name} = {low:.4g} to {high:.4g}"
-            for name, (low, high) in zip("xyz", model_box(framing).T.round(3) + 0.0, strict=True)
-        )
+    if not (result := user_cut(framing, asked)):
+        box = bounds(framing.in_space(bounds(framing.specimen.mesh.points))).round(3) + 0.0
+        x, y, z = (f"{name} = {low:.4g} to {high:.4g}" for name, (low, high) in zip("xyz", box.T, strict=True))
         return Text(
             f"Cut {number} is not drawn, because {plane} misses the model or lies wholly in metal. With the gas round "
             f"it, the model spans {x}, {y} and {z} mm.",
             caution=True,
             hint="Change through_mm in report.cuts.",
         )
-    cut, found = shows
+    cut, found = result
     # Far from the gap, the common scale would leave the whole map dark.
     weak = bool(framing.scale.kv * np.percentile(found.patch.field_kv_cm, 98) < 2 * framing.field_range[0])
     caption = f"Cut {number} shows {plane}."
@@ -59,23 +69,23 @@ def _plane(cut: Cut) -> str:
 
 
 def _what_governs(framing: Framing) -> str:
-    governing, told = framing.governing, []
+    governing, sentences = framing.governing, []
     if governing.streamer:
-        told.append(f"The critical field line carries the {governing.start}.")
-        if governing.earlier:
-            told.append(f"Corona inception has another mechanism, which is {governing.earlier}.")
+        sentences.append(f"The {governing.start} starts on the critical field line.")
+        if governing.corona_mechanism:
+            sentences.append(f"Corona inception has another mechanism, which is {governing.corona_mechanism}.")
     if governing.drying:
-        told.append("Leakage current first dries a band where the creepage path is amber.")
-    told += [f"The {label} passes {route}." for label, route in governing.routes.items()]
-    return " ".join(told)
+        sentences.append("The first dry band forms where the creepage path is amber.")
+    sentences += [f"The {label} consists of {route}." for label, route in governing.routes.items()]
+    return " ".join(sentences)
 
 
 def _automatic_views(framing: Framing) -> list[Block]:
     specimen, start, what = framing.specimen, framing.critical_line[:1], framing.governing.start
     plane = "the axis" if isinstance(specimen.symmetry, Axial) else f"the gap{_plane(framing.side)}"
-    shows = "The planar section" if isinstance(specimen.symmetry, Planar) else f"A plane through {plane}"
-    side = f"{shows}. {_what_governs(framing)}"
-    if framing.side.turning:
+    subject = "The planar section" if isinstance(specimen.symmetry, Planar) else f"A plane through {plane}"
+    side = f"{subject}. {_what_governs(framing)}"
+    if framing.side.rotation_axis:
         side += " The part is round, so lines and marks are turned about its axis into this plane."
     if off_plane := framing.governing.streamer and framing.side.is_off_plane(start):
         aside = shown(abs(framing.side.view.local(start)[0, 2]), 3)
@@ -91,9 +101,9 @@ def _automatic_views(framing: Framing) -> list[Block]:
         charts.append(_chart("cross-section", field_figures.cross_section(framing, cut), across))
     if cut := framing.close:
         where = "" if specimen.mesh.dimension == 2 else _plane(cut)
-        close = f"Close up where the {what} starts{where}. {OWN_SCALE}"
+        close = f"Close-up where the {what} starts{where}. {OWN_SCALE}"
         charts.append(_chart("close-up", field_figures.close_up(framing, cut), close))
     if cut := framing.close_to_route:
-        close = f"Close up on the route. {OWN_SCALE}"
+        close = f"Close-up of the route. {OWN_SCALE}"
         charts.append(_chart("route-close-up", field_figures.route_close_up(framing, cut), close))
     return charts

@@ -1,4 +1,4 @@
-"""A case's inputs as a report lists them. They name no folder of the user's machine."""
+"""A case's inputs as a report lists them. File paths are cut to their names, to keep the user's folders private."""
 
 import json
 from collections.abc import Mapping
@@ -47,7 +47,7 @@ def inputs(case: Case) -> list[Block]:
 
 
 def _solids(case: Case) -> Table:
-    """Solids that have the same properties share a row."""
+    """Return the table of materials, in which solids with the same properties share a row."""
     names: dict[tuple[float, float, int], list[str]] = {}
     for name, each in case.materials.items():
         names.setdefault((each.permittivity, each.strength_kv_mm, each.wettability_class), []).append(name)

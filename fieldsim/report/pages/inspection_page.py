@@ -12,13 +12,13 @@ from geometries.files.inventory import Inventory
 
 @house_style()
 def inspection_page(inventory: Inventory, document: Mapping[str, Any]) -> Page:
-    """`document` is what `Inspection.to_dict` gives."""
+    """Return the page of a geometry file. `document` comes from `Inspection.to_dict`."""
     unit, bodies = document["unit"] or "as in the file", sum(map(inventory.is_body, inventory.parts))
     kinds = f"Bodies: {bodies}. Faces: {len(inventory.parts) - bodies}."
     shape = Tile("Shape", "In 3D")
     if inventory.dimension == 2:
         axes = " or ".join(document["possible_axes"])
-        options = f"It can be turned about {axes}, or be planar" if axes else "It reaches over both axes"
+        options = f"It can be revolved about {axes}, or be planar" if axes else "It crosses both axes"
         shape = Tile("Shape", "Flat", remark=document["section"].capitalize() or options)
     tiles = [
         Tile("Parts", str(len(inventory.parts)), remark=kinds),
@@ -29,8 +29,8 @@ def inspection_page(inventory: Inventory, document: Mapping[str, Any]) -> Page:
     if not document["is_case"]:
         note += " A label is the part's key in [geometry.parts]. Give each ? a role there."
     drawing = part_figures.Drawing(inventory, unit)
-    zoom = f" What reaches far beyond the rest is left out: {', '.join(drawing.far)}." if drawing.far else ""
-    how = "The drawing" if inventory.dimension == 2 else "Seen through"
+    zoom = f" Parts that reach far beyond the rest are left out: {', '.join(drawing.far)}." if drawing.far else ""
+    how = "The drawing" if inventory.dimension == 2 else "Transparent view"
     charts: list[Block] = [
         Chart(name, drawing.figure(right, up), f"{how}, along {'xyz'[3 - right - up]}.{zoom}")
         for name, (right, up) in drawing.planes.items()
@@ -47,6 +47,5 @@ def inspection_page(inventory: Inventory, document: Mapping[str, Any]) -> Page:
         caption = f"Drag to turn the view. A click in the legend hides a part or shows it.{zoom}"
         sections.insert(0, Section("In 3D", [View3D(drawing.scene(), caption)]))
     lead = table(part_list.HEADER, part_list.rows(document), note)
-    return Page(
-        "inspect", "Geometry" if document["is_case"] else "Geometry file", inventory.name, tiles, [lead], sections
-    )
+    subject = "Geometry" if document["is_case"] else "Geometry file"
+    return Page("inspect", subject, inventory.name, tiles, [lead], sections)

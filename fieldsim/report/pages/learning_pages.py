@@ -19,13 +19,13 @@ from predictor.metrics import Scores
 
 
 def _prefixes(targets: Iterable[str]) -> dict[str, str]:
-    """What tells the figures of several targets apart."""
+    """Return a prefix for each target's figure names. It is empty if there is only one target."""
     names = list(targets)
     return {name: f"{safe}-" if len(names) > 1 else "" for name, safe in zip(names, distinct_names(names), strict=True)}
 
 
 def _unit(data: Dataset, target: str) -> str:
-    """A table's column says its own unit, but simulated rows are converted."""
+    """Return the target's label for axes: the column's name, or the voltage's unit if the rows were simulated."""
     if not CaseOrigin.of(data.context):
         return target
     units = dict.fromkeys("rms" if name == "ac" else "peak" for name in data.inputs["waveform"])
@@ -48,7 +48,7 @@ def _lead(result: Fit | Ranking) -> list[Block]:
 def _sources(data: Dataset) -> Section:
     facts = {"Inputs": ", ".join(data.users_inputs)}
     facts |= {f"Not used: {name}": why for name, why in data.left_out.items()}
-    return Section("What was learned from", [Facts(facts), Facts(versions(), "Versions")])
+    return Section("Training data", [Facts(facts), Facts(versions(), "Versions")])
 
 
 @canvas.house_style()
@@ -96,10 +96,7 @@ def _trained(training: Fit, result: TargetResult, prefix: str, unit: str) -> lis
         if learner == GS_SVR and (held.measured > 0).all():
             searched = f"ln({unit})"
         figure = learning_figures.search_surface(search.surface(), {"chosen": search.best}, searched, search.tried)
-        caption = (
-            "The cross-validated error over all values of C and γ that the search on all rows covered. It is grey "
-            "where the fit does not converge."
-        )
+        caption = "The cross-validated error in the grid search on all rows. Grey marks fits that do not converge."
         blocks.append(Chart(f"{prefix}c-gamma", figure, caption))
     return blocks
 
@@ -111,8 +108,8 @@ def comparison_page(comparison: Ranking) -> Page:
         results = comparison.targets[name]
         tiles += [
             Tile("Lowest held-out RMSE", results[0].name, remark=name),
-            _error_tile("Its error", results[0].scores, f"RMSE {shown(results[0].scores['rmse'], 3)}"),
-            _error_tile("The next", results[1].scores, results[1].name) if results[1:] else Tile("The next", "–"),
+            _error_tile("Error of the best", results[0].scores, f"RMSE {shown(results[0].scores['rmse'], 3)}"),
+            _error_tile("Second best", results[1].scores, results[1].name) if results[1:] else Tile("Second best", "–"),
         ]
         sections.append(Section(name, _compared(results, prefix, _unit(data, name))))
     title = f"Learners on {data.source}"
@@ -137,10 +134,8 @@ def _compared(results: list[LearnerResult], prefix: str, unit: str) -> list[Bloc
         for metric, label in labels.items():
             name = metric.removesuffix("_percent")
             caption = f"The out-of-bag {name.upper()} of each resample. Each panel has its own scale."
-            blocks.append(
-                Chart(f"{prefix}bootstrap-{name}", learning_figures.histograms(results, metric, label), caption)
-            )
-        blocks.append(
-            table(["Score", "Learner", "Mean", "Standard deviation", "95 % from", "to"], spread_rows(results))
-        )
+            figure = learning_figures.histograms(results, metric, label)
+            blocks.append(Chart(f"{prefix}bootstrap-{name}", figure, caption))
+        header = ["Score", "Learner", "Mean", "Standard deviation", "95 % from", "to"]
+        blocks.append(table(header, spread_rows(results)))
     return blocks

@@ -14,9 +14,8 @@ from fieldsim.versions import versions
 
 
 def _default_model(rows: pd.DataFrame) -> Figure:
-    return learning_figures.parity(
-        rows["measured_kv"], rows["default"], (rows["low"], rows["high"]), "voltage (kV rms)"
-    )
+    interval = rows["low"], rows["high"]
+    return learning_figures.parity(rows["measured_kv"], rows["default"], interval, "voltage (kV rms)")
 
 
 def _all_models(rows: pd.DataFrame) -> Figure:
@@ -25,14 +24,12 @@ def _all_models(rows: pd.DataFrame) -> Figure:
 
 
 def _dots(rows: pd.DataFrame, label: str) -> Figure:
-    """A line of the figure for each row, named by its first cell, and a kind of dot for each other column."""
+    """Return a dot plot with a line for each row, named by its first cell, and a marker for each other column."""
     figure, axes = canvas.new_axes(1.1 + 0.28 * len(rows))
     values = rows.iloc[:, 1:].abs()
     for name, colour, marker in zip(values, canvas.PALETTE, canvas.MARKERS, strict=False):
-        label_of = heading(name.removesuffix("_percent"))
-        axes.plot(
-            values[name], range(len(rows)), marker, color=colour, ms=5.5, fillstyle="none", mew=1.2, label=label_of
-        )
+        words = heading(name.removesuffix("_percent"))
+        axes.plot(values[name], range(len(rows)), marker, color=colour, ms=5.5, fillstyle="none", mew=1.2, label=words)
     canvas.name_rows(axes, rows.iloc[:, 0].tolist())
     canvas.log_if_wide(axes, "x", values.where(values > 0))
     axes.set_xlabel(label)
@@ -44,9 +41,8 @@ def _dots(rows: pd.DataFrame, label: str) -> Figure:
 def _gaps(rows: pd.DataFrame) -> Figure:
     figure, (left, right) = canvas.panels(2, 2, 3.3)
     sizes = rows["diameter_mm"].map("{:g} mm spheres".format) if "diameter_mm" in rows else ["needles"] * len(rows)
-    for (name, gaps), colour, marker in zip(
-        rows.groupby(sizes, sort=False), canvas.PALETTE, canvas.MARKERS, strict=False
-    ):
+    groups = rows.groupby(sizes, sort=False)
+    for (name, gaps), colour, marker in zip(groups, canvas.PALETTE, canvas.MARKERS, strict=False):
         left.plot(gaps["gap_mm"], gaps["physics_kv_peak"], color=colour, linewidth=1)
         left.plot(gaps["gap_mm"], gaps["measured_kv_peak"], marker, color=colour, fillstyle="none", label=name)
         right.plot(gaps["gap_mm"], gaps["error_percent"], f"{marker}-", color=colour, linewidth=0.8, markersize=3)
@@ -73,14 +69,14 @@ def _stages(rows: pd.DataFrame) -> Figure:
 
 
 _GAPS = "Markers on the left are the table's values, and lines are from physics alone."
-# By the name of the exhibit that they draw.
+# For each of a study's tables, its figures: the file name, the function that draws it, and the caption.
 CHARTS: dict[str, list[tuple[str, Callable[[pd.DataFrame], Figure], str]]] = {
     "predictions": [
         ("predictions", _default_model, "The default model, with its 90 % intervals."),
         ("models", _all_models, "The models side by side."),
     ],
     "profiles": [("profiles", epoxy_figures.profiles, "At 1 kV applied.")],
-    "error_surface": [("c-gamma", epoxy_figures.error_surface, "It is grey where the fit does not converge.")],
+    "error_surface": [("c-gamma", epoxy_figures.error_surface, "Grey marks fits that do not converge.")],
     "split_predictions": [
         ("splits", lambda rows: epoxy_figures.on_splits(rows.iloc[:, :4]), "Figure 8: the paper's method."),
         ("splits-models", epoxy_figures.on_splits, "Figure 9: with the paper's two other learners and our default."),
@@ -101,7 +97,7 @@ CHARTS: dict[str, list[tuple[str, Callable[[pd.DataFrame], Figure], str]]] = {
     ],
     "ladder": [("stages", _stages, "The time of each stage.")],
 }
-# These answer the study's question, so they come before the detail.
+# These tables answer the study's question, so they come first.
 FIRST = ("paper_split_means", "leave_one_experiment_out", "predictions", "leave_one_factor_out", "summary")
 
 
@@ -113,15 +109,14 @@ def study_page(study: Findings) -> Page:
     ]
     sections = []
     for name in dict.fromkeys([*(name for name in FIRST if name in study.tables), *study.tables]):
-        exhibit = study.tables[name]
-        blocks: list[Block] = [Chart(stem, draw(exhibit.rows), text) for stem, draw, text in CHARTS.get(name, [])]
-        rows = Table.of(exhibit.rows.rename(columns=heading), exhibit.note) if exhibit.listed else Text(exhibit.note)
+        source = study.tables[name]
+        blocks: list[Block] = [Chart(stem, draw(source.rows), text) for stem, draw, text in CHARTS.get(name, [])]
+        rows = Table.of(source.rows.rename(columns=heading), source.note) if source.listed else Text(source.note)
         sections += _fields(study) if name == "profiles" else []
-        sections.append(Section(exhibit.title, [*blocks, rows]))
+        sections.append(Section(source.title, [*blocks, rows]))
     sections.append(Section("The software", [Facts(versions(), "Versions")]))
-    return Page(
-        "study", "Benchmark" if study.name == "bench" else "Validation report", study.title, tiles, [], sections
-    )
+    subject = "Benchmark" if study.name == "bench" else "Validation report"
+    return Page("study", subject, study.title, tiles, [], sections)
 
 
 def _fields(study: Findings) -> list[Section]:

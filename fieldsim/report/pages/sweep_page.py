@@ -1,4 +1,4 @@
-"""The report of a sweep, and which figures suit its keys."""
+"""The report of a sweep, with the figures that suit the number and kind of its keys."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +12,7 @@ from fieldsim.physics.events import EVENTS
 from fieldsim.rating.checks import NO_TYPE_TEST
 from fieldsim.report.figures import canvas, sensitivity_figures, sweep_figures
 from fieldsim.report.figures.sweep_axes import Key
-from fieldsim.report.figures.sweep_figures import Level, Quantity
+from fieldsim.report.figures.sweep_figures import Quantity, Threshold
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, kilovolts, shown
 from fieldsim.report.pages.case_page import INTERVAL, titles
 from fieldsim.report.pages.inputs import settings_facts
@@ -55,7 +55,7 @@ def sweep_page(sweep: SweepTables) -> Page:
         failures = table.loc[table["status"] != OK, [*given, "status"]].rename(columns={"status": "Reason"})
         sections.append(Section("Failed points", [Table.of(failures)]))
     if summary is not None:
-        note = f"Arc inception in {unit}. The interval is the mean of the layouts' own. summary.csv has every event."
+        note = f"Arc inception in {unit}. The interval is averaged over the layouts. summary.csv has every event."
         rows = summary.filter([*given, *named]).rename(columns=named)
         sections.append(Section("Over the droplet layouts", [Table.of(rows, note)]))
     if len(solved):
@@ -66,40 +66,39 @@ def sweep_page(sweep: SweepTables) -> Page:
         manifest = read_manifest(sweep.folder)
         asked = manifest["case"].get("report", {})
         facts = [*settings_facts(manifest["case"]), Facts(manifest["versions"], "Versions")]
-        sections.append(Section("The case before its keys were varied", facts))
+        sections.append(Section("The base case", facts))
     title, block = titles(sweep.name, Report.model_validate(asked))
     return Page("sweep", "Sweep report", title, tiles, lead, sections, title_block=block)
 
 
-def _applied(sweep: SweepTables) -> Level | None:
-    """For each row that is drawn."""
+def _applied(sweep: SweepTables) -> Threshold | None:
+    """Return the applied voltage for each row that is drawn, or None if the sweep has none."""
     kv = (sweep.table[f"low_kv_{sweep.unit}"] / sweep.table.get("margin", np.nan)).map("{:.4g}".format).astype(float)
     if SEED in sweep.keys:
         others = [sweep.table[key] for key in sweep.keys if key != SEED]
         kv = kv.groupby(others or (lambda _: 0), sort=False, dropna=False).first()
     if not (count := kv.nunique()):
         return None
-    return Level(kv.to_numpy(), f"applied, {kilovolts(kv.max())} kV" if count == 1 else "applied")
+    return Threshold(kv.to_numpy(), f"applied, {kilovolts(kv.max())} kV" if count == 1 else "applied")
 
 
 def _events(sweep: SweepTables, summary: pd.DataFrame | None) -> dict[str, Quantity]:
-    """By the stem of each one's figures."""
-    kv, table, level, found = f"kv_{sweep.unit}", sweep.table, _applied(sweep), {}
+    """Return the voltage of each event, by the name of its figure."""
+    kv, table, applied, found = f"kv_{sweep.unit}", sweep.table, _applied(sweep), {}
     for prefix in (prefix for prefix, event in PREFIXES.items() if event in ("arc", *sweep.other_events)):
         roles = {f"{prefix}{kv}": "value", f"{prefix}low_{kv}": "low", f"{prefix}high_{kv}": "high"}
         if summary is not None:
             roles = {f"mean_{column}": role for column, role in roles.items()}
             roles |= {} if prefix else {f"std_{kv}": "std", f"p5_{kv}": "p5"}
         points = (table if summary is None else summary)[list(roles)].rename(columns=roles).astype(float)
-        found[prefix.rstrip("_") or "voltage"] = Quantity(
-            f"{EVENTS[PREFIXES[prefix]]} voltage", f"kV {sweep.unit}", points, level
-        )
+        name = f"{EVENTS[PREFIXES[prefix]]} voltage"
+        found[prefix.rstrip("_") or "voltage"] = Quantity(name, f"kV {sweep.unit}", points, applied)
     return found
 
 
 def _margins(rows: pd.DataFrame, names: Mapping[str, str]) -> list[Quantity]:
-    """Those of the named columns that the sweep has."""
-    passing = Level(np.ones(len(rows)), "just passes")
+    """Return a quantity for each of the named margin columns that the sweep has."""
+    passing = Threshold(np.ones(len(rows)), "just passes")
     return [
         Quantity(name, "", rows[[column]].set_axis(["value"], axis=1).astype(float), passing)
         for column, name in names.items()
@@ -116,15 +115,17 @@ def _charts(sweep: SweepTables, summary: pd.DataFrame | None) -> list[Chart]:
         figure = sweep_figures.histogram(voltages, points["value"][0], points["p5"][0], arc.label)
         return [Chart("layouts", figure, "The predicted voltage over the random droplet layouts.")]
     if len(keys) == 2:
-        verdicts = _margins(rows, dict.fromkeys(["verdict_margin", "min_verdict_margin"], "The verdict's margin"))
+        verdicts = _margins(rows, dict.fromkeys(["verdict_margin", "min_verdict_margin"], "Verdict margin"))
         wanted = dict(zip(["verdict"], verdicts, strict=False)) | {"voltage": arc} | events
-        return [chart for stem, each in wanted.items() for chart in _pair(keys, each, stem)] or _ranking(keys, arc)
+        return [chart for stem, each in wanted.items() for chart in _two_key_charts(keys, each, stem)] or _ranking(
+            keys, arc
+        )
     if len(keys) > 2:
         return _ranking(keys, arc)
     key = (keys or given)[0]
     charts, checks = [], {name: check_title(name.removesuffix(MARGIN)) for name in rows if name.endswith(MARGIN)}
     if margins := _margins(rows, checks | {"min_verdict_margin": "The verdict, in the worst layout"}):
-        figure = sweep_figures.together(key, margins, "Margin: available over required")
+        figure = sweep_figures.together(key, margins, "Margin = available / required")
         charts.append(Chart("checks", figure, "The part passes where every margin is at least 1."))
     if sweep.other_events:
         plain = [replace(each, points=each.points[["value", "low", "high"]]) for each in events.values()]
@@ -137,8 +138,8 @@ def _charts(sweep: SweepTables, summary: pd.DataFrame | None) -> list[Chart]:
     return charts
 
 
-def _pair(keys: list[Key], quantity: Quantity, stem: str) -> list[Chart]:
-    """Curves where one key has few values, and a map where the points fill a grid."""
+def _two_key_charts(keys: list[Key], quantity: Quantity, stem: str) -> list[Chart]:
+    """Return curves if one of the two keys has few values, and a heat map if the points fill a grid."""
     family, key = sorted(keys, key=lambda each: (each.numeric or len(each.levels) > 8, len(each.levels)))
     cells, points, charts = len(key.levels) * len(family.levels), quantity.points, []
     if len(family.levels) <= len(canvas.PALETTE) and len(points) >= min(cells, 3 * len(family.levels)):
@@ -147,7 +148,7 @@ def _pair(keys: list[Key], quantity: Quantity, stem: str) -> list[Chart]:
         charts.append(Chart(stem, sweep_figures.curves(key, family, quantity), caption))
     once = len(np.unique(key.codes * len(family.levels) + family.codes)) == len(points)
     if once and cells <= 2 * len(points) and len(family.levels) > 2 and (stem == "voltage" or not charts):
-        caption = "A cell for each pair of values. A grey one failed or was not asked for."
+        caption = "A cell for each pair of values. Grey cells failed or were not part of the sweep."
         figure = sweep_figures.heat_map(key, family, points["value"], quantity.label)
         charts.append(Chart("map" if stem == "voltage" else f"{stem}-map", figure, caption))
         if "p5" in points:

@@ -45,9 +45,9 @@ def _at_a_glance(risk: Risk) -> list[Block]:
     rows, caption = risk.table, "The weather, the state of the surface, and the probability of each event."
     if period := weather_figures.period_of(rows):
         caption += f" Bands span each {weather_figures.PERIODS[period]}, and the lower two panels show its means."
-    charts: list[Block] = [Chart("course", weather_figures.course(rows, risk.log.restarts), caption)]
+    charts: list[Block] = [Chart("course", weather_figures.time_series(rows, risk.log.restarts), caption)]
     if (rows["time"].iloc[-1] - rows["time"].iloc[0]).days >= CALENDAR_FROM:
-        caption = f"The probability of {EVENT_WORDS[risk.gravest_event].lower()}. Grey marks what the log lacks."
+        caption = f"The probability of {EVENT_WORDS[risk.gravest_event].lower()}. Grey marks gaps in the log."
         charts.insert(0, Chart("calendar", weather_figures.calendar(rows, risk.gravest_event), caption))
     return charts
 
@@ -57,20 +57,16 @@ def _episodes(risk: Risk) -> list[Block]:
     if episodes.empty:
         return [Text(f"No event ever reaches a probability of {100 * NOTABLE:g} %.")]
     header = ["From", "To", "Hours", "Hours at risk", "Highest probability (%)", "Most dew (g/m²)", "Most rain (mm/h)"]
-    rows = [
-        (
-            f"{start:{MINUTES}}",
-            f"{end:{MINUTES}}",
-            *(round(each, 1) for each in (length, at_risk, 100 * chance, *water)),
-        )
-        for start, end, length, at_risk, chance, *water in episodes.itertuples(index=False)
-    ]
-    note = f"Spells in which the probability of {words} is nearer to its highest value than to its lowest."
+    rows = []
+    for start, end, length, at_risk, chance, *water in episodes.itertuples(index=False):
+        numbers = (round(each, 1) for each in (length, at_risk, 100 * chance, *water))
+        rows.append((f"{start:{MINUTES}}", f"{end:{MINUTES}}", *numbers))
+    note = f"Periods in which the probability of {words} is nearer to its highest value than to its lowest."
     start, end = episodes.loc[0, ["start", "end"]]
     near = risk.table["time"].between(start - AROUND_AN_EPISODE, end + AROUND_AN_EPISODE).to_numpy()
     blocks: list[Block] = [table(header, rows, note)]
     if 1 < near.sum() < len(near) / 2:
-        figure = weather_figures.course(risk.table[near], risk.log.restarts[near])
+        figure = weather_figures.time_series(risk.table[near], risk.log.restarts[near])
         blocks.append(Chart("episode", figure, "The worst episode, with the hours before and after it."))
     return blocks
 
@@ -80,8 +76,8 @@ def _heating(risk: Risk) -> list[Section]:
         return []
     note = (
         "The first row is the case as it is. Each other row is the case with that condensation.heating_k. The power is "
-        "the mean that the exposed insulation loses by convection and radiation, including what lifts it out of any "
-        "subcooling. It leaves out the fittings, and what a heater loses on the way."
+        "the mean loss of the exposed insulation by convection and radiation, including the heat that offsets any "
+        "subcooling. It leaves out the fittings and the heater's own losses."
     )
     chart = Chart("heating", weather_figures.heating(risk.heating), "Hours with dew, and hours at risk of each event.")
     return [Section("Heating", [chart, table(*weather_summary.heating_table(risk), note)])]
@@ -92,6 +88,6 @@ def _inputs(risk: Risk) -> list[Block]:
     first, last = (f"{each:{MINUTES}}" for each in log.times[[0, -1]].tolist())
     read = {"file": log.source, "rows": f"{len(log.times):,}, from {first} to {last}", **log.columns}
     part = {"Arrangement": f"{problem.arrangement.description}; {problem.waveform.description}."}
-    replaced = "The log stands instead of the case's air, as far as it has those columns."
+    replaced = "The log's columns replace the matching values of the case's air."
     case = settings_facts(risk.case.resolved())
     return [Facts(part), Text(replaced), Facts(read, "The log"), *case, Facts(versions(), "Versions")]

@@ -1,11 +1,11 @@
-// Zooms into the field maps, and reads them under the pointer. probe.py writes their data.
+// Zooms into the field maps, and reads them under the pointer. field_map.py writes their data.
 (() => {
   const TYPES = { float32: Float32Array, int16: Int16Array, uint16: Uint16Array, uint32: Uint32Array };
-  // A triangle of six nodes is drawn as four straight ones. SHARES holds each node's place in the whole triangle.
+  // A triangle of six nodes is drawn as four straight ones. NODE_XI holds each node's reference coordinates.
   const PIECES = { 3: [[0, 1, 2]], 6: [[0, 3, 5], [3, 1, 4], [5, 4, 2], [3, 4, 5]] };
-  const SHARES = [[0, 0], [1, 0], [0, 1], [0.5, 0], [0.5, 0.5], [0, 0.5]];
+  const NODE_XI = [[0, 0], [1, 0], [0, 1], [0.5, 0], [0.5, 0.5], [0, 0.5]];
   const MAX_ZOOM = 2000, INK = "#1c2733", FONT = '"DejaVu Sans", Verdana, sans-serif';
-  const HINT = "Point at the map to read it. To zoom, double-click, or click and use the wheel. Drag to pan.";
+  const HINT = "Point at the map to read values. To zoom, double-click, or click and use the wheel. Drag to pan.";
 
   const decoded = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -58,7 +58,7 @@
         const top = Math.max(0, Math.ceil(Math.min(ay, by, cy) - 0.01)), bottom = Math.min(rows - 1, Math.max(ay, by, cy) + 0.01);
         const area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay);
         if (left > right || top > bottom || !area) continue;
-        const A = SHARES[piece[0]], B = SHARES[piece[1]], C = SHARES[piece[2]];
+        const A = NODE_XI[piece[0]], B = NODE_XI[piece[1]], C = NODE_XI[piece[2]];
         for (let y = top; y <= bottom; y++) for (let x = left; x <= right; x++) {
           const s = ((x - ax) * (cy - ay) - (cx - ax) * (y - ay)) / area, t = ((bx - ax) * (y - ay) - (x - ax) * (by - ay)) / area;
           if (s < -1e-3 || t < -1e-3 || s + t > 1 + 1e-3) continue;
@@ -69,7 +69,7 @@
       }
     }
 
-    // The field in kV/cm and the potential per volt applied, or null where nothing was solved.
+    // Returns the field [kV/cm] and the potential per volt applied, or null where nothing was solved.
     read(x, y) {
       let found = null;
       this.scan(x, y, 1e-4, 1, 1, (_, at, u, v) => {
@@ -119,7 +119,7 @@
       area.onpointerleave = (event) => { if (event.pointerType === "mouse") this.output.textContent = HINT; };
       area.ondblclick = (event) => this.scale(event.shiftKey ? 0.5 : 2, this.place(event));
       area.addEventListener("wheel", (event) => {
-        // Until the reader turns to this map, the wheel scrolls the page.
+        // Until the reader clicks on this map, the wheel scrolls the page.
         const chosen = figure.contains(document.activeElement) && (this.zoom > 1 || event.deltaY < 0);
         if (!(chosen || event.ctrlKey || event.metaKey)) return;
         event.preventDefault();
@@ -127,9 +127,9 @@
         this.show(this.place(event));
       }, { passive: false });
       area.onkeydown = (event) => {
-        const way = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
+        const direction = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
         if (event.ctrlKey || event.metaKey) return;
-        if (way && this.zoom > 1) this.move(this.low.map((low, i) => low + (0.2 * way[i] * this.spec.size[i]) / this.zoom));
+        if (direction && this.zoom > 1) this.move(this.low.map((low, i) => low + (0.2 * direction[i] * this.spec.size[i]) / this.zoom));
         else if (event.key in actions) actions[event.key]();
         else return;
         event.preventDefault();
@@ -193,7 +193,7 @@
       pen.putImageData(image, left, top);
       this.mark(pen, pt, toX, toY);
       pen.restore();
-      this.rule(pen, pt, { left, top, width, height }, toX, toY);
+      this.drawAxes(pen, pt, { left, top, width, height }, toX, toY);
     }
 
     paint({ data, width, height }, step) {
@@ -223,11 +223,11 @@
       pen.lineJoin = "round";
       for (const { colour, width, dashed, halo, dot, hollow, count } of this.spec.marks) {
         const line = new Path2D(), dots = new Path2D(), xy = this.section.marks.subarray(2 * first, 2 * (first += count));
-        for (let i = 0, lifted = true; i < xy.length; i += 2) {
+        for (let i = 0, penUp = true; i < xy.length; i += 2) {
           const x = toX(xy[i]), y = toY(xy[i + 1]);
-          if (!Number.isNaN(x)) line[lifted ? "moveTo" : "lineTo"](x, y);
-          lifted = Number.isNaN(x);
-          if (dot && !lifted) { dots.moveTo(x + (dot * pt) / 2, y); dots.arc(x, y, (dot * pt) / 2, 0, 2 * Math.PI); }
+          if (!Number.isNaN(x)) line[penUp ? "moveTo" : "lineTo"](x, y);
+          penUp = Number.isNaN(x);
+          if (dot && !penUp) { dots.moveTo(x + (dot * pt) / 2, y); dots.arc(x, y, (dot * pt) / 2, 0, 2 * Math.PI); }
         }
         const stroke = (path, style, points, dashes = []) => {
           Object.assign(pen, { strokeStyle: style, lineWidth: points * pt }).setLineDash(dashes);
@@ -240,7 +240,7 @@
       }
     }
 
-    rule(pen, pt, { left, top, width, height }, toX, toY) {
+    drawAxes(pen, pt, { left, top, width, height }, toX, toY) {
       const { corner, size, labels } = this.spec, bottom = top + height;
       Object.assign(pen, { font: `${8.5 * pt}px ${FONT}`, fillStyle: "#46515d", strokeStyle: "#66717d", lineWidth: 0.7 * pt });
       pen.strokeRect(left, top, width, height);

@@ -9,11 +9,13 @@ from fieldsim.rating.assessment import Assessment
 from fieldsim.report.text.scale import Scale
 from fieldsim.simulation.results.conductors import Capacitances, conductor_potentials, solid_voltages
 
-# In characters: a line of a terminal or a printed page, and a number with the space beside it.
+# The width of a line in the terminal or in print, and that of a number with its padding [characters].
 LINE, CELL = 80, 11
 
 
 class Listing(NamedTuple):
+    """A table with its title and its footnote."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -28,16 +30,16 @@ def gap_table(a: Assessment) -> Listing:
         "Creepage (mm)": [gap.creepage_mm for gap in a.gaps],
         f"Flashover ({a.events.arc.unit})": [gap.flashover.quoted[0] for gap in a.gaps],
     }
-    note = "A gap's flashover is the source's voltage at which that gap alone would fail."
+    note = "A gap's flashover is the source voltage at which that gap alone would fail."
     if any(gap.kind == "phase to phase" for gap in a.gaps):
         columns["Ratio"] = [gap.voltage_ratio for gap in a.gaps]
-        note += " The ratio is the voltage across the gap over the source's."
+        note += " The ratio is the voltage across the gap divided by the source voltage."
     if any(gap.margin for gap in a.gaps):
         columns["Margin"] = [gap.margin for gap in a.gaps]
     if a.verdict:
         columns["In the check"] = [CHECKS.get(gap.governing or "") for gap in a.gaps]
         columns["Outcome"] = [gap.outcome for gap in a.gaps]
-        note += " Its margin is the least against flashover, in service and in the withstand tests."
+        note += " The margin is the gap's lowest against flashover, in service and in the withstand tests."
     return Listing("Gaps, the weakest first", list(columns), list(zip(*columns.values(), strict=True)), note)
 
 
@@ -46,7 +48,7 @@ def conductor_tables(a: Assessment, capacitances: Capacitances | None) -> list[L
 
 
 def _potential_tables(a: Assessment) -> list[Listing]:
-    """They are left out where each conductor is simply live or earthed."""
+    """Return the conductors' potentials and the solids' voltages, unless every conductor is simply live or earthed."""
     conductors, scale = conductor_potentials(a.simulation), Scale.of(a)
     if all(each.role != "floating" for each in conductors.values()) and len(a.simulation.specimen.phases) == 1:
         return []
@@ -56,12 +58,12 @@ def _potential_tables(a: Assessment) -> list[Listing]:
     if solids := solid_voltages(a.simulation):
         rows = [(name, scale.kv * share, 100 * share) for name, share in solids.items()]
         note = "The highest voltage between the conductors that a solid touches."
-        tables.append(Listing("Voltage across each solid", ["Solid", at, "% of the source's"], rows, note))
+        tables.append(Listing("Voltage across each solid", ["Solid", at, "% of source voltage"], rows, note))
     return tables
 
 
 def capacitance_tables(matrix: Capacitances) -> list[Listing]:
-    """A matrix that is wider than a line comes in blocks of columns."""
+    """Return the capacitance matrix [pF], split into several tables if it is wider than a line."""
     note = (
         "Maxwell's matrix of the clean part: the charge on the row's conductor for 1 V on the column's, with all "
         "others earthed. The capacitance between two conductors is the negative of their entry."

@@ -1,4 +1,4 @@
-"""What the reader of one case's report must know before relying on it."""
+"""The assumptions and limits that the report of one case lists."""
 
 from fieldsim.case.check_names import WET_TEST
 from fieldsim.physics.events import EVENTS
@@ -44,7 +44,7 @@ def _basis(a: Assessment) -> str:
     events = a.events.possible()
     fitted = [EVENTS[name].lower() for name, voltage in events.items() if voltage.basis == "model"]
     if not fitted:
-        return "The voltages rest on discharge physics, since the model was fitted to no measurements like this case."
+        return "The voltages rest on discharge physics, because no measurement in the training data is like this case."
     rest = " The other voltages rest on discharge physics." * (len(fitted) < len(events))
     return f"For {_listed(fitted)}, the model was fitted to measurements that are close to this case.{rest}"
 
@@ -52,10 +52,10 @@ def _basis(a: Assessment) -> str:
 def _conductors(a: Assessment) -> str:
     specimen = a.simulation.specimen
     applies = {
-        "Each voltage is the source's, which a part's amplitude and phase turn into its potential to earth.": (
+        "All voltages are source voltages. A part's amplitude and phase give its potential to earth.": (
             len(specimen.phases) > 1
         ),
-        "The ends that the inputs list as cut go on in the real part. So they start no discharge, and are left out "
+        "The ends that the inputs list as cut continue in the real part. So they start no discharge, and are left out "
         "of the highest field.": specimen.cut_ends,
         "Floating parts carry no net charge.": specimen.named(Role.FLOATING),
     }
@@ -75,7 +75,7 @@ def _atmosphere(a: Assessment) -> str:
     state = a.simulation.surface
     drops = " Droplets keep their shape in the field." * bool(a.simulation.specimen.named(Role.WATER))
     return (
-        f"The voltages of the events hold for the air that the inputs give, whose density is "
+        "The predicted voltages hold for the air given in the inputs, whose density is "
         f"{100 * state.air_density:.0f} % of that at 101.3 kPa and 20 °C.{drops}"
     )
 

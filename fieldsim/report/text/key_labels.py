@@ -1,4 +1,4 @@
-"""A case's keys as a figure's axis names them."""
+"""Readable labels for a case's dotted keys."""
 
 UNITS = {
     "_mg_cm2": "mg/cm²",
@@ -51,6 +51,7 @@ TABLES = {
 
 
 def in_words(key: str) -> str:
+    """Return a key's label with its unit, such as "Slab width (mm)" for slab.width_mm."""
     if key in KEYS:
         return KEYS[key]
     if key.startswith("parameters."):

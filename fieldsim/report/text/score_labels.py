@@ -1,4 +1,4 @@
-"""Names and rows that the console and the reports share."""
+"""The labels and tables of model scores, which the terminal and the reports share."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -14,14 +14,13 @@ METRIC_LABELS = {
     "r_silicone_paper": "R",
     "r2": "R2",
 }
-LEGEND = "MSPE is the epoxy paper's. R is the silicone paper's, in which errors of opposite sign cancel."
-_WORDS = {"percent": "%", "kv": "kV", "mb": "MB", "deg": "°", "gs": "GS", "svr": "SVR"} | {
-    name: name.upper() for name in ("mape", "rmse", "mspe")
-}
+LEGEND = "MSPE is defined as in the epoxy paper, and R as in the silicone paper. In R, opposite errors cancel."
+_WORDS = {"percent": "%", "kv": "kV", "mb": "MB", "deg": "°", "gs": "GS", "svr": "SVR"}
+_WORDS |= {"mape": "MAPE", "rmse": "RMSE", "mspe": "MSPE"}
 
 
 def spread_rows(results: Sequence["LearnerResult"]) -> list[tuple[str, str, float, float, float, float]]:
-    """Score, learner, mean, standard deviation and the ends of the central 95 %, over a bootstrap's resamples."""
+    """Return rows of score, learner, mean, standard deviation and central 95 % range over the bootstrap resamples."""
     return [
         (label, each.name, spread.mean, spread.std, spread.low, spread.high)
         for metric, label in METRIC_LABELS.items()
@@ -31,5 +30,5 @@ def spread_rows(results: Sequence["LearnerResult"]) -> list[tuple[str, str, floa
 
 
 def heading(name: str) -> str:
-    """A study's column or headline figure in words: held_out_mape_percent as "held out MAPE %"."""
+    """Return a study's column name in words, such as "held out MAPE %" for held_out_mape_percent."""
     return " ".join(_WORDS.get(word, word) for word in name.split("_"))

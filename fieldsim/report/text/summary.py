@@ -29,7 +29,7 @@ SITES = {
     "void": "the wall of a sealed void",
 }
 METAL_SITES = {"live", "ground", "wall", "floating"}
-# Drops and dry bands have criteria of their own, so the first is not yet corona inception.
+# Drops and dry bands have their own criteria, so this one alone is not the corona inception.
 CRITERION_WORDS = CRITERIA | {"partial_discharge": "The solved field starts a discharge in any gas"}
 HEADLINES = {"passes": "passes", "marginal": "is marginal", "fails": "fails"}
 # This heat [W/m²] evaporates a wet layer of 100 g/m² in about two minutes.
@@ -38,17 +38,18 @@ KINDS = {False: "smooth", True: "sharp edge"}
 
 
 def place(point: Sequence[float]) -> str:
+    """Return a point's coordinates as text, to 0.01 mm."""
     return ", ".join(f"{round(value, 2) + 0.0:g}" for value in point)
 
 
 def percent(probability: float | None) -> str:
-    """Far out in a tail, the digits of a probability mean little."""
+    """Return a probability as text. Digits below 0.1 % and above 99.9 % mean little, so only the bound is given."""
     value = 100 * (probability or 0.0)
     return "< 0.1 %" if value < 0.1 else "> 99.9 %" if value > 99.9 else f"{value:.{0 if 9.95 <= value < 99 else 1}f} %"
 
 
 def water(a: Assessment) -> dict[str, str]:
-    """Return where a drop discharges first, and what rain does."""
+    """Return labelled lines on the onset of drop corona and on the rain."""
     s, found = a.simulation, {}
     if (drop := s.onsets.drop).place_mm:
         kv = kilovolts(drop.kv_peak / s.problem.waveform.crest_factor)
@@ -62,7 +63,7 @@ def water(a: Assessment) -> dict[str, str]:
 
 
 def facts(s: Simulation, scale: Scale) -> dict[str, str]:
-    """Return the distances, the highest field in the gas, and how far the mesh can be trusted."""
+    """Return labelled lines on the distances, the highest field in the gas and the mesh's estimated error."""
     d, to_wall = s.distances, " to the earthed wall" * s.geometry.arcs_to_wall
     distances = ["no path through the gas" if d.arcing_mm is None else f"arcing {d.arcing_mm:.4g} mm{to_wall}"]
     if d.creepage_mm is not None:
@@ -89,7 +90,7 @@ def headline(a: Assessment) -> str:
 
 
 def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
-    """Name the weakest check that has the verdict's outcome. One with less margin may have a better outcome."""
+    """Return a sentence that names the check with the least margin among those that have the verdict's outcome."""
     alike = [name for name, check in checks.items() if check.outcome == verdict.outcome]
     if verdict.passed or not alike:
         doubt = "" if verdict.passed else ", but see the warning below"
@@ -103,30 +104,16 @@ def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
 
 
 def event_header(events: Events) -> list[str]:
-    return [
-        "Event",
-        events.arc.unit,
-        "90 % interval",
-        *(["Margin"] if events.arc.margin else []),
-        "Mechanism",
-        "Basis",
-    ]
+    margin = ["Margin"] if events.arc.margin else []
+    return ["Event", events.arc.unit, "90 % interval", *margin, "Mechanism", "Basis"]
 
 
 def event_rows(events: Events) -> list[list[str]]:
     rows = []
     for name, v in events.possible().items():
         kv, low, high = map(kilovolts, v.quoted)
-        rows.append(
-            [
-                EVENTS[name],
-                kv,
-                f"{low} to {high}",
-                *([f"{v.margin:.3g}"] if v.margin else []),
-                v.mechanism,
-                v.basis,
-            ]
-        )
+        margin = [f"{v.margin:.3g}"] if v.margin else []
+        rows.append([EVENTS[name], kv, f"{low} to {high}", *margin, v.mechanism, v.basis])
     return rows
 
 
@@ -134,8 +121,8 @@ def check_rows(checks: Mapping[str, Check]) -> list[tuple[str, float, float, str
     return [(check_title(name), c.required, c.available, c.unit, c.margin, c.outcome) for name, c in checks.items()]
 
 
-def _two_voltages(a: Assessment) -> str:
-    """Return a warning if the verdict and the events answer for different voltages."""
+def _voltage_mismatch(a: Assessment) -> str:
+    """Return a warning if the rated voltage, which the verdict uses, differs from the applied voltage."""
     rating, source = a.case.rating, a.case.source
     if not (rating and source.voltage_kv):
         return ""
@@ -150,19 +137,11 @@ def _two_voltages(a: Assessment) -> str:
 
 
 def warnings(a: Assessment) -> list[str]:
-    arcs = [a.checks["service"].note] if "service" in a.checks else []
-    return list(
-        filter(
-            None,
-            [
-                *a.simulation.problem.arrangement.warnings,
-                a.verdict.note if a.verdict else "",
-                _two_voltages(a),
-                *arcs,
-                weather_warning(a.weather_losses),
-            ],
-        )
-    )
+    found = [*a.simulation.problem.arrangement.warnings, a.verdict.note if a.verdict else "", _voltage_mismatch(a)]
+    if "service" in a.checks:
+        found.append(a.checks["service"].note)
+    found.append(weather_warning(a.weather_losses))
+    return [warning for warning in found if warning]
 
 
 def routes(a: Assessment) -> dict[str, str]:
@@ -170,25 +149,27 @@ def routes(a: Assessment) -> dict[str, str]:
     found, several = {}, len(a.simulation.geometry.gaps) > 1
     for label, route in (("Route", a.route), ("Route in the test", a.test_route)):
         if route:
-            (live, other), at = route.conductors, f"at ({place(route.start_mm)}) mm"
-            ends, live = (f" between {live} and {other}", live) if several else ("", "live")
-            found[label] = f"{route}{ends}"
+            live, other = route.conductors
+            at = f"at ({place(route.start_mm)}) mm"
+            found[label] = f"{route} between {live} and {other}" if several else str(route)
             if several and route.starts_on in METAL_SITES:
-                # The site's kind is its end of the gap, which need not be that conductor's role.
+                # A site's kind names its end of the gap, which need not be that conductor's role.
                 found[label] += f", starting {at}"
             elif route.starts_on:
-                found[label] += f", from {SITES[route.starts_on]} {at}, while {live} is {route.polarity}"
+                found[label] += (
+                    f", from {SITES[route.starts_on]} {at}, while {live if several else 'live'} is {route.polarity}"
+                )
     return found
 
 
 def _dries_a_band(s: Simulation, kv: float) -> bool:
-    """A layer that is already interrupted carries its lasting current from the start."""
+    """Return whether this voltage forms a dry band. Layers that are already interrupted do not count."""
     unbroken = (arc for arc in s.onsets.arcs if not arc.wet.layer.gaps)
     return any(arc.onsets.dry_band_formation <= kv * s.problem.waveform.crest_factor for arc in unbroken)
 
 
 def service(a: Assessment) -> dict[str, str]:
-    """The leakage at the applied voltage, and what heating takes."""
+    """Return labelled lines on the leakage current at the applied voltage, and on the heating power."""
     found, surface, applied = {}, a.simulation.surface, a.applied
     if applied and applied.leakage_ma > 1e-6 and applied.loss_w:
         current, power = f"{shown(applied.leakage_ma, 3)} mA", f"{shown(applied.loss_w, 3)} W"
@@ -212,7 +193,7 @@ def service(a: Assessment) -> dict[str, str]:
 
 
 def lines(a: Assessment) -> dict[str, str]:
-    """What the terminal shows under the events."""
+    """Return the labelled lines that the terminal shows under the table of events."""
     s = a.simulation
     surface, f, found = s.surface, s.features, {"Arc inception": a.events.arc.note}
     if a.events.flashover.note != a.events.arc.note:

@@ -18,9 +18,9 @@ HEADERS = {
     "mechanism": "Mechanism",
     "basis": "Basis",
     "flashover_kv_{}": "Flashover",
-    "flashover_margin": "Its margin",
-    "flashover_mechanism": "Its mechanism",
-    "verdict_margin": "Verdict's margin",
+    "flashover_margin": "Flashover margin",
+    "flashover_mechanism": "Flashover mechanism",
+    "verdict_margin": "Verdict margin",
     "verdict_passed": "Passes",
     "verdict_outcome": "Outcome",
     "verdict_governing": "Governing check",
@@ -34,23 +34,23 @@ HEADERS = {
     "mean_high_kv_{}": "to",
     "mean_flashover_kv_{}": "Mean flashover",
     "min_flashover_kv_{}": "Lowest flashover",
-    "min_verdict_margin": "Verdict's least margin",
+    "min_verdict_margin": "Least verdict margin",
 }
 
 
 def headers(unit: str) -> dict[str, str]:
-    """By column of results.csv and summary.csv."""
+    """Return the heading for each column name of results.csv and summary.csv."""
     return {name.format(unit): header for name, header in HEADERS.items()}
 
 
 def with_true_zeros(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """A range that crosses zero can miss it by a rounding error."""
+    """Return the table with exact zeros where a key's range crosses zero and misses it by a rounding error."""
     signed = [key for key in keys if table[key].dtype.kind == "f" and table[key].min() < 0]
     return table.assign(**{key: table[key].mask(table[key].abs() < -1e-12 * table[key].min(), 0.0) for key in signed})
 
 
 def cautions(table: pd.DataFrame) -> list[str]:
-    """Return what a reader must know of a sweep: its points' warnings, and where its model has no answer."""
+    """Return a sweep's warnings: those of its points, and one for points outside the model's applicability domain."""
     found = []
     warnings = table.reindex(columns=["warnings"])["warnings"].dropna().astype(str)
     # Warnings that differ only in their numbers are of one kind.

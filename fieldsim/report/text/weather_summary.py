@@ -8,7 +8,7 @@ EVENT_WORDS = {name: EVENTS[event] for event, name in RESULT_NAMES.items()}
 
 
 def hours(value: float) -> str:
-    """Return hours with no more digits than they deserve."""
+    """Return hours as text, with fewer decimals for larger values."""
     return "0" if value < 0.005 else f"{value:,.{0 if value >= 100 else 1 if value >= 1 else 2}f}"
 
 

@@ -1,1 +1,1 @@
-"""What a picture of a part shows: its cut, its frame, its outlines and its field lines. Nothing here draws."""
+"""The geometry behind the pictures: cutting planes, windows, outlines and the field on them. Nothing here draws."""

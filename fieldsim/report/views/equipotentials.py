@@ -8,7 +8,7 @@ import numpy as np
 from geometries.arrays import Complexes, Floats
 
 STEPS = 20
-# Phases in degrees. Phase 0 is drawn if its range has this share of the widest, and otherwise the widest is.
+# The phases tried [°]. Phase 0 is drawn if its range of potentials has this share of the widest range.
 PHASES, WIDE_ENOUGH = np.arange(0, 180, 15), 0.8
 # A smaller imaginary part moves no line by as much as one step.
 OUT_OF_PHASE = 0.05
@@ -16,18 +16,18 @@ OUT_OF_PHASE = 0.05
 
 @dataclass(frozen=True)
 class Equipotentials:
-    """Potentials are per volt applied."""
+    """The instant and the levels at which equipotentials are drawn. Potentials are per volt applied."""
 
     phase_deg: float
     low: float
     high: float
-    """The range of the potential at that instant."""
+    """The lowest and the highest potential at that instant."""
     has_phases: bool
     """Whether the lines move during a period."""
 
     @classmethod
     def of(cls, extremes: Complexes, everywhere: Complexes) -> Self:
-        """The potential has its `extremes` on the conductors and at the model's ends."""
+        """Choose the instant from `extremes`, the potentials on the conductors and on the model's outer faces."""
         instants = np.outer(np.exp(-1j * np.radians(PHASES)), np.unique(extremes.round(2))).real
         ranges = np.ptp(instants, axis=1)
         best = 0 if ranges[0] >= WIDE_ENOUGH * ranges.max() else int(ranges.argmax())

@@ -13,36 +13,36 @@ FLASHOVER_ROUTE, TEST_ROUTE = "flashover route", "route in the governing test"
 
 @dataclass(frozen=True)
 class Governing:
+    """The mechanisms and routes that the pictures of a case must mark."""
+
     streamer: bool = True
-    """Some event begins with a discharge in the gas, so the critical field line matters."""
+    """Whether some event begins with a discharge in the gas, so that the critical field line matters."""
     drying: bool = False
-    """Leakage current dries a band."""
+    """Whether some event depends on a dry band that the leakage current forms."""
     routes: dict[str, GoverningRoute] = field(default_factory=dict)
-    """By the words that a legend gives each."""
-    earlier: str | None = None
-    """The mechanism of corona inception, if that is not a discharge which the solved field starts in the gas."""
+    """The routes to draw, by their labels in the legend."""
+    corona_mechanism: str | None = None
+    """The mechanism of corona inception, or None if it is streamer inception."""
 
     @property
     def start(self) -> str:
-        """What begins on the critical field line."""
-        return "streamer" if self.earlier else "first discharge"
+        """The name of the discharge that starts on the critical field line."""
+        return "streamer" if self.corona_mechanism else "corona"
 
     @classmethod
     def of(cls, a: Assessment) -> Self:
-        onsets, said = a.simulation.onsets, {name: each.mechanism for name, each in a.events.possible().items()}
-        # A learner with no physics names no mechanism.
+        onsets = a.simulation.onsets
+        # A learner without physics names no mechanism, so the simulation's is used.
         named = {
-            name: str(onsets.events[name].mechanism) if each == "not modelled" else each for name, each in said.items()
+            name: str(onsets.events[name].mechanism) if voltage.mechanism == "not modelled" else voltage.mechanism
+            for name, voltage in a.events.possible().items()
         }
-        mechanisms, first = set(named.values()), named.get("corona")
-        arc = onsets.first_arc
-        dries = (
-            arc is not None
-            and arc.onsets.dry_band_formation < NEVER_KV
-            and not any(gap.given for gap in arc.wet.layer.gaps)
-        )
+        mechanisms, corona = set(named.values()), named.get("corona")
+        drying = False
+        if (arc := onsets.first_arc) and mechanisms & ON_THE_LAYER:
+            drying = arc.onsets.dry_band_formation < NEVER_KV and not any(gap.given for gap in arc.wet.layer.gaps)
         routes = {FLASHOVER_ROUTE: a.route}
         if a.test_route and a.test_route.stretches != a.route.stretches:
             routes[TEST_ROUTE] = a.test_route
-        streamer, drying = bool(mechanisms - ON_THE_LAYER - {"puncture"}), dries and bool(mechanisms & ON_THE_LAYER)
-        return cls(streamer, drying, routes, None if first == "streamer inception" else first)
+        streamer = bool(mechanisms - ON_THE_LAYER - {"puncture"})
+        return cls(streamer, drying, routes, None if corona == "streamer inception" else corona)

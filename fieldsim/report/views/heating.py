@@ -10,22 +10,22 @@ from fieldsim.report.views.surface_field import along_surface, stretches
 from fieldsim.simulation.record import Simulation
 from geometries.arrays import Floats, Mask
 
-# The path dries first where it takes at least this share of the hottest band's heat.
-TIED = 0.97
+# A dry band forms first where the heat on the path is at least this share of the hottest band's.
+HOTTEST_SHARE = 0.97
 
 
 @dataclass(frozen=True, eq=False)
 class Heating:
-    """Of the uniform layer, before any band has dried. Heat is in W/m² at 1 kV rms."""
+    """The heat [W/m² at 1 kV rms] in the uniform wet layer, before any dry band has formed."""
 
     distances: Floats
     local: Floats
-    """On the creepage path."""
+    """The heat at each of `distances` [mm] along the creepage path."""
     band_distances: Floats
     bands: Floats
-    """Over each equipotential that the criterion tries."""
+    """The mean heat along each equipotential that the dry-band criterion tests."""
     drying_kv: float
-    """In rms."""
+    """The voltage of dry-band formation [kV rms]."""
     dries: Mask
     legs: list[Floats]
     """The stretches of the path that dry first, in the mesh's coordinates."""
@@ -35,13 +35,12 @@ class Heating:
         arc, solids = s.onsets.first_arc, s.geometry.solids
         assert arc and solids
         path = arc.wet.layer.creepage
-        film, siemens = arc.wet.layer.film(
-            {name: each.sheet_conductance_s for name, each in s.problem.surfaces.items()}
-        )
+        conductances = {name: each.sheet_conductance_s for name, each in s.problem.surfaces.items()}
+        film, siemens = arc.wet.layer.film(conductances)
         x, kv_cm, potential, _ = along_surface(s.specimen.mesh, film.potential, solids, path)
         order = np.argsort(potential)[: np.isfinite(potential).sum()]
         local, bands = siemens * (1e5 * kv_cm) ** 2, siemens * (1e6 * film.band_fields) ** 2
-        dries = local >= TIED * bands.max()
+        dries = local >= HOTTEST_SHARE * bands.max()
         return cls(
             distances=x,
             local=local,

@@ -1,4 +1,4 @@
-"""The solved field on a plane through the model. A field map and its probe share it."""
+"""The solved field on a plane through the model, for both the drawn field map and its interactive version."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from fieldsim.report.views import slicing
-from fieldsim.report.views.outlines import NUDGE, STRAIGHT, free_edges, straightened
-from fieldsim.report.views.patches import Patch, are_slivers
+from fieldsim.report.views.outlines import NUDGE, STRAIGHT, free_edges, off_seam, straightened
+from fieldsim.report.views.patches import Patch, mean_at_nodes
 from fieldsim.report.views.slicing import Triangles
-from fieldsim.report.views.view import View
+from fieldsim.report.views.view import View, bounds
 from fieldsim.solver.elements.locate import Locations
 from fieldsim.solver.field import Field
 from geometries.arrays import Complexes, Floats
@@ -20,20 +20,20 @@ from geometries.symmetry import Axial, Mirror, Planar
 
 # A section of more straight triangles than this is drawn without nodes on their edges.
 MAX_QUARTERED = 6000
-# A curved cell can be nearly flat at a node and give a wild gradient. A value stays within this factor of the median.
-WILD = 4.0
-# Points at a time, so that the temporaries stay in the processor's cache.
+# A nearly flat curved cell can give a huge gradient, so values are capped at this multiple of the median.
+MAX_OVER_MEDIAN = 4.0
+# The number of points evaluated at a time, which keeps the temporary arrays small.
 BLOCK = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class FieldSection:
-    """Values at 1 kV applied."""
+    """The field and the potential on a plane, at 1 kV applied."""
 
     patch: Patch
     """Triangles of three or six nodes, on which the field is averaged between the cells of each region."""
     own_kv_cm: Floats
-    """The field at the corners and mid-nodes [triangle, node], as each triangle's own cell has it."""
+    """The field at the corners and mid-nodes [triangle, node], from each triangle's cell without averaging."""
     mid_potentials_kv: Complexes
     """The potential [triangle, edge] at the mid-nodes, which `patch` may lack."""
     image: Mirror | None = None
@@ -41,7 +41,7 @@ class FieldSection:
     seam: Mirror | None = None
     """The plane in which two halves meet, where the edges of the triangles are no border."""
     is_coarse: bool = False
-    """Whether the triangles are whole cells or facets, and too few to be drawn with only their own nodes."""
+    """Whether the triangles are so few that each is split into four for drawing."""
 
     @property
     def is_empty(self) -> bool:
@@ -53,24 +53,20 @@ class FieldSection:
         patch = _quartered(self.patch) if self.is_coarse else self.patch
         if patch.simplices.shape[1] == 6:
             patch = Patch(patch.values, straightened(patch.simplices))
-        return patch.joined(patch.reflected(self.image)) if self.image else patch
+        return patch.with_image(self.image) if self.image else patch
 
     @property
     def borders(self) -> Floats:
-        """The segments [segment, end, axis] round each region."""
-        segments = self.drawn.points[free_edges(self.drawn.simplices)]
-        if self.seam:
-            return segments.compress(np.abs(self.seam.heights(segments)).max(axis=1, initial=0) > NUDGE, axis=0)
-        return segments
+        """The segments [segment, end, axis] around each region."""
+        return off_seam(self.seam, self.drawn.points[free_edges(self.drawn.simplices)])
 
     def within(self, view: View, window: Floats) -> "FieldSection":
         """Return the part that shows in a window."""
         box = _with_image(view, window, self.image) if self.image else window
         rows = slicing.reaching(view.flat(self.patch.points), self.patch.simplices, box)
         patch = self.patch.with_simplices(self.patch.simplices[rows])
-        return replace(
-            self, patch=patch, own_kv_cm=self.own_kv_cm[rows], mid_potentials_kv=self.mid_potentials_kv[rows]
-        )
+        own, mid = self.own_kv_cm[rows], self.mid_potentials_kv[rows]
+        return replace(self, patch=patch, own_kv_cm=own, mid_potentials_kv=mid)
 
 
 def section(specimen: Specimen, field: Field, view: View, window: Floats) -> FieldSection:
@@ -119,8 +115,7 @@ def _of_revolution(symmetry: Axial, field: Field, view: View, window: Floats) ->
 def _with_image(view: View, window: Floats, mirror: Mirror) -> Floats:
     """Return the window that also holds its own mirror image."""
     corners = np.array([(x, y) for x in window[:, 0] for y in window[:, 1]])
-    corners = np.vstack([corners, view.flat(mirror.reflected(view.zero + corners @ view.axes[:2]))])
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
+    return bounds(corners, view.flat(mirror.reflected(view.zero + corners @ view.axes[:2])))
 
 
 def _of_cells(triangles: Triangles, field: Field) -> FieldSection:
@@ -129,7 +124,7 @@ def _of_cells(triangles: Triangles, field: Field) -> FieldSection:
 
 
 def _of_cut(triangles: Triangles, field: Field) -> FieldSection:
-    """The field bends too much to be read between the corners alone, though many triangles can be drawn so."""
+    """Return the field on cut triangles. It is sampled at mid-nodes too, which are drawn only if triangles are few."""
     if not len(triangles.cells):
         return _sampled(triangles, field)
     found = _sampled(triangles.with_mid_nodes(), field)
@@ -153,12 +148,9 @@ def _sampled(triangles: Triangles, field: Field) -> FieldSection:
     own = np.nan_to_num(strength).clip(1e-12, 1e12)[numbers].reshape(nodes.shape)
     typical = np.sort(own, axis=1)[:, nodes.shape[1] // 2, None]
     # At a corner whose three edges all lie on an electrode the gradient vanishes, so the median stands in.
-    own = np.where(own < 1e-6 * typical, typical, np.minimum(own, WILD * typical))
-    weights = np.repeat(np.where(are_slivers(field, cells), 1e-9, 1.0), nodes.shape[1])
-    mean = np.bincount(nodes.ravel(), weights * np.sqrt(own.ravel())) / np.bincount(nodes.ravel(), weights)
-    return FieldSection(
-        Patch(np.column_stack([points, mean**2, potential.real, potential.imag]), nodes), own, potential[nodes[:, 3:]]
-    )
+    own = np.where(own < 1e-6 * typical, typical, np.minimum(own, MAX_OVER_MEDIAN * typical))
+    values = np.column_stack([points, mean_at_nodes(field, cells, nodes, own), potential.real, potential.imag])
+    return FieldSection(Patch(values, nodes), own, potential[nodes[:, 3:]])
 
 
 def _quartered(patch: Patch) -> Patch:

@@ -1,11 +1,11 @@
-"""The triangles in which a plane meets the cells of a mesh. Each knows where in its cell it lies."""
+"""The triangles in which a plane cuts the cells of a mesh, with their reference coordinates in those cells."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fieldsim.report.views.outlines import NUDGE, STRAIGHT
-from fieldsim.report.views.view import View, square_to
+from fieldsim.report.views.view import View, perpendicular_part
 from geometries.arrays import Floats, Indices, lengths, unit_vectors
 from geometries.elements import element
 from geometries.meshing.curving import MidNodes
@@ -13,11 +13,11 @@ from geometries.meshing.mesh import TaggedMesh
 from geometries.specimen import Role, Specimen
 from geometries.symmetry import Axial
 
-# A second-order tetrahedron as flat ones on the same nodes.
+# How a second-order tetrahedron splits into eight straight ones on the same nodes.
 SUB_TETRAHEDRA = np.array(
     [[0, 4, 6, 7], [4, 1, 5, 8], [6, 5, 2, 9], [7, 8, 9, 3], [6, 8, 4, 5], [6, 8, 5, 9], [6, 8, 9, 7], [6, 8, 7, 4]]
 )
-# The edges that a plane cuts, as triangles, by how many of a tetrahedron's corners lie below it. Those come first.
+# The cut edges that form each triangle, by the number of corners below the plane. Those corners come first.
 CUT_EDGES = {
     1: [[(0, 1), (0, 2), (0, 3)]],
     2: [[(0, 2), (0, 3), (1, 3)], [(0, 2), (1, 3), (1, 2)]],
@@ -31,12 +31,12 @@ LEAST_TILT = 1e-7
 
 @dataclass(frozen=True, eq=False)
 class Triangles:
-    """Each region has its own points, since the field jumps between regions."""
+    """The triangles of a section. Each region has its own points, since the field jumps between regions."""
 
     points: Floats
-    """In space."""
+    """The points in space [mm]."""
     simplices: Indices
-    """With three nodes, or with six."""
+    """The three or six nodes of each triangle."""
     cells: Indices
     xi: Floats
     """The reference coordinates [triangle, node, axis] in each triangle's cell."""
@@ -62,14 +62,14 @@ def reaching(points: Floats, simplices: Indices, box: Floats) -> Indices:
     return rows
 
 
-def _own_numbers(mesh: TaggedMesh, nodes: Indices, cells: Indices) -> Indices:
-    """Return numbers for the nodes [simplex, node] of those cells, which differ from one region to the next."""
+def region_node_keys(mesh: TaggedMesh, nodes: Indices, cells: Indices) -> Indices:
+    """Return a key for each node [simplex, node] of those cells. A node has a different key in each region."""
     return np.asarray(nodes + len(mesh.points) * mesh.region_numbers()[cells, None].astype(np.int64))
 
 
-def _whole(mesh: TaggedMesh, placed: Floats, nodes: Indices, cells: Indices) -> Triangles:
+def _mesh_triangles(mesh: TaggedMesh, placed: Floats, nodes: Indices, cells: Indices) -> Triangles:
     """Return second-order triangles of the mesh itself, which are cells or their facets."""
-    used, numbers = np.unique(_own_numbers(mesh, nodes, cells), return_inverse=True)
+    used, numbers = np.unique(region_node_keys(mesh, nodes, cells), return_inverse=True)
     columns = (nodes[:, :, None] == mesh.cells[cells, None]).argmax(axis=2)
     xi = element(mesh.cells.shape[1]).nodes[columns]
     return Triangles(placed[used % len(placed)], numbers.reshape(nodes.shape), cells, xi)
@@ -78,24 +78,25 @@ def _whole(mesh: TaggedMesh, placed: Floats, nodes: Indices, cells: Indices) -> 
 def of_drawing(mesh: TaggedMesh, placed: Floats, view: View, window: Floats) -> Triangles:
     """Return the cells of a flat mesh whose points lie at `placed`, in the view's plane."""
     cells = reaching(view.flat(placed), mesh.cells, window)
-    return _whole(mesh, placed, mesh.cells[cells], cells)
+    return _mesh_triangles(mesh, placed, mesh.cells[cells], cells)
 
 
 def of_mirror_plane(specimen: Specimen, view: View, window: Floats) -> Triangles:
-    """Return a half model's own facets, which are far fewer than the slivers that a cut beside them would give."""
-    mesh, boundary_facets = specimen.mesh, specimen.boundary_facets
-    local, closed = view.local(mesh.points), np.flatnonzero(specimen.having(boundary_facets.face, Role.CLOSED))
-    on = closed[(np.abs(local[boundary_facets.nodes[closed], 2]) < 1e-3 * np.ptp(local[:, 2])).all(axis=1)]
-    on = on[reaching(local, boundary_facets.nodes[on], window)]
-    return _whole(mesh, mesh.points, boundary_facets.nodes[on], boundary_facets.cells[on])
+    """Return a half model's facets in its mirror plane. A cut just beside them would give far more triangles."""
+    mesh, boundary = specimen.mesh, specimen.boundary_facets
+    local, closed = view.local(mesh.points), np.flatnonzero(specimen.having(boundary.face, Role.CLOSED))
+    on = closed[(np.abs(local[boundary.nodes[closed], 2]) < 1e-3 * np.ptp(local[:, 2])).all(axis=1)]
+    on = on[reaching(local, boundary.nodes[on], window)]
+    return _mesh_triangles(mesh, mesh.points, boundary.nodes[on], boundary.cells[on])
 
 
 def _between(ends: Floats, shares: Floats) -> Floats:
-    """Return the points at those shares of the way along segments [..., end, axis]."""
+    """Return the points at those fractions of the length of segments [..., end, axis]."""
     return np.asarray(ends[..., 0, :] + shares[..., None] * (ends[..., 1, :] - ends[..., 0, :]))
 
 
 def through_tetrahedra(mesh: TaggedMesh, view: View, window: Floats) -> Triangles:
+    """Return the triangles in which the view's plane cuts a 3D mesh within the window."""
     local = view.local(mesh.points)
     heights = local[:, 2] - NUDGE
     cells = reaching(local, mesh.cells, np.insert(window, 2, NUDGE, axis=1))
@@ -108,16 +109,16 @@ def through_tetrahedra(mesh: TaggedMesh, view: View, window: Floats) -> Triangle
     cells = cells[np.concatenate([rows[chosen] for chosen, _ in kinds])]
     ends = mesh.cells[cells[:, None, None], columns]
     shares = heights[ends[..., 0]] / (heights[ends[..., 0]] - heights[ends[..., 1]])
-    keys = _own_numbers(mesh, ends[..., 0], cells) * len(mesh.points) + ends[..., 1]
+    keys = region_node_keys(mesh, ends[..., 0], cells) * len(mesh.points) + ends[..., 1]
     _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
     points = _between(mesh.points[ends.reshape(-1, 2)[first]], shares.ravel()[first])
     return Triangles(points, numbers.reshape(-1, 3), cells, _between(element(10).nodes[columns], shares))
 
 
 def facing(symmetry: Axial, view: View) -> tuple[Floats, Floats]:
-    """Return two directions at right angles to the axis: that of the plane's normal, and one that lies in the plane."""
+    """Return two unit vectors at right angles to the axis: one towards the plane's normal, and one in the plane."""
     axis = np.array(symmetry.axis)
-    tilt = square_to(view.normal, axis)
+    tilt = perpendicular_part(view.normal, axis)
     outward = unit_vectors(tilt) if lengths(tilt) > LEAST_TILT else np.array(symmetry.radial)
     aside = np.cross(axis, outward)
     return outward, aside if aside @ symmetry.radial >= 0 else -aside
@@ -150,7 +151,7 @@ def through_rings(mesh: TaggedMesh, symmetry: Axial, view: View) -> Triangles:
     ends = mesh.cells[cells[:, None], columns]
     misses = reach[ends] - SECTORS[line, None] * radius[ends]
     shares = misses[:, 0] / np.where(line < 0, np.inf, misses[:, 0] - misses[:, 1])
-    keys = _own_numbers(mesh, ends.min(axis=1)[:, None], cells)[:, 0] * len(mesh.points) + ends.max(axis=1)
+    keys = region_node_keys(mesh, ends.min(axis=1)[:, None], cells)[:, 0] * len(mesh.points) + ends.max(axis=1)
     _, first, numbers = np.unique(keys * (len(SECTORS) + 1) + line + 1, return_index=True, return_inverse=True)
     cosine = np.where(line < 0, (reach / radius)[ends[:, 0]], SECTORS[line])[first, None]
     flat = _between(mesh.points[ends[first]], shares[first])

@@ -12,14 +12,14 @@ SURFACE_SAMPLES = 1500
 
 
 def along_surface(
-    mesh: TaggedMesh, potential: Complexes | Floats, solids: FacetSurface, way: Polyline
+    mesh: TaggedMesh, potential: Complexes | Floats, solids: FacetSurface, path: Polyline
 ) -> tuple[Floats, Floats, Floats, Indices]:
-    """Distances along a way on the solids, with the tangential field [kV/cm], the potential, and the facet there."""
+    """Return samples along a surface path: distance [mm], tangential field [kV/cm], potential and facet, at 1 kV."""
     # The samples crowd towards the ends, where the field changes fastest.
-    even = way.length * (1 - np.cos(np.pi * (np.arange(SURFACE_SAMPLES) + 0.5) / SURFACE_SAMPLES)) / 2
-    steps = np.flatnonzero(np.diff(way.distances) > 1e-6 * way.length)
-    distances = np.union1d(even, (way.distances[steps] + way.distances[steps + 1]) / 2)
-    projections = solids.nearest(way.at(distances))
+    even = path.length * (1 - np.cos(np.pi * (np.arange(SURFACE_SAMPLES) + 0.5) / SURFACE_SAMPLES)) / 2
+    steps = np.flatnonzero(np.diff(path.distances) > 1e-6 * path.length)
+    distances = np.union1d(even, (path.distances[steps] + path.distances[steps + 1]) / 2)
+    projections = solids.nearest(path.at(distances))
     facets = solids.simplices[projections.simplices]
     shape, nodal = element(facets.shape[1]), potential[facets]
     slopes = shape.gradients(projections.xi)
@@ -29,5 +29,5 @@ def along_surface(
 
 
 def stretches(inside: Mask) -> Indices:
-    """For each run of True, its first index and the one after its last."""
+    """Return, for each run of True, its first index and the index after its last."""
     return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)

@@ -1,16 +1,14 @@
 """The planes that a case asks for in `report.cuts`, and how much of each is shown."""
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 from scipy.spatial import ConvexHull, QhullError
 
 from fieldsim.case import model
-from fieldsim.report.views.framing import Cut, Framing, bounds, grown, widened
-from fieldsim.report.views.outlines import whole
+from fieldsim.report.views.framing import Cut, Framing
 from fieldsim.report.views.sections import FieldSection, section
-from fieldsim.report.views.view import View, aligned_axis, square_to
+from fieldsim.report.views.view import View, aligned_axis, bounds, grown, perpendicular_part, widened
 from geometries.arrays import Floats, unit_vectors
 from geometries.specimen import Role
 from geometries.symmetry import Axial
@@ -19,7 +17,7 @@ NAMES = ("Across the cut", "Up the cut")
 
 
 def view_of(asked: model.Cut, upwards: Sequence[Floats]) -> View:
-    """Return a view of the plane. Of the directions that have a part in it, the first points up."""
+    """Return a view of the plane. The first of `upwards` that is not normal to the plane points up."""
     given = np.eye(3)["xyz".index(asked.normal)] if isinstance(asked.normal, str) else np.array(asked.normal)
     normal = unit_vectors(given / np.abs(given).max())
     upward = next(each for each in (*upwards, *np.eye(3)[::-1]) if abs(each @ normal) < 0.999)
@@ -27,28 +25,23 @@ def view_of(asked: model.Cut, upwards: Sequence[Floats]) -> View:
         right, up = np.eye(3)[normal == 0]
         right, up = (up, right) if abs(right @ upward) > abs(up @ upward) else (right, up)
     else:
-        up = unit_vectors(square_to(upward, normal)).round(14) + 0.0
+        up = unit_vectors(perpendicular_part(upward, normal)).round(14) + 0.0
         right = np.cross(up, normal).round(14)
         right = right * np.sign(right[np.abs(right).argmax()]) + 0.0
     return View.through(np.array(asked.through_mm), right, up, NAMES)
 
 
 def _upwards(framing: Framing) -> list[Floats]:
-    """Up is z, unless the part is a body of revolution about y. In a plane of constant z, it is as in the side view."""
+    """Return the preferred upward directions: z, unless the part is round about y, and then the side view's."""
     symmetry, side = framing.specimen.symmetry, framing.orientation.side.axes[1]
     about_y = isinstance(symmetry, Axial) and aligned_axis(np.array(symmetry.axis)) == 1
     return [side] if about_y else [np.eye(3)[2], side]
 
 
-def model_box(framing: Framing) -> Floats:
-    """Return the bounds in space of all that was solved."""
-    return bounds(_in_space(framing, bounds(framing.specimen.mesh.points)))
-
-
 def user_cut(framing: Framing, asked: model.Cut) -> tuple[Cut, FieldSection] | None:
     """Return the plane with the field on it, or None if it meets neither gas nor solid."""
     specimen, view = framing.specimen, view_of(asked, _upwards(framing))
-    around = view.local(_in_space(framing, bounds(specimen.mesh.points)))
+    around = view.local(framing.in_space(bounds(specimen.mesh.points)))
     if not around[:, 2].min() <= 1e-6 or not around[:, 2].max() >= -1e-6:
         return None
     found = section(specimen, framing.simulation.field, view, grown(bounds(around[:, :2]), 0.1 * np.ptp(around)))
@@ -60,7 +53,7 @@ def user_cut(framing: Framing, asked: model.Cut) -> tuple[Cut, FieldSection] | N
     except QhullError:  # the plane only grazes the model
         return None
     extent, point = bounds(outline), view.flat(np.array([asked.through_mm]))
-    part = bounds(view.flat(_in_space(framing, framing.scene_box)))
+    part = bounds(view.flat(framing.in_space(framing.scene_box)))
     if ((point >= extent[0]) & (point <= extent[1])).all():
         part = bounds(part, point)
     size = np.ptp(part, axis=0).max()
@@ -69,11 +62,3 @@ def user_cut(framing: Framing, asked: model.Cut) -> tuple[Cut, FieldSection] | N
     if np.ptp(window, axis=0).min() < 0.05 * size or found.within(view, window).is_empty:
         window = widened(extent, np.full(2, 0.2 * np.ptp(extent, axis=0).max()))
     return Cut(view, window, outline=outline), found.within(view, window)
-
-
-def _in_space(framing: Framing, box: Floats) -> Floats:
-    """Return points whose bounds are those of a box in the mesh's coordinates, with its images."""
-    corners, symmetry = np.array(list(product(*box.T))), framing.specimen.symmetry
-    if isinstance(symmetry, Axial):
-        return symmetry.images(np.repeat(corners, 72, axis=0), np.tile(np.arange(72) / 72, len(corners)))
-    return whole(symmetry, corners)

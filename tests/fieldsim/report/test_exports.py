@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import fieldsim
-from fieldsim.report.exports.result_files import fit_names, write_msh
+from fieldsim.report.exports.result_files import safe_names, write_msh
 from fieldsim.report.exports.vtu import write_vtu
 
 # Three times the parametric coordinates that vtkLagrangeTriangle and vtkLagrangeTetra give for their nodes.
@@ -123,7 +123,7 @@ def test_users_names_survive_in_both_files(stack, hostile, tmp_path, monkeypatch
     specimen, field = stack.simulation.specimen, stack.simulation.field
     mesh = replace(specimen.mesh, regions={names[name]: rows for name, rows in specimen.mesh.regions.items()})
     monkeypatch.setattr(type(field), "mesh", mesh)
-    write_vtu(tmp_path / "field.vtu", stack.simulation, fit_names([*mesh.regions, *mesh.faces]))
+    write_vtu(tmp_path / "field.vtu", stack.simulation, safe_names([*mesh.regions, *mesh.faces]))
     write_msh(tmp_path / "mesh.msh", replace(specimen, mesh=mesh))
     labels = {part.label for part in fieldsim.inspect(tmp_path / "mesh.msh").parts if part.kind == "body"}
     masks = {name[7:] for name in meshio.read(tmp_path / "field.vtu").cell_data if name.startswith("region_")}

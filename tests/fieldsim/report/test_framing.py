@@ -53,7 +53,7 @@ def test_a_moved_turned_and_renamed_mesh_gets_the_same_pictures(half_model, monk
     assert list(figures) == list(half_model.figures()) and f"{names['live']} (live)" in words(figures["top-view"])
 
 
-def test_a_post_stands_upright_and_whole_with_its_ways(post):
+def test_a_post_stands_upright_and_whole_with_its_paths(post):
     figures = post.figures()
     side = figures["side-view"]
     assert side.axes[0].get_ylabel() == "z (mm)" and {"surface-field", "profile"} < set(figures)
@@ -63,14 +63,14 @@ def test_a_post_stands_upright_and_whole_with_its_ways(post):
     assert (length(creepage), length(arcing)) == pytest.approx((post.distances.creepage_mm, post.distances.arcing_mm))
 
 
-def test_ways_leap_floating_metal_and_parts_keep_their_names(stack):
+def test_paths_leap_floating_metal_and_parts_keep_their_names(stack):
     side = stack.figures()["side-view"]
     assert side.axes[0].get_ylabel() == "y (mm)" and length(line(side, "creepage path")) == pytest.approx(16)
     assert {"Disc (floating)", "HV electrode (live)", "GND (ground)", "glass 2"} < set(words(side))
     assert any(word.startswith("</script><img") for word in words(side))
 
 
-def test_round_cad_is_cut_through_its_axis_and_its_ways_are_turned_into_the_cut(round_cad):
+def test_round_cad_is_cut_through_its_axis_and_its_paths_are_turned_into_the_cut(round_cad):
     framing = Framing(round_cad.simulation)
     assert framing.side.view.local(np.array([[7.0, 0, 3], [7, 20, 3]]))[:, 2] == pytest.approx([0, 0], abs=0.1)
     figures = round_cad.figures()

@@ -18,12 +18,12 @@ def lines(figure):
 def test_a_wet_rod_shows_its_layer_and_no_streamer(wet_rod):
     figures = wet_rod.figures()
     marks, heat = lines(figures["side-view"]), lines(figures["heating"])
-    assert {"flashover route", "dries first"} < set(marks)
+    assert {"flashover route", "dry-band formation"} < set(marks)
     assert "critical field line" not in marks and "close-up" not in figures
-    assert np.nanmax(np.abs(marks["dries first"].get_xdata() - 15)) < 0.01
+    assert np.nanmax(np.abs(marks["dry-band formation"].get_xdata() - 15)) < 0.01
     for name in ("on the creepage path", "mean over a band"):
         assert heat[name].get_ydata() == pytest.approx(1e-5 * (12e3 / 0.06) ** 2, rel=0.01)
-    assert heat["what dries a band"].get_ydata()[0] == pytest.approx(drying_power(8 * 3600))
+    assert heat["needed to dry a band"].get_ydata()[0] == pytest.approx(drying_power(8 * 3600))
     assert lines(figures["surface-field"])["tangential field"].get_ydata() == pytest.approx(12 / 6, rel=0.01)
 
 
@@ -34,7 +34,7 @@ def test_a_droplet_has_its_own_corona_onset(half_model):
 
 def test_sheds_dry_last():
     marks = lines(fieldsim.run("cubicle-post", COARSE).figures()["side-view"])
-    assert np.nanmax(marks["dries first"].get_xdata()) < 35
+    assert np.nanmax(marks["dry-band formation"].get_xdata()) < 35
 
 
 def test_a_puncture_and_the_route_of_the_governing_test_are_drawn():

@@ -60,7 +60,7 @@ def test_a_rated_case_leads_with_its_verdict(visit, wet_rod, tmp_path):
         "Gaps, the weakest first",
         "Assumptions",
         "The field",
-        "Where the layer dries",
+        "Dry-band formation",
     ]
     assert "streamer start" not in page.locator(".annotation-text").all_text_contents()
 

@@ -56,7 +56,7 @@ def test_borders_in_a_section_are_the_outlines_of_the_bodies(whole_model):
 
 
 @pytest.mark.parametrize("model", ["half_model", "whole_model"])
-def test_skins_have_the_areas_of_the_whole_bodies(model, request):
+def test_surfaces_have_the_areas_of_the_whole_bodies(model, request):
     simulation = request.getfixturevalue(model).simulation
     bodies, caps = surface_patches(simulation), simulation.problem.arrangement.droplets
     assert area(bodies["water"]) == pytest.approx(2 * 2 * math.pi * caps.ball_radius * caps.height, rel=0.03)
@@ -74,7 +74,7 @@ def test_a_plate_has_no_specks_without_field(half_model):
     assert facing_up.min() > 0.05 * np.median(facing_up)
 
 
-def test_skins_are_thinned_to_their_budget(half_model):
+def test_surfaces_are_thinned_to_their_budget(half_model):
     full, thin = (surface_patches(half_model.simulation, most) for most in (10**6, 2500))
     assert sum(len(p.simplices) for p in thin.values()) <= 2500 < sum(len(p.simplices) for p in full.values()) / 4
     assert area(thin["slab"]) == pytest.approx(area(full["slab"]), rel=0.02)

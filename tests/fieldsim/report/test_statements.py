@@ -105,13 +105,13 @@ def test_given_values_are_not_called_recalled(wet_rod):
 def test_a_wet_part_qualifies_its_peaks_and_its_criteria(wet_rod, post):
     wet, dry = wet_rod._repr_html_(), post._repr_html_()
     assert all(words in wet and words not in dry for words in ("edge of a wet area", "here is dry-band discharge"))
-    assert "first discharge" in dry and "Corona inception: a discharge" not in wet
+    assert "The corona starts" in dry and "Corona inception: a discharge" not in wet
 
 
-def test_a_streamer_is_not_the_first_discharge_if_a_drop_comes_first():
+def test_a_streamer_is_not_the_corona_inception_if_a_drop_comes_first():
     result = fieldsim.run(ROD, {"insulator.material": "silicone", "insulator.sheds.count": 1, "rain.rate_mm_min": 1.5})
     assert result.events.corona.mechanism == "drop corona"
-    assert "streamer start" in legend(result.figures()["side-view"]) and "first discharge" not in result._repr_html_()
+    assert "streamer start" in legend(result.figures()["side-view"]) and "The corona starts" not in result._repr_html_()
 
 
 def test_the_current_past_a_given_dry_band_is_steady():
