@@ -115,10 +115,8 @@ def _explain_bars(axes: Axes, points: pd.DataFrame) -> None:
 
 def _draw_threshold(axes: Axes, key: Key, threshold: Threshold) -> list[float]:
     """Draw the threshold and return its values. Nothing is drawn if it depends on another key than this one."""
-    values, look = (
-        pd.Series(threshold.values, key.positions).dropna(),
-        dict[str, Any](color=INK, lw=1, label=threshold.label),
-    )
+    values = pd.Series(threshold.values, key.positions).dropna()
+    look: dict[str, Any] = {"color": INK, "lw": 1, "label": threshold.label}
     if values.nunique() == 1:
         axes.axhline(values.iloc[0], linestyle="--", **look)
     elif values.groupby(level=0).nunique().max() == 1:

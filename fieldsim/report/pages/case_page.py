@@ -245,10 +245,9 @@ def _surface(s: Simulation) -> Facts:
 
 
 def _mesh_check(check: MeshCheck) -> list[Block]:
-    moved = shown(round(next(iter(check.change_percent.values())), 2))
-    blocks: list[Block] = [
-        Text(f"On a finer mesh, with {check.unknowns:,} unknowns, the voltage changes by {moved} %.")
-    ]
+    percent = shown(round(next(iter(check.change_percent.values())), 2))
+    sentence = f"On a finer mesh, with {check.unknowns:,} unknowns, the voltage changes by {percent} %."
+    blocks: list[Block] = [Text(sentence)]
     if check.flipped:
         warning = f"These change by more than {FLIP_PERCENT:g} %, and so describe another place on the path"
         blocks.append(Text(f"{warning}: {', '.join(check.flipped)}.", alarming=True))

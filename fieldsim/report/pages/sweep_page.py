@@ -117,9 +117,8 @@ def _charts(sweep: SweepTables, summary: pd.DataFrame | None) -> list[Chart]:
     if len(keys) == 2:
         verdicts = _margins(rows, dict.fromkeys(["verdict_margin", "min_verdict_margin"], "Verdict margin"))
         wanted = dict(zip(["verdict"], verdicts, strict=False)) | {"voltage": arc} | events
-        return [chart for stem, each in wanted.items() for chart in _two_key_charts(keys, each, stem)] or _ranking(
-            keys, arc
-        )
+        charts = [chart for stem, each in wanted.items() for chart in _two_key_charts(keys, each, stem)]
+        return charts or _ranking(keys, arc)
     if len(keys) > 2:
         return _ranking(keys, arc)
     key = (keys or given)[0]

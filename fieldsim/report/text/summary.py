@@ -30,7 +30,7 @@ SITES = {
 }
 METAL_SITES = {"live", "ground", "wall", "floating"}
 # Drops and dry bands have their own criteria, so this one alone is not the corona inception.
-CRITERION_WORDS = CRITERIA | {"partial_discharge": "The solved field starts a discharge in any gas"}
+CRITERION_WORDS = CRITERIA | {"partial_discharge": "Discharge inception in any gas, from the solved field"}
 HEADLINES = {"passes": "passes", "marginal": "is marginal", "fails": "fails"}
 # This heat [W/m²] evaporates a wet layer of 100 g/m² in about two minutes.
 QUICK_DRYING = 2000.0
@@ -76,7 +76,7 @@ def facts(s: Simulation, scale: Scale) -> dict[str, str]:
         edge = ", at a sharp edge" if peak.edge else ""
         lines["Highest field"] = f"{scale.kv * peak.kv_cm:.4g} kV/cm in the gas at {scale.words}{edge}"
     error = f"{s.estimated_error_percent:.{1 if s.estimated_error_percent < 10 else 0}f} %"
-    limit = ", which the limits of refinement keep from falling further" * s.accuracy.at_limit
+    limit = ", and refinement has reached its limit" * s.accuracy.at_limit
     if s.accuracy.overall > 1.5 * s.accuracy.error:
         limit = f" at a peak in a solid, and {100 * s.accuracy.error:.1f} % elsewhere{limit}"
     lines["Mesh"] = f"{s.field.system.unknowns:,} unknowns, estimated error {error}{limit}"
@@ -156,9 +156,8 @@ def routes(a: Assessment) -> dict[str, str]:
                 # A site's kind names its end of the gap, which need not be that conductor's role.
                 found[label] += f", starting {at}"
             elif route.starts_on:
-                found[label] += (
-                    f", from {SITES[route.starts_on]} {at}, while {live if several else 'live'} is {route.polarity}"
-                )
+                live = live if several else "live"
+                found[label] += f", from {SITES[route.starts_on]} {at}, while {live} is {route.polarity}"
     return found
 
 
