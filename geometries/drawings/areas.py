@@ -1,4 +1,4 @@
-"""A drawing's pieces as polygons, which tell what is covered, what touches, and how the drawing looks."""
+"""The pieces of a drawing as Shapely polygons, for checking what is covered or touches, and for pictures."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from geometries.files.drawing import Drawing
 from geometries.files.inventory import FilePart, Inventory
 from geometries.outline import Outline, sampled
 
-# What is narrower than about this share of its own length is only left over from rounding.
+# A polygon that is narrower than about this share of its length is a rounding artefact.
 SLIVER = 2e-6
 
 
@@ -21,7 +21,7 @@ def polygon_of(outline: Outline) -> Geometry:
 
 
 def uncovered(shapes: Sequence[Geometry]) -> list[Geometry]:
-    """Return what shows of each shape, where later areas lie on top of earlier ones. No area covers a line."""
+    """Return the visible part of each shape. Later areas cover earlier areas, but never a line."""
     tree, shown = shapely.STRtree(shapes), []
     for number, shape in enumerate(shapes):
         later = [shapes[n] for n in tree.query(shape) if n > number and shapes[n].area and shape.area]
@@ -36,7 +36,7 @@ def without_slivers(shape: Geometry) -> Geometry:
 
 
 def inventory_of(name: str, drawing: Drawing, shapes: Sequence[Geometry]) -> Inventory:
-    """Return the pieces as parts, given their shapes. Only their points and measures are filled in."""
+    """Return an inventory with one part for each piece. The parts have points and measures, but no triangles."""
     parts = []
     for piece, shape in zip(drawing.pieces, shapes, strict=True):
         dimension, measure = (2, shape.area) if piece.outline.is_area else (1, shape.length)
@@ -45,8 +45,8 @@ def inventory_of(name: str, drawing: Drawing, shapes: Sequence[Geometry]) -> Inv
     return Inventory.of(name, parts)
 
 
-def filled(part: FilePart, shape: Geometry) -> FilePart:
-    """Return the part with that shape, in the triangles or lines that a picture needs."""
+def triangulated(part: FilePart, shape: Geometry) -> FilePart:
+    """Return the part with the triangles or line segments of `shape`, so that it can be plotted."""
     if shape.area:
         triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(shape))
         corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
@@ -61,8 +61,8 @@ def filled(part: FilePart, shape: Geometry) -> FilePart:
 
 
 def picture_of(name: str, drawing: Drawing) -> Inventory:
-    """Return the parts of a drawing as they show, before any of them has a role."""
+    """Return the visible parts of a drawing, ready to be plotted before any of them has a role."""
     shapes = [polygon_of(piece.outline) for piece in drawing.pieces]
     inventory = inventory_of(name, drawing, shapes)
     shown = (shape if own.is_empty else own for shape, own in zip(shapes, uncovered(shapes), strict=True))
-    return replace(inventory, parts=tuple(map(filled, inventory.parts, shown)))
+    return replace(inventory, parts=tuple(map(triangulated, inventory.parts, shown)))

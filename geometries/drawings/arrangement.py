@@ -1,4 +1,4 @@
-"""A drawn section in the air of the case's surroundings."""
+"""The arrangement of a 2D drawing: a body of revolution or a planar section, surrounded by air."""
 
 import graphlib
 import re
@@ -12,7 +12,7 @@ import shapely
 from shapely import Geometry, affinity
 
 from geometries.arrays import Floats
-from geometries.drawings.areas import SLIVER, filled, inventory_of, polygon_of, uncovered, without_slivers
+from geometries.drawings.areas import SLIVER, inventory_of, polygon_of, triangulated, uncovered, without_slivers
 from geometries.errors import GeometryError
 from geometries.files.drawing import Drawing
 from geometries.files.inventory import CONDUCTORS, FilePart, Inventory, listed
@@ -20,11 +20,13 @@ from geometries.imported.cad import BODIES, ImportedCad
 from geometries.meshing.scene import SECTION_CELLS_PER_TURN, Part
 from geometries.symmetry import Axial, Flat, Planar
 
-# Of a drawing's size: how far a centre line may be from parallel to the axis, and a half from its mirror image.
+# A centre line may be tilted, and a half may differ from its mirror image, by this share of the drawing's size.
 SLACK = 1e-3
-# A drawing is exact, so only what misses by rounding is joined [mm]. A part must be this many times as thick.
-WELD, THINNEST = 0.002, 5
-# The more full circles a drawing's curves add up to, the fewer cells each gets at first. At 20 they cost about 0.3 %.
+# A drawing is exact, so only gaps as small as rounding errors are welded shut [mm].
+WELD = 0.002
+# A part must be at least this many times as thick as the weld distance.
+THINNEST = 5
+# A drawing whose curves add up to many full circles starts with fewer cells on each. 20 cells cost about 0.3 %.
 CROWDED_TURNS, CELLS_PER_TURN = (6, 20), (SECTION_CELLS_PER_TURN, 20)
 
 
@@ -35,9 +37,11 @@ def _polygons(drawing: Drawing) -> list[Geometry]:
 
 @dataclass(frozen=True, kw_only=True)
 class DrawnSection(ImportedCad):
+    """A section that is drawn in a case file or read from DXF."""
+
     drawing: Drawing
     axis_at: float | None = None
-    """Where the axis crosses the other coordinate axis, in the drawing's own numbers."""
+    """The position of the axis across its own direction, in the drawing's unit."""
 
     @cached_property
     def inventory(self) -> Inventory:
@@ -45,7 +49,7 @@ class DrawnSection(ImportedCad):
 
     @cached_property
     def _extent(self) -> Floats:
-        """The bounds [low or high, x or y] of the parts that have a role."""
+        """The bounding box of the parts that have a role, as [[x_min, y_min], [x_max, y_max]]."""
         return np.reshape(shapely.total_bounds([_polygons(self.drawing)[n] for n, _ in self._named(*BODIES)]), (2, 2))
 
     @cached_property
@@ -65,14 +69,15 @@ class DrawnSection(ImportedCad):
 
     @cached_property
     def _axis_at(self) -> float:
-        """A drafting program marks the axis by a centre line. The nearest counts, and of those the longest."""
+        """The position of the axis: as given, or else that of the nearest long centre line of a DXF file, or 0."""
         if self.axis_at is not None or self.file.kind != "dxf":
             return self.axis_at or 0.0
         across = int(self.axis == "x")
         lines = np.reshape(self.drawing.centre_lines, (-1, 2, 2))
         spans = np.ptp(lines, axis=1)
         lengths = np.where(spans[:, across] < SLACK * spans[:, 1 - across], spans[:, 1 - across], 0.0)
-        (low, high), places = self._extent[:, across], lines[..., across].mean(axis=1)
+        low, high = self._extent[:, across]
+        places = lines[..., across].mean(axis=1)
         if len(long := np.flatnonzero(lengths > np.ptp(self._extent[:, 1 - across]) / 2)):
             distances = np.maximum(low - places, places - high).clip(min=SLACK * self.size)
             return float(places[min(long, key=lambda each: (distances[each], -lengths[each]))])
@@ -85,7 +90,7 @@ class DrawnSection(ImportedCad):
 
     @cached_property
     def _halves(self) -> tuple[Geometry, Geometry]:
-        """The side of the axis that is solved, and the other."""
+        """Two half-planes as large rectangles: the side of the axis that is solved, and the opposite side."""
         assert isinstance(self.placement, Axial)
         reach = 2 * np.abs(self.scale * self._extent - self.placement.origin[:2]).max()
         corners = reach * np.array([(-1, 0), (1, 0), (1, 1), (-1, 1)])
@@ -94,7 +99,7 @@ class DrawnSection(ImportedCad):
 
     @cached_property
     def shown(self) -> dict[int, Geometry]:
-        """What is solved of each piece that has a role, by its number, from the bottom. It may be empty."""
+        """The visible shape of each piece that has a role, by piece number from the bottom up. A shape may be empty."""
         numbers = self._stacked()
         shapes = uncovered([_polygons(self.drawing)[number] for number in numbers])
         if self.axis:
@@ -105,12 +110,14 @@ class DrawnSection(ImportedCad):
     def _stacked(self) -> list[int]:
         """Return the numbers of the pieces from the bottom to the top.
 
-        A DXF file has no order. There a piece lies on any that it is inside of, and otherwise metal wins.
+        A DXF file has no order. There a piece lies on top of any piece that contains it, and otherwise metal is on top.
         """
-        numbers, shapes = [number for number, _ in self._named(*BODIES)], _polygons(self.drawing)
+        numbers = [number for number, _ in self._named(*BODIES)]
         if self.file.kind != "dxf":
             return numbers
-        metal, below = dict(self._named(*CONDUCTORS)), {number: list[int]() for number in numbers}
+        shapes = _polygons(self.drawing)
+        metal = dict(self._named(*CONDUCTORS))
+        below: dict[int, list[int]] = {number: [] for number in numbers}
         for a, b in combinations(numbers, 2):
             if (shared := shapely.intersection(shapes[a], shapes[b]).area) > SLIVER * shapes[b].area:
                 is_inside = shared > (1 - SLACK) * shapes[b].area
@@ -131,7 +138,7 @@ class DrawnSection(ImportedCad):
     def warnings(self) -> list[str]:
         if self.file.kind != "dxf":
             return []
-        found = [*self.drawing.doubts]
+        found = [*self.drawing.warnings]
         if self.unit is None and self.file.stated_unit in ("m", "in"):
             found.append(
                 f'Its header gives the unit "{self.file.stated_unit}", which may be only a default, and makes it '
@@ -150,11 +157,13 @@ class DrawnSection(ImportedCad):
         return min(WELD, super()._weld)
 
     def shown_parts(self) -> dict[int, FilePart]:
-        return {n: filled(self.inventory.parts[n], shape) for n, shape in self.shown.items() if not shape.is_empty}
+        return {
+            n: triangulated(self.inventory.parts[n], shape) for n, shape in self.shown.items() if not shape.is_empty
+        }
 
     @property
     def size(self) -> float:
-        """A title block that is ignored does not count."""
+        """The largest extent of the parts that have a role, so an ignored title block does not count."""
         return float(np.ptp(self._extent, axis=0).max())
 
     def check(self) -> None:
@@ -170,7 +179,7 @@ class DrawnSection(ImportedCad):
         for piece, part in zip(self.drawing.pieces, self.inventory.parts, strict=True):
             role = roles.get(part.label) or roles.get(piece.name, "ignore")
             if not piece.outline.is_area and role != "ignore" and (piece.is_unclosed or role in ("solid", "air")):
-                start, end = (_shown(each) for each in part.points[[0, -1]])
+                start, end = (_point_text(each) for each in part.points[[0, -1]])
                 self._refuse_piece(
                     piece.name,
                     f"is an open outline, with loose ends at {start} and {end}. Close it. A foil must be a conductor, "
@@ -185,7 +194,9 @@ class DrawnSection(ImportedCad):
             label, shape = self.inventory.parts[number].label, shapes[number]
             if not shape.is_valid:
                 place = re.findall(r"-?\d[\d.e+-]*", shapely.is_valid_reason(shape))
-                self._refuse_piece(label, f"crosses itself near {_shown(np.array(place, float))}. Check its corners.")
+                self._refuse_piece(
+                    label, f"crosses itself near {_point_text(np.array(place, float))}. Check its corners."
+                )
         for key in dict.fromkeys(key for _, key in named):
             own = [number for number, each in named if each == key]
             whole = shapely.union_all([shapes[number] for number in own])
@@ -201,7 +212,7 @@ class DrawnSection(ImportedCad):
                 self._refuse_piece(key, f"is about {thickness:.2g} mm thick, and so below the limit of {least:.2g} mm.")
 
     def _check_side(self, key: str, shape: Geometry) -> None:
-        """What reaches over the axis is cut off, provided that it only mirrors what stays."""
+        """Refuse a part that reaches over the axis, unless the excess only mirrors the side that is solved."""
         across, slack = int(self.axis == "x"), SLACK * self.size
         beyond = shape.intersection(self._halves[1])
         image = affinity.scale(beyond, *np.where(np.arange(2) == across, -1, 1), origin=(self._axis_at,) * 2)
@@ -229,10 +240,12 @@ class DrawnSection(ImportedCad):
 
     @cached_property
     def _clearances(self) -> list[tuple[str, str, tuple[float, ...]]]:
+        """The shortest line between conductors of different potentials: both keys, and its length and ends [mm]."""
         metal: dict[str, list[Geometry]] = {}
         for number, key in self._named(*CONDUCTORS):
             metal.setdefault(key, []).append(self.shown[number])
-        found, whole = [], {key: shapely.union_all(shapes) for key, shapes in metal.items()}
+        whole = {key: shapely.union_all(shapes) for key, shapes in metal.items()}
+        found = []
         shapely.prepare(list(whole.values()))
         for a, b in combinations(whole, 2):
             if self.potential_of(a) != self.potential_of(b):
@@ -255,5 +268,5 @@ class DrawnSection(ImportedCad):
         ]
 
 
-def _shown(point: Floats) -> str:
+def _point_text(point: Floats) -> str:
     return f"[{point[0] + 0:.6g}, {point[1] + 0:.6g}]"

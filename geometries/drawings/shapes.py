@@ -25,7 +25,8 @@ def polyline(corners: Sequence[complex], radii: Sequence[float], is_area: bool) 
         kept.pop()
     if len(kept) < 2 + is_area:
         raise GeometryError(f"has no {'area' if is_area else 'length'}, since its points coincide.")
-    points, count = [corners[n] for n in kept], len(kept)
+    points = [corners[n] for n in kept]
+    count = len(points)
     radii = [radii[n] if is_area or 0 < at < count - 1 else 0.0 for at, n in enumerate(kept)]
     fillets = [_fillet(points[n - 1], points[n], points[(n + 1) % count], radii[n]) for n in range(count)]
     curves: list[list[complex]] = []
@@ -34,16 +35,19 @@ def polyline(corners: Sequence[complex], radii: Sequence[float], is_area: bool) 
         room = ((end - start) / side).real * abs(side)
         if room < -SAME_POINT:
             raise GeometryError(
-                f"has no room to round the side from {_shown(points[n - 1])} to {_shown(points[n])}, which is "
-                f"{abs(side):.4g} mm long. Its corners need {abs(side) - room:.4g} mm. Use a smaller radius."
+                f"has no room to round the side from {_point_text(points[n - 1])} to {_point_text(points[n])}, "
+                f"which is {abs(side):.4g} mm long. Its corners need {abs(side) - room:.4g} mm. Use a smaller radius."
             )
-        curves += [[start, end]] * (room > SAME_POINT) + [fillets[n]] * (len(fillets[n]) == 3)
+        if room > SAME_POINT:
+            curves.append([start, end])
+        if len(fillets[n]) == 3:
+            curves.append(fillets[n])
     starts = [curves[n - 1][-1] if n or is_area else curves[0][0] for n in range(len(curves))]
     return Outline((tuple(_curve(start, *own[1:]) for start, own in zip(starts, curves, strict=True)),), is_area)
 
 
 def _fillet(before: complex, corner: complex, after: complex, radius: float) -> list[complex]:
-    """Return three points of the arc that rounds a corner, or the corner alone."""
+    """Return the start, middle and end of a corner's rounding arc, or only the corner if it is sharp."""
     if radius < 0:
         raise GeometryError(f"has a corner radius of {radius:g} mm. It must be at least 0.")
     if not radius or radius * abs(turn := cmath.phase((after - corner) / (corner - before))) < 100 * SAME_POINT:
@@ -58,5 +62,5 @@ def _curve(*points: complex) -> Curve:
     return tuple((round(point.real, 9) + 0.0, round(point.imag, 9) + 0.0) for point in points)
 
 
-def _shown(point: complex) -> str:
+def _point_text(point: complex) -> str:
     return f"[{point.real:.4g}, {point.imag:.4g}]"

@@ -9,7 +9,7 @@ from geometries.arrays import Floats
 
 TEXT = rb"'((?:[^']|'')*)'"
 BODY = re.compile(rb"#\d+\s*=\s*(?:MANIFOLD_SOLID_BREP|BREP_WITH_VOIDS)\s*\(\s*" + TEXT + rb"\s*,\s*#(\d+)")
-# What leads from a body to the places of its corners.
+# These records lead from a body to the coordinates of its vertices.
 LINK = re.compile(
     rb"#(\d+)\s*=\s*(CLOSED_SHELL|ADVANCED_FACE|FACE_BOUND|FACE_OUTER_BOUND|EDGE_LOOP|VERTEX_LOOP|ORIENTED_EDGE"
     rb"|EDGE_CURVE|VERTEX_POINT|CARTESIAN_POINT)\s*\(\s*" + TEXT + rb"([^;]*);"
@@ -17,7 +17,7 @@ LINK = re.compile(
 
 
 def named_bodies(step: bytes) -> Iterator[tuple[str, Floats]]:
-    """Each name, with the corners by which its body can be recognised, in the file's own numbers."""
+    """Yield each body's name, and the vertices by which the body can be recognised, in the file's unit."""
     bodies = [(name, shell) for name, shell in BODY.findall(step) if name.strip()]
     records = {number: (kind, rest) for number, kind, _, rest in LINK.findall(step)} if bodies else {}
     for name, shell in bodies:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from geometries.outline import XY, Outline
 
-# Every copy of a repeated part counts.
+# Each copy of a repeated part counts towards this limit.
 MAX_PIECES = 300
 
 
@@ -15,14 +15,16 @@ class Piece:
     name: str
     outline: Outline
     is_unclosed: bool = False
-    """Whether it is a line that was clearly meant to enclose an area. It can then only be ignored."""
+    """True for an open line that was clearly meant to enclose an area. Its only allowed role is "ignore"."""
 
 
 @dataclass(frozen=True)
 class Drawing:
+    """The areas and lines of a section, with the centre lines and warnings of the file that they came from."""
+
     pieces: tuple[Piece, ...]
     """Later pieces lie on top of earlier ones."""
     centre_lines: tuple[tuple[XY, XY], ...] = ()
     """The ends of the lines that a drafting program marks as axes."""
-    doubts: tuple[str, ...] = ()
-    """Sentences on what a file holds that may be meant as a part, and was not read as one."""
+    warnings: tuple[str, ...] = ()
+    """Warnings about things in the file that may be meant as parts, but were not read as parts."""

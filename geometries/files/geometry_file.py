@@ -1,4 +1,4 @@
-"""A geometry file, held as its bytes: nothing beside it is ever opened, and workers need no shared disk."""
+"""A geometry file, held in memory so that no file beside it is ever opened and workers need no shared disk."""
 
 import codecs
 import hashlib
@@ -15,7 +15,7 @@ from geometries.files.step_references import lacks_parts
 MAX_BYTES = 100_000_000
 MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "in": 25.4}
 Kind = Literal["step", "brep", "msh", "dxf", "drawing"]
-"""The last stands for the parts that a case draws itself."""
+"""The kind of a geometry file. "drawing" stands for parts that are drawn in the case itself."""
 KINDS: dict[str, Kind] = {
     ".step": "step",
     ".stp": "step",
@@ -24,7 +24,7 @@ KINDS: dict[str, Kind] = {
     ".msh": "msh",
     ".dxf": "dxf",
 }
-# What a file of each kind has near its start, and what it has only if it is whole.
+# For each kind: the text near the start of such a file, and a text that a truncated file lacks.
 MARKS = {
     "step": (b"ISO-10303-21", b"END-ISO-10303-21"),
     "brep": (b"CASCADE Topology", b"TShapes"),
@@ -35,7 +35,7 @@ STEP_UNITS = {b"MILLI": "mm", b"CENTI": "cm", b"": "m", b"INCH": "in"}
 
 @dataclass(frozen=True)
 class GeometryFile:
-    """Files with equal content are equal."""
+    """The name and content of a geometry file. Two files are equal if their content is."""
 
     kind: Kind
     sha256: str
@@ -44,7 +44,7 @@ class GeometryFile:
 
     @cached_property
     def stated_unit(self) -> str | None:
-        """Only STEP and DXF state one. It is "other" for a unit that a case cannot name, or for several."""
+        """The length unit that a STEP or DXF file states. It is "other" for several, or one that no case can name."""
         if self.kind == "dxf":
             return files.unit_of(self.name, self.content)
         if self.kind != "step":
@@ -80,7 +80,7 @@ def read_file(path: Path) -> GeometryFile:
         raise GeometryError(f"{path} cannot be read ({error.strerror}).") from None
 
 
-# Every point of a sweep asks for its file.
+# The result is cached, because every point of a sweep asks for the file again.
 @lru_cache(maxsize=4)
 def _read(path: Path, *_version: int) -> GeometryFile:
     content, kind = path.read_bytes().removeprefix(codecs.BOM_UTF8), KINDS[path.suffix.lower()]
@@ -99,7 +99,7 @@ def _read(path: Path, *_version: int) -> GeometryFile:
 
 
 def _has_all_shapes(brep: bytes) -> bool:
-    """Each record ends in a star. OpenCASCADE would wait for a missing one for ever."""
+    """Return whether a BREP file has all its records, each ended by a star. OpenCASCADE hangs if one is missing."""
     declared = re.search(rb"TShapes (\d+)", brep)
     return bool(
         declared

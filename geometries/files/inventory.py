@@ -14,15 +14,15 @@ from geometries.errors import GeometryError
 from geometries.symmetry import Axial, Flat, Planar
 
 CONDUCTORS = ("live", "ground", "floating")
-# What else a part can be, by whether it is a body or a face. "solid" stands for any material.
+# The roles that a body (True) and a face (False) can have. "solid" stands for any material.
 ROLES = {True: (*CONDUCTORS, "solid", "air", "ignore"), False: (*CONDUCTORS, "insulating", "symmetry", "ignore")}
-# Of a flat file's size: how far it may be from flat, or reach over its axis.
+# A flat file may be out of plane, or reach over its axis, by this share of its size.
 FLATNESS = 1e-5
 REPAIR = "Repair it in the CAD program, or export it again."
 
 
 class Fault(NamedTuple):
-    """Why a part cannot be meshed."""
+    """The reason why a part cannot be meshed, with the place and the cure."""
 
     what: str
     place: Floats
@@ -36,40 +36,42 @@ class Name(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FilePart:
-    """Lengths are in the file's own numbers."""
+    """A body, face or line of a geometry file. Its lengths are in the file's unit."""
 
     label: str
-    """Unique among the file's parts."""
+    """The part's short name, which is unique within the file."""
     path: str
-    """Its whole name in the file, or nothing."""
+    """The part's full name in the file, which may be empty."""
     dimension: int
     measure: float
-    """Volume, area or length."""
+    """The part's volume, area or length."""
     points: Floats
-    """In space. With `simplices` they give its shape well enough to draw it."""
+    """Points in 3D which, with `simplices`, give the part's shape well enough to plot it."""
     simplices: Indices
     optional: bool = False
-    """A face that needs no role: it lies between two regions, on the axis, or on the outside of everything."""
+    """True for a face that needs no role: it lies between two regions, on the axis, or on the outer boundary."""
     normals: Floats | None = None
-    """Of a CAD solid: samples [sample, point or unit normal, axis] of the surfaces that its faces lie on."""
+    """For a CAD solid, samples [sample, point or unit normal, axis] of the surfaces that its faces lie on."""
     has_splines: bool = False
     bending: float = 0.0
-    """Of CAD: the integral of the squared curvature over its faces, which tells how many triangles they need."""
+    """For CAD, the integral of the squared curvature over the faces, which tells how many triangles they need."""
     fault: Fault | None = None
     former: Name | None = None
-    """Of CAD: what earlier versions called it, and stored cases may still call it."""
+    """For CAD, the name that earlier versions gave the part. Stored cases may still use it."""
     unlisted: bool = False
-    """A reversed entity of a mesh's group. Stored cases may name it, but it is not offered to new ones."""
+    """True for a reversed entity of a mesh's group. Stored cases may name it, but it is not offered to new ones."""
 
     @property
     def names(self) -> tuple[Name, Name]:
-        """Its present name and its former one."""
+        """The part's present name and its former name."""
         own = Name(self.label, self.path)
         return own, self.former or own
 
 
 @dataclass(frozen=True, eq=False)
 class Inventory:
+    """The parts of a geometry file, and the low and high corner of their bounding box."""
+
     name: str
     parts: tuple[FilePart, ...]
     low: Floats
@@ -77,7 +79,7 @@ class Inventory:
 
     @classmethod
     def of(cls, name: str, parts: Sequence[FilePart]) -> "Inventory":
-        """Labels that occur more than once get numbers."""
+        """Return the inventory of the parts. A label that occurs more than once gets a number."""
         present, former = (_unique([part.names[age].label for part in parts]) for age in range(2))
         labelled = [
             replace(part, label=label, former=part.former and Name(earlier, part.former.path))
@@ -88,7 +90,7 @@ class Inventory:
 
     @cached_property
     def dimension(self) -> int:
-        """Of its bodies: 2 in a flat file. Faces that lie in no one plane are foils in space."""
+        """The dimension of the bodies: 2 for a flat file, and 3 for solids or for faces that share no plane."""
         has_volumes = any(part.dimension == 3 for part in self.parts)
         return 3 if has_volumes or (self.high - self.low).min() > FLATNESS * self.size else 2
 
@@ -100,13 +102,13 @@ class Inventory:
         return part.dimension == self.dimension
 
     def possible_axes(self) -> list[str]:
-        """The axes in a flat file's plane that it does not reach over."""
+        """Return the coordinate axes in a flat file's plane that the file lies on one side of."""
         slack, normal = FLATNESS * self.size, int((self.high - self.low).argmin())
         radial = {axis: 3 - axis - normal for axis in range(3) if axis != normal}
         return ["xyz"[axis] for axis, r in radial.items() if self.low[r] > -slack or self.high[r] < slack]
 
     def check_depth(self, depth: float) -> None:
-        """For a flat file that is given no axis."""
+        """Refuse a flat file that has neither an axis nor a depth. Call it only if no axis is given."""
         if not depth:
             likeliest = max(self.possible_axes(), key="xzy".index, default="y")
             raise GeometryError(
@@ -143,31 +145,31 @@ class Inventory:
         return Axial(*(tuple(each.tolist()) for each in (origin, unit[along], outward)))
 
     def keys(self, roles: Mapping[str, str]) -> list[str | None]:
-        """For each part, the key of `roles` that names it most closely. Every key must name a part.
+        """Return for each part the key of `roles` that names it most closely. Every key must name a part.
 
-        A case that is complete by the parts' former names keeps the meaning that it had.
+        The parts' former names are tried first, so that a stored case keeps its meaning.
         """
         found = [self._key(part, roles, part.names[1:]) for part in self.parts]
         if roles.keys() - found or not all(key or part.optional for key, part in zip(found, self.parts, strict=True)):
             found = [self._key(part, roles, part.names) for part in self.parts]
         for key in (key for key in roles if key not in found):
-            raise GeometryError(self._unused(key, roles[key]))
+            raise GeometryError(self._unused_key_message(key, roles[key]))
         return found
 
     def covering(self, name: str, keys: Collection[str]) -> str | None:
         """Return the one key that names most closely every part that `name` names, if there is such a key."""
         found = set()
-        for part in (part for part in self.parts if any(_fit(name, part.names))):
-            fits = {key: fit for key in keys if any(fit := _fit(key, part.names))}
+        for part in (part for part in self.parts if any(_match_score(name, part.names))):
+            fits = {key: fit for key in keys if any(fit := _match_score(key, part.names))}
             found.add(max(fits, key=fits.__getitem__, default=None))
         return found.pop() if len(found) == 1 else None
 
     def _key(self, part: FilePart, roles: Mapping[str, str], names: Sequence[Name]) -> str | None:
-        fits = {key: _fit(key, names) for key in roles if roles[key] in ROLES[self.is_body(part)]}
+        fits = {key: _match_score(key, names) for key in roles if roles[key] in ROLES[self.is_body(part)]}
         return max((key for key in fits if any(fits[key])), key=fits.__getitem__, default=None)
 
-    def _unused(self, key: str, role: str) -> str:
-        if named := [part for part in self.parts if any(_fit(key, part.names))]:
+    def _unused_key_message(self, key: str, role: str) -> str:
+        if named := [part for part in self.parts if any(_match_score(key, part.names))]:
             allowed = ROLES[self.is_body(named[0])]
             if role in allowed:
                 return f"geometry.parts: {key!r} names only parts that other keys name more closely. Remove it."
@@ -191,8 +193,11 @@ def _unique(labels: Sequence[str]) -> list[str]:
     return unique
 
 
-def _fit(key: str, names: Sequence[Name]) -> tuple[int, ...]:
-    """Return zeros if the key is none of these names. A label fits best, and then the deepest stretch of a path."""
+def _match_score(key: str, names: Sequence[Name]) -> tuple[int, ...]:
+    """Return a score of how well a key matches a part's names, which is all zeros for no match.
+
+    A match of the label scores highest, and then the match that lies deepest in the path.
+    """
     ends = [f"/{name.path}/".rfind(f"/{key}/") if key and name.path else -1 for name in names]
     depths = [1000 * (end + len(key)) + len(key) if end >= 0 else 0 for end in ends]
     return *(key == name.label for name in names), *depths
@@ -203,5 +208,6 @@ def listed(labels: Sequence[str], most: int = 12) -> str:
 
 
 def touching(a: str, b: str, place: list[float]) -> str:
-    cure = "Part them, or give both one role and one potential."
+    """Return the error message for two conductors that touch."""
+    cure = "Separate them, or give both one role and one potential."
     return f"geometry.parts: the conductors {a!r} and {b!r} touch at {place} mm. {cure}"

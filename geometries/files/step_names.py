@@ -1,7 +1,7 @@
-"""A copy of a STEP file from which OpenCASCADE passes on every name whole.
+"""Rewriting a STEP file so that OpenCASCADE and Gmsh pass on the name of every body intact.
 
 Gmsh names only a shape that is a product of its own. It joins the names along the assembly with "/", and adds layers
-and materials after " & ". So in the copy each body is a product, and those signs are quoted as in a URL.
+and materials after " & ". So in the copy each body is a product, and those characters are quoted as in a URL.
 """
 
 import re
@@ -14,17 +14,17 @@ from geometries.text import decoded_names
 SOLIDS = ("MANIFOLD_SOLID_BREP", "BREP_WITH_VOIDS", "FACETED_BREP")
 SHEETS = "SHELL_BASED_SURFACE_MODEL"
 USE = "NEXT_ASSEMBLY_USAGE_OCCURRENCE"
-# What stands before the name of a product's only body, and before that of one among several.
+# These prefixes mark the name of a product's only body, and the name of one body among several.
 ONLY_BODY, ONE_BODY = "%only:", "%one:"
-# What exporters write where nothing has a name. Gmsh gives an instance without a name its number.
+# Exporters write these placeholders where nothing has a name. Gmsh gives an unnamed instance its number.
 NO_NAME = re.compile(r"(Open CASCADE STEP translator.*|SOLID|COMPOUND|SHELL|FACE|EDGE|NONE|Shapes|=>.*|\d*)")
 
-# Those signs, letters beyond ASCII, and STEP's escapes for both. OpenCASCADE drops a name that has no ASCII in it.
+# Gmsh's separators, non-ASCII letters, and STEP's escapes for both. OpenCASCADE drops a name without any ASCII.
 _SIGN = re.compile(r"([%/&]|[^\x00-\x7f])|\\\\|\\S\\.|\\X\\([0-9A-F]{2})|\\X2\\((?:[0-9A-F]{4})+)\\X0\\")
 
 
 def named_copy(step: bytes) -> bytes:
-    """Return the same shapes in the same places. It raises LookupError or ValueError where records are missing."""
+    """Return a copy in which each body is a named product. Missing records raise LookupError or ValueError."""
     records = Records(step)
     _quote_names(records.of_kind("PRODUCT", USE, SHEETS, *SOLIDS))
     for definition, shapes in list(records.products()):
@@ -42,7 +42,7 @@ def named_copy(step: bytes) -> bytes:
 
 
 def label_and_path(path: str) -> tuple[str, str]:
-    """Return a shape's own name and its whole name, from what Gmsh calls it in the copy. Both may be empty."""
+    """Return a shape's own name and its full name, given the name that Gmsh reads from the copy. Both may be empty."""
     steps = [step.strip() for step in path.partition(" &")[0].split("/")]
     if steps[-1].startswith((ONLY_BODY, ONE_BODY)):
         *steps, _, body = steps
@@ -55,13 +55,13 @@ def label_and_path(path: str) -> tuple[str, str]:
 
 
 def _quote_names(named: list[Record]) -> None:
-    """Decode the names, and quote what Gmsh's own signs could be taken for."""
+    """Decode the records' names in place, and quote the characters that Gmsh uses as separators."""
     raw = list(dict.fromkeys(string for record in named for string in record.strings))
     texts = dict(zip(raw, decoded_names([string.encode("latin-1") for string in raw]), strict=True))
 
     def quoted(string: re.Match[str], is_use: bool) -> str:
         text = _SIGN.sub(_quoted_sign, texts[string[0][1:-1]])
-        # A part number is a name, but the number of an instance is none.
+        # A part number is a real name, so its first digit is quoted to tell it from the number of an instance.
         return f"'%3{text.strip()}'" if re.fullmatch(r"\s*[0-9]+\s*", text) and not is_use else f"'{text}'"
 
     for record in named:
@@ -69,7 +69,7 @@ def _quote_names(named: list[Record]) -> None:
 
 
 def _quoted_sign(found: re.Match[str]) -> str:
-    """OpenCASCADE itself undoes the escapes that cannot hold such a sign."""
+    """Return a character quoted as in a URL. Escapes that cannot hide a separator are left to OpenCASCADE."""
     if not found.lastindex:
         return found[0]
     text = found[1] or bytes.fromhex(found[3] or f"00{found[2]}").decode("utf-16-be", "replace")
@@ -77,7 +77,7 @@ def _quoted_sign(found: re.Match[str]) -> str:
 
 
 def _pieces(records: Records, body: int) -> list[str]:
-    """Return a solid as it is, and a sheet face by face, since each face is a part."""
+    """Return the reference to a solid, or one to each face of a sheet, since each such face is a part."""
     if records[body].kind != SHEETS:
         return [f"#{body}"]
     shells = [records.add("OPEN_SHELL", f"'',(#{face})") for own in records[body].links for face in records[own].links]

@@ -13,31 +13,32 @@ _RECORD = re.compile(rf"#(\d+)\s*=\s*(\w*)\s*(\([^';]*(?:{STRING}[^';]*)*);")
 @dataclass
 class Record:
     kind: str
-    """It is empty for a record of several kinds at once."""
+    """The entity type. It is empty for a complex record, which has several types."""
     arguments: str
-    """With their brackets."""
+    """The text of the arguments, with the enclosing brackets."""
 
     @property
     def links(self) -> list[int]:
-        """The numbers of the records that it refers to."""
+        """The numbers of the records that this one refers to."""
         return [int(number) for number in re.findall(r"#(\d+)", re.sub(STRING, "", self.arguments))]
 
     @property
     def strings(self) -> list[str]:
-        """As they are written, without their quotes."""
+        """The string arguments as they are written, without their quotes."""
         return [string[1:-1] for string in re.findall(STRING, self.arguments)]
 
 
 class Records(dict[int, Record]):
-    """By their numbers. Each character of their text stands for one byte of the file."""
+    """The records of a STEP file by their numbers. Each character of their text stands for one byte of the file."""
 
     def __init__(self, step: bytes) -> None:
         text = re.sub(r"[\r\n]", "", _STRING_OR_COMMENT.sub(r"\1", step.decode("latin-1")))
         super().__init__((int(number), Record(kind, rest)) for number, kind, rest in _RECORD.findall(text))
-        self._header, self._last = text[: text.find("#", text.rfind("FILE_SCHEMA"))], max(self, default=0)
+        self._header = text[: text.find("#", text.rfind("FILE_SCHEMA"))]
+        self._last = max(self, default=0)
 
     def add(self, kind: str, arguments: str) -> str:
-        """Return the reference to a new record."""
+        """Add a record, and return the reference to it, such as "#12"."""
         self._last += 1
         self[self._last] = Record(kind, f"({arguments})")
         return f"#{self._last}"

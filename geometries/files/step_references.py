@@ -17,7 +17,7 @@ def without_references(step: bytes) -> bytes:
 
 
 def lacks_parts(step: bytes) -> bool:
-    """Return whether some of its shapes are in other files. An attached drawing or data sheet holds none."""
+    """Return whether some of a STEP file's shapes are in other files. An attached data sheet does not count."""
     if not any(kind.encode() in step for kind in KINDS[:2]):
         return False
     records = Records(step)

@@ -1,4 +1,4 @@
-"""Curves as finely sampled edges, whose points are complex numbers, and their return to exact curves."""
+"""Curves sampled into polylines of complex points, and the conversion back to lines, arcs and splines."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,21 +13,23 @@ from geometries.files.dxf.entities import Stroke
 from geometries.outline import Curve, curve_through
 
 Shape = Any
-"""A geometry of shapely, or an array of them."""
+"""A Shapely geometry, or an array of them."""
 Source = tuple[str, int]
-"""The layer and the number of a stroke."""
+"""The layer and the number of the stroke that an edge comes from."""
 AXIS: Source = ("", -1)
 SPLINE_STEP = np.radians(3)
 
 
 @dataclass(frozen=True)
 class Tolerance:
+    """The distances below which flaws of a drawing are healed, in the drawing's unit."""
+
     gap: float
     """A loose end is joined to what lies within this distance."""
 
     @property
     def merge(self) -> float:
-        """Any curves count as one within this distance. It is smaller, so that thin coatings and gaps survive."""
+        """Curves within this distance are merged. It is smaller than `gap`, so that thin coatings survive."""
         return self.gap / 5
 
     @property
@@ -38,10 +40,12 @@ class Tolerance:
 
 @dataclass(frozen=True, eq=False)
 class Edge:
+    """An open polyline that approximates a stroke or a part of one."""
+
     points: Complexes
     is_arc: bool
     sources: frozenset[Source]
-    """All strokes that run along it."""
+    """The strokes that run along this edge. There are several where a curve was drawn more than once."""
 
     @cached_property
     def line(self) -> Shape:
@@ -53,10 +57,11 @@ class Edge:
 
     @cached_property
     def along(self) -> Floats:
-        """The length up to each point."""
+        """The arc length from the start to each point."""
         return np.concatenate([[0], np.abs(np.diff(self.points)).cumsum()])
 
     def curve(self, tolerance: Tolerance) -> Curve:
+        """Return the edge as an exact curve: two points of a line, three of an arc, or more of a spline."""
         points = self.points
         chord = points[-1] - points[0]
         if np.abs(((points - points[0]) / chord).imag).max() * abs(chord) < tolerance.chord:
@@ -71,6 +76,7 @@ class Edge:
 
 
 def edges_of(stroke: Stroke, number: int, tolerance: Tolerance) -> Iterator[Edge]:
+    """Yield a stroke as open edges, sampled finely enough that their chords stay within the tolerance."""
     t = np.linspace(0, 1, stroke.spans + 1)
     points = stroke.at(t)
     for _ in range(8 if stroke.spans > 1 else 0):

@@ -30,14 +30,14 @@ class Stroke:
     """One smooth curve of the file."""
 
     at: Callable[[Floats], Floats]
-    """The points in space at parameters from 0 to 1."""
+    """A function that returns the curve's points in 3D for parameters from 0 to 1."""
     spans: int = 1
-    """How many equal steps of the parameter show its rough shape. A straight line has one."""
+    """The number of equal parameter steps that capture the curve's rough shape. A straight line has one."""
     is_arc: bool = False
     layer: str = ""
     is_centre_line: bool = False
-    is_broken: bool = False
-    """Whether it is drawn as a centre line or a hidden line."""
+    is_dashed: bool = False
+    """True if the linetype is that of a centre line or a hidden line."""
     is_wide: bool = False
 
 
@@ -51,7 +51,7 @@ def strokes_of(document: Document, scale: float) -> tuple[list[Stroke], set[str]
     def walk(entities: Iterable[Any], matrix: Matrix44, host: str, host_type: str, blocks: tuple[str, ...]) -> None:
         for entity in entities:
             kind = entity.dxftype()
-            # Visits are counted too, since an array of blocks can be huge and yet hold no curve.
+            # Entities are counted as well as curves, since a huge array of blocks may hold no curve at all.
             if next(visits) > 5 * MAX_CURVES:
                 raise GeometryError(TOO_MANY)
             if ANNOTATION.fullmatch(kind) and kind != "HATCH":
@@ -77,12 +77,12 @@ def strokes_of(document: Document, scale: float) -> tuple[list[Stroke], set[str]
                 layer = next((name for name in reversed(blocks) if not name.startswith("*")), layer)
             is_axis_layer = bool(CENTRE_LAYER.fullmatch(layer))
             is_centre = is_axis_layer or bool(CENTRE_TYPE.search(linetype))
-            is_broken = is_centre or bool(HIDDEN_TYPE.search(linetype))
+            is_dashed = is_centre or bool(HIDDEN_TYPE.search(linetype))
             is_wide = bool(getattr(entity, "has_width", False))
             for stroke in _curves(entity, layer, matrix):
                 is_centre_line = is_centre and stroke.spans == 1
-                if is_centre_line or not (is_axis_layer or (is_broken and HIDDEN_TYPE.match(layer))):
-                    look = {"is_centre_line": is_centre_line, "is_broken": is_broken, "is_wide": is_wide}
+                if is_centre_line or not (is_axis_layer or (is_dashed and HIDDEN_TYPE.match(layer))):
+                    look = {"is_centre_line": is_centre_line, "is_dashed": is_dashed, "is_wide": is_wide}
                     strokes.append(replace(stroke, layer=layer, **look))  # type: ignore[arg-type]
                 if len(strokes) > MAX_CURVES:
                     raise GeometryError(TOO_MANY)
@@ -144,7 +144,7 @@ def _arc(plane: OCS, centre: Vec3, radius: float, first: float, span: float, mat
 
 
 def _ellipse(centre: Vec3, major: Vec3, minor: Vec3, first: float, span: float, matrix: Matrix44) -> Stroke:
-    """Mapping both half axes covers blocks and planes that are mirrored, stretched or sheared."""
+    """Return an elliptic arc. Both half axes are transformed, so mirrored, stretched and sheared blocks work."""
     c, u, v = np.array([matrix.transform(centre).xyz, *(matrix.transform_direction(a).xyz for a in (major, minor))])
     is_arc = bool(abs(u @ u - v @ v) + abs(u @ v) <= 1e-9 * (u @ u))
     # Steps of under 2° let the chords of a half circle turn by more than 175°.
@@ -172,7 +172,7 @@ def _polyline(entity: Any, matrix: Matrix44) -> Iterator[Stroke]:
 
 
 def _spline(spline: BSpline) -> Iterator[Stroke]:
-    """Yield the parts between its corners, and between the knots at which separate curves were joined."""
+    """Yield the smooth parts of a spline, which is split at corners and where separate curves were joined."""
 
     def at(parameters: Floats) -> Floats:
         return np.array([point.xyz for point in spline.points(parameters.tolist())])

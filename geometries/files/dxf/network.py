@@ -1,4 +1,4 @@
-"""Healing a drawing into a network, whose edges meet only at their ends and are each there once."""
+"""Healing a drawing into a planar network, in which edges meet only at their ends and none is duplicated."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,12 +15,13 @@ from geometries.files.dxf.entities import MAX_CURVES, TOO_MANY
 
 
 def network(edges: list[Edge], tolerance: Tolerance) -> list[Edge]:
+    """Return the edges with small gaps closed, duplicates merged, and a node at every crossing."""
     # Each repair moves curves a little, which can call for another.
     for _ in range(6):
         if not edges:
             break
         before = edges
-        # Doubled curves are merged before crossings are sought, since their chords cross all along them.
+        # Duplicate curves are merged first, since their chords would cross each other all along their length.
         edges = _noded(_joined(edges, tolerance), np.empty(0, complex), tolerance)
         if len(crossings := _crossings(edges)):
             edges = _noded(edges, crossings, tolerance)
@@ -29,8 +30,8 @@ def network(edges: list[Edge], tolerance: Tolerance) -> list[Edge]:
     return edges
 
 
-def _near(shapes: Shape, others: Shape, distance: float) -> tuple[Indices, Indices]:
-    """Return the pairs that lie within a distance. They are sought in batches, to refuse a dense tangle early."""
+def _pairs_within(shapes: Shape, others: Shape, distance: float) -> tuple[Indices, Indices]:
+    """Return the index pairs of shapes within a distance. Batches let a dense tangle be refused early."""
     tree, pairs = shapely.STRtree(others), np.empty((2, 0), int)
     for first in range(0, len(shapes), 200):
         found = tree.query(shapes[first : first + 200], "dwithin", distance)
@@ -42,7 +43,7 @@ def _near(shapes: Shape, others: Shape, distance: float) -> tuple[Indices, Indic
 
 def _crossings(edges: list[Edge]) -> Complexes:
     lines = lines_of(edges)
-    i, j = _near(lines, lines, 0)
+    i, j = _pairs_within(lines, lines, 0)
     a, b = lines[i[i < j]], lines[j[i < j]]
     cross = shapely.crosses(a, b)
     if cross.sum() > MAX_CURVES:
@@ -51,29 +52,33 @@ def _crossings(edges: list[Edge]) -> Complexes:
 
 
 def _leaders(points: Complexes, distance: float) -> Indices:
-    """Return for each point the earliest leader within the distance. Groups thus cannot grow along a row of points."""
+    """Cluster the points, and return the index of each cluster's first point, its leader, for every member.
+
+    Every member lies within the distance of its leader, so a cluster cannot grow along a row of points.
+    """
     leaders = np.full(len(points), -1)
     marks = shapely.points(xy(points))
-    for i, j in zip(*_near(marks, marks, distance), strict=True):
+    for i, j in zip(*_pairs_within(marks, marks, distance), strict=True):
         if leaders[j] < 0 and leaders[i] in (-1, i) and j >= i:
             leaders[j] = i
     return leaders
 
 
 def _joined(edges: list[Edge], tolerance: Tolerance) -> list[Edge]:
-    """Move loose ends to a corner nearby, or else to each other and to the nearest curve."""
+    """Return the edges with each loose end moved to a nearby corner, or else to other loose ends or a curve."""
     ends, lines = np.array([edge.ends for edge in edges]).ravel(), lines_of(edges)
     marks = shapely.points(xy(ends))
-    i, j = _near(marks, lines, 5 * tolerance.chord)
+    i, j = _pairs_within(marks, lines, 5 * tolerance.chord)
     is_firm = np.isin(np.arange(len(ends)), i[i // 2 != j])
-    loose, corners, tree = np.flatnonzero(~is_firm), shapely.STRtree(marks[is_firm]), shapely.STRtree(lines)
+    loose = np.flatnonzero(~is_firm)
+    corners, tree = shapely.STRtree(marks[is_firm]), shapely.STRtree(lines)
     leaders = _leaders(ends[loose], tolerance.gap)
     cuts = defaultdict(list)
     for leader in np.unique(leaders):
         group = loose[leaders == leader]
         point = _meeting_point([edges[k // 2].points[:: -1 if k % 2 else 1] for k in group])
         mark = shapely.Point(point.real, point.imag)
-        # All that lies near the end of a very short edge may be its own polyline.
+        # A very short edge is not snapped, since the curves near its end may belong to its own polyline.
         if min(edges[k // 2].along[-1] for k in group) > tolerance.gap:
             near = np.setdiff1d(tree.query(mark, "dwithin", tolerance.gap), group // 2)
             if len(corner := corners.query_nearest(mark, tolerance.gap)):
@@ -98,18 +103,18 @@ def _meeting_point(curves: list[Complexes]) -> complex:
 
 
 def _noded(edges: list[Edge], crossings: Complexes, tolerance: Tolerance) -> list[Edge]:
-    """Merge the ends and crossings that lie together into nodes, and cut each edge at the nodes that it passes."""
+    """Return the edges with nearby ends and crossings merged into nodes, and cut at every node that they pass."""
     if not edges:
         return []
     points = np.concatenate([np.array([edge.ends for edge in edges]).ravel(), crossings])
     distinct, first, inverse = np.unique(points, return_index=True, return_inverse=True)
-    # Edges come in the order of `_rank`, so the ends of straight outlines stay where they are.
+    # Edges come in the order of `_merge_order`, so the ends of straight outlines stay where they are.
     order = first.argsort()
     nodes = np.empty_like(distinct)
     nodes[order] = distinct[order][_leaders(distinct[order], tolerance.merge)]
     ends, nodes = nodes[inverse[: 2 * len(edges)]], np.unique(nodes)
     lines, marks = lines_of(edges), shapely.points(xy(nodes))
-    i, j = _near(lines, marks, tolerance.gap)
+    i, j = _pairs_within(lines, marks, tolerance.gap)
     inner = (nodes[j] != ends[2 * i]) & (nodes[j] != ends[2 * i + 1])
     links = {frozenset(pair) for pair in ends.reshape(-1, 2).tolist()}
     cuts = defaultdict(list)
@@ -122,17 +127,17 @@ def _noded(edges: list[Edge], crossings: Complexes, tolerance: Tolerance) -> lis
 
 
 def _rebuilt(edges: list[Edge], ends: Complexes, cuts: dict[int, list[complex]], tolerance: Tolerance) -> list[Edge]:
-    """Return the edges with their new ends and cuts. Of those that then run together, one stands for all."""
+    """Return the edges with their new ends and cuts. Edges that then coincide are merged into one."""
     parts: list[Edge] = []
     for k, (edge, (start, end)) in enumerate(zip(edges, ends.reshape(-1, 2).tolist(), strict=True)):
         if start != end:
             is_same = (start, end) == edge.ends and k not in cuts
             parts += [edge] if is_same else _cut(edge, start, cuts.get(k, []), end, tolerance)
     between: dict[frozenset[complex], list[Edge]] = defaultdict(list)
-    for part in sorted(parts, key=_rank):
+    for part in sorted(parts, key=_merge_order):
         twins = between[frozenset(part.ends)]
         for k, twin in enumerate(twins):
-            # The two halves of a small circle are close, but no twins.
+            # The limit shrinks with the length, since the two halves of a small circle are close but distinct.
             limit = np.clip(part.along[-1] / 10, tolerance.merge, tolerance.gap)
             if shapely.hausdorff_distance(twin.line, part.line) < limit:
                 twins[k] = replace(twin, sources=twin.sources | part.sources)
@@ -142,8 +147,8 @@ def _rebuilt(edges: list[Edge], ends: Complexes, cuts: dict[int, list[complex]],
     return [edge for twins in between.values() for edge in twins]
 
 
-def _rank(edge: Edge) -> tuple[bool, bool, bool, list[tuple[float, float]]]:
-    """Lines come before arcs, splines and axes. The rest makes the order independent of that in the file."""
+def _merge_order(edge: Edge) -> tuple[bool, bool, bool, list[tuple[float, float]]]:
+    """Return a sort key: lines come before arcs, splines and axes, and ties do not depend on the file's order."""
     is_curved = len(edge.points) > 2
     place = sorted((end.real, end.imag) for end in edge.ends)
     return edge.sources == {AXIS}, is_curved, is_curved and not edge.is_arc, place
@@ -156,7 +161,7 @@ def _cut(edge: Edge, start: complex, cuts: list[complex], end: complex, toleranc
         inner = edge.points[(edge.along > first + tolerance.merge) & (edge.along < last - tolerance.merge)]
         old_a, old_b = np.interp([first, last], edge.along, edge.points)
         if len(inner) and max(abs(a - old_a), abs(b - old_b)) > 2 * tolerance.chord:
-            # A similarity takes the curve to its new ends, and keeps an arc circular.
+            # A similarity transform moves the curve to its new ends, and keeps an arc circular.
             inner = a + (inner - old_a) * (b - a) / (old_b - old_a)
         if a != b:
             yield replace(edge, points=np.concatenate([[a], inner, [b]]))

@@ -1,4 +1,4 @@
-"""A DXF file as a drawing."""
+"""Reading a DXF file into a drawing of named areas and lines."""
 
 import io
 import logging
@@ -37,15 +37,15 @@ logging.getLogger("ezdxf").addHandler(logging.NullHandler())
 
 def unit_of(name: str, content: bytes) -> str | None:
     """Return "mm", "cm", "m" or "in", None if no unit is stated, or "other" if `read_dxf` converts it to mm."""
-    with _naming(name):
+    with _prefixing_errors(name):
         return UNITS.get(_parsed(content)[1], "other")
 
 
 def read_dxf(name: str, content: bytes) -> Drawing:
     """Return the areas and lines of the model space, in the unit that `unit_of` gives."""
-    with _naming(name):
+    with _prefixing_errors(name):
         document, unit = _parsed(content)
-        with _parsing():
+        with _reporting_damage():
             scale = 1 if unit in UNITS else _millimetres(unit)
             strokes, hatched = strokes_of(document, scale)
             tolerance = _tolerance([stroke for stroke in strokes if not stroke.is_centre_line])
@@ -57,14 +57,15 @@ def read_dxf(name: str, content: bytes) -> Drawing:
         regions = Regions(edges)
         regions.close()
         axes = (curve_through(shapely.get_coordinates(edge.line)) for edge in centre_lines)
-        doubts = tuple(_doubts(strokes, hatched, regions))
-        return Drawing(_pieces(regions, tolerance), tuple((start, end) for start, end in axes), doubts)
+        warnings = tuple(_warnings(strokes, hatched, regions))
+        return Drawing(_pieces(regions, tolerance), tuple((start, end) for start, end in axes), warnings)
 
 
-def _doubts(strokes: list[Stroke], hatched: set[str], regions: Regions) -> Iterator[str]:
+def _warnings(strokes: list[Stroke], hatched: set[str], regions: Regions) -> Iterator[str]:
+    """Yield a warning for each layer that seems to hold a part which could not be read as one."""
     for layer in sorted(hatched - regions.layers.keys()):
         if not re.search("hatch|schraff|fill", layer, re.IGNORECASE):
-            yield f'Layer "{layer}" has hatching but no outline, so it is no part.'
+            yield f'Layer "{layer}" has hatching but no outline, so it was not read as a part.'
     for layer in sorted({stroke.layer for stroke in strokes if stroke.is_wide}):
         yield f'Layer "{layer}" has a wide polyline, of which only the middle line was read.'
     marked = [stroke for stroke in strokes if stroke.is_centre_line]
@@ -80,7 +81,7 @@ def _millimetres(unit: int) -> float:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def _prefixing_errors(name: str) -> Iterator[None]:
     try:
         yield
     except GeometryError as error:
@@ -88,8 +89,8 @@ def _naming(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _parsing() -> Iterator[None]:
-    """Report damage, for which ezdxf raises errors of many kinds."""
+def _reporting_damage() -> Iterator[None]:
+    """Turn any error inside into a GeometryError, since ezdxf raises many kinds for a damaged file."""
     try:
         with np.errstate(all="ignore"):
             yield
@@ -110,7 +111,7 @@ def _parsed(content: bytes) -> tuple[Document, int]:
         raise GeometryError("The file is not a DXF drawing. Save the section as DXF from the CAD program.")
     if b"ENTITIES" not in content or not re.search(rb"[\n\0] *(EOF\b|ENDSEC\W*\Z)", content):
         raise GeometryError("The file is truncated. Copy it again, or save it again from the CAD program.")
-    with _parsing():
+    with _reporting_damage():
         tags = list(tag_compiler(iter(binary_tags_loader(content, "replace"))) if is_binary else _repaired(content))
         tags = [DXFTag(tag.code, decode_dxf_unicode(tag.value)) if tag.code in (2, 8) else tag for tag in tags]
         unit = next((int(tag.value) for key, tag in pairwise(tags) if key.code == 9 and key.value == "$INSUNITS"), 0)
@@ -119,9 +120,8 @@ def _parsed(content: bytes) -> tuple[Document, int]:
 
 def _repaired(content: bytes) -> Iterator[DXFTag]:
     """Yield the tags as ezdxf recovers them. Its audit is not run, since that deletes faulty geometry silently."""
-    for section in recover.Recover.run(
-        io.BytesIO(content.rstrip() + b"\n0\nEOF\n"), errors="replace"
-    ).section_dict.values():
+    recovered = recover.Recover.run(io.BytesIO(content.rstrip() + b"\n0\nEOF\n"), errors="replace")
+    for section in recovered.section_dict.values():
         for entity in section:
             yield from entity
         yield DXFTag(0, "ENDSEC")
@@ -129,7 +129,7 @@ def _repaired(content: bytes) -> Iterator[DXFTag]:
 
 
 def _tolerance(strokes: list[Stroke]) -> Tolerance:
-    """Return the tolerance for the size of the drawing, which must be flat."""
+    """Return the tolerance that suits the drawing's size. Refuse a drawing that is empty or not flat."""
     if not strokes:
         raise GeometryError(NO_OUTLINES)
     samples = [stroke.at(np.linspace(0, 1, min(stroke.spans, 16) + 1)) for stroke in strokes]
@@ -154,10 +154,10 @@ def _tolerance(strokes: list[Stroke]) -> Tolerance:
 
 
 def _outlines(edges: list[Edge], strokes: list[Stroke], tolerance: Tolerance) -> list[Edge]:
-    """Return the network of the full lines, and of those broken lines that close among themselves."""
-    broken = [edge for edge in edges if any(strokes[number].is_broken for _, number in edge.sources)]
-    kept = [edge for edge in edges if not any(strokes[number].is_broken for _, number in edge.sources)]
-    for own in by_layer(broken).values():
+    """Return the network of the continuous lines, and of those dashed lines that form closed outlines."""
+    dashed = [edge for edge in edges if any(strokes[number].is_dashed for _, number in edge.sources)]
+    kept = [edge for edge in edges if not any(strokes[number].is_dashed for _, number in edge.sources)]
+    for own in by_layer(dashed).values():
         regions = Regions(network(own, tolerance))
         kept += regions.rim(regions.faces(regions.edges))
     if not (kept := network(kept, tolerance)):
@@ -166,7 +166,10 @@ def _outlines(edges: list[Edge], strokes: list[Stroke], tolerance: Tolerance) ->
 
 
 def _coordinate_axis(edges: list[Edge], tolerance: Tolerance) -> list[Edge]:
-    """Return x = 0 or y = 0, whichever has more loose ends of layers that lie on one side of it, or neither."""
+    """Return the line x = 0 or y = 0 as a border for half sections, or nothing if no loose end lies on either.
+
+    The line with more loose ends is chosen. Only layers that lie on one side of it count.
+    """
     votes = [0, 0]
     for own in by_layer(edges).values():
         low, high = shapely.total_bounds(lines_of(own)).reshape(2, 2)
@@ -179,6 +182,8 @@ def _coordinate_axis(edges: list[Edge], tolerance: Tolerance) -> list[Edge]:
 
 
 def _pieces(regions: Regions, tolerance: Tolerance) -> tuple[Piece, ...]:
+    """Return the areas, largest first, and then the lines. They take their layer's name if there are several."""
+
     def chain(line: Shape) -> Chain:
         return tuple(edge.curve(tolerance)[:: 1 if is_forward else -1] for edge, is_forward in regions.path(line))
 
