@@ -1,6 +1,6 @@
-"""Tables of numbers to fitted, validated and saved models."""
+"""Fitting, validating and saving regression models on tables of numbers."""
 
 import lazy_loader
 
-# scikit-learn takes a second to load, and a model that needs none of its learners does without it.
+# The imports are lazy, because scikit-learn takes a second to load and some models do not need it.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

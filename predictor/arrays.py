@@ -6,4 +6,4 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Split = tuple[Rows, Rows]
-"""Positions of the training rows, then of the held-out rows."""
+"""The positions of the training rows, and those of the held-out rows."""

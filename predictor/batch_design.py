@@ -1,4 +1,4 @@
-"""Which batch of possible tests would teach the most.
+"""Choosing the batch of tests that would reduce a model's uncertainty most.
 
 A Gaussian process says how uncertain the result of every possible test is. The rule takes the test that lowers the sum
 of those variances most, counts it as measured, and repeats. A variance does not depend on the test's result.
@@ -18,7 +18,7 @@ from predictor.encoding import Encoding
 from predictor.scaling import Scale
 from predictor.splits import group_codes, subsample
 
-# The variances are summed over at most so many of the possible tests, and so many measurements are taken as known.
+# To bound the cost, larger sets of possible tests and of measurements are subsampled to these sizes.
 _REFERENCE_ROWS, _KNOWN_ROWS = 600, 800
 
 Covariance = Callable[[Floats, Floats], Floats]
@@ -31,7 +31,9 @@ class Uncertainty:
         self, covariance: Covariance, noise: Callable[[Floats], Floats], known: Floats, possible: Floats
     ) -> None:
         """`noise` gives the variance of one measurement at each point."""
-        self._covariance, self._possible, self._noise = covariance, possible, noise(possible)
+        self._covariance = covariance
+        self._possible = possible
+        self._noise = noise(possible)
         kept = known[subsample(len(known), _KNOWN_ROWS)]
         factor = cholesky(covariance(kept, kept) + np.diag(noise(kept) * len(kept) / len(known)), lower=True)
         self._explained = solve_triangular(factor, covariance(kept, possible), lower=True)
@@ -41,10 +43,11 @@ class Uncertainty:
         blocks = np.array_split(possible, 1 + len(possible) // 100)
         prior = np.concatenate([covariance(block, block).diagonal() for block in blocks])
         self._variance = prior - np.einsum("kp,kp->p", self._explained, self._explained)
-        self._total, self._chosen = self._variance[self._reference].sum(), np.empty((0, len(possible)))
+        self._total = self._variance[self._reference].sum()
+        self._chosen = np.empty((0, len(possible)))
 
     def gains(self) -> Floats:
-        """Return for each possible test the share of the first variance that it would remove."""
+        """Return for each possible test the share of the initial total variance that it would remove."""
         removed = np.einsum("pr,pr->p", self._with_reference, self._with_reference)
         return np.asarray(removed / (self._variance.clip(min=0) + self._noise) / max(self._total, 1e-300))
 
@@ -60,8 +63,8 @@ class Uncertainty:
 def of_table(rows: pd.DataFrame, measured: Sequence[Floats], possible: pd.DataFrame) -> list[Uncertainty]:
     """Return the uncertainty of a Gaussian process that is tuned to each target, whatever the model's own learner.
 
-    A few rows easily make an input look idle, so an untuned process has a say too. The inputs are scaled over both
-    tables, so that a new category or a setting that never varied counts as unknown.
+    With few rows, tuning may wrongly ignore an input, so an untuned process is included too. The inputs are scaled
+    over both tables, so that a new category or a setting that never varied counts as unknown.
     """
     encoding = Encoding(pd.concat([rows, possible]))
     known, points = encoding.apply(rows), encoding.apply(possible)
@@ -83,9 +86,11 @@ def _of_process(settings: Hyperparameters, known: Floats, possible: Floats) -> U
 
 def best_batch(uncertainties: Sequence[Uncertainty], repeats: NDArray[np.bool_], count: int) -> list[int]:
     """Return the positions of the tests, the most useful first. Those that repeat a measured one come last."""
-    chosen, handicap = list[int](), np.where(repeats, 2.0 * len(uncertainties), 0.0)
+    chosen: list[int] = []
+    handicap = np.where(repeats, 2.0 * len(uncertainties), 0.0)
     for _ in range(count):
-        chosen.append(best := int(np.argmax(sum(each.gains() for each in uncertainties) - handicap)))
+        best = int(np.argmax(sum(each.gains() for each in uncertainties) - handicap))
+        chosen.append(best)
         handicap[best] = np.inf
         for each in uncertainties:
             each.count_as_measured(best)

@@ -1,4 +1,4 @@
-"""Several learners on the same splits."""
+"""Comparing several learners on the same splits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from predictor.metrics import METRICS, Scores
 
 @dataclass(frozen=True)
 class Spread:
-    """A score over resamples: the silicone paper's (8) and (9), and the central 95 % of its values."""
+    """A score's mean and standard deviation over resamples (silicone paper, (8) and (9)), and its central 95 %."""
 
     mean: float
     std: float
@@ -32,7 +32,7 @@ class LearnerResult:
 
     @cached_property
     def spreads(self) -> dict[str, Spread]:
-        """For each metric that at least two splits define."""
+        """The spread of each metric that has a value in at least two splits."""
         by_split, spreads = self.held_out.split_scores, {}
         for metric in METRICS:
             values = np.array([scores[metric] for scores in by_split if scores[metric] is not None])
@@ -43,7 +43,7 @@ class LearnerResult:
 
     @property
     def scores(self) -> Scores:
-        """The mean over a bootstrap's resamples; otherwise all held-out rows scored together."""
+        """The mean scores over a bootstrap's resamples, or else the scores of all held-out rows together."""
         if self.resampled:
             return {metric: self.spreads[metric].mean if metric in self.spreads else None for metric in METRICS}
         return self.held_out.scores
@@ -59,7 +59,7 @@ def compare(
     resampled: bool = False,
     progress: Progress = silent,
 ) -> list[LearnerResult]:
-    """Point predictions only, best RMSE first. `resampled` says that the splits are a bootstrap."""
+    """Return each learner's held-out result, lowest RMSE first. `resampled` says that the splits are a bootstrap."""
 
     def report(name: str, step: str) -> None:
         progress(f"{name}, {step}")

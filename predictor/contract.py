@@ -1,4 +1,4 @@
-"""What validation, comparison and model files ask of an estimator."""
+"""The interface that validation, comparison and model files need from an estimator."""
 
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
@@ -19,32 +19,27 @@ Frame: TypeAlias = "pd.DataFrame | Mapping[str, NDArray[Any]]"
 class Estimator(Protocol):
     """A regressor with a 90 % interval that can be rebuilt from its training rows and `settings_`.
 
-    Built with `settings=None`, `fit` tunes and calibrates on the rows it is given, and on nothing else.
-    Built with an earlier `settings_`, it only refits, quickly and to the same predictions.
-    An estimator that searched C and γ may show its `GridSearch` as `search_`.
+    With `settings=None`, `fit` tunes and calibrates on the given rows alone. With an earlier `settings_`, it only
+    refits, which is quick and gives the same predictions. One that searched C and γ may keep that in `search_`.
     """
 
     settings_: Hyperparameters
     """The chosen hyperparameters and the interval's calibration, as plain JSON values."""
 
     def fit(self, X: Frame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows of one group stay on one side of every inner split."""
+        """Fit to the rows. Rows of one group stay on the same side of every inner split."""
 
     def predict(self, X: Frame) -> Floats: ...
 
     def predict_interval(self, X: Frame) -> tuple[Floats, Floats]:
-        """The low and the high end for each row."""
+        """Return the low and the high end of each row's 90 % prediction interval."""
 
 
-class Learner(Protocol):
-    """Builds an estimator; usually it is the estimator's class."""
-
-    def __call__(self, settings: Hyperparameters | None) -> Estimator: ...
-
-
+Learner = Callable[[Hyperparameters | None], Estimator]
+"""A function that builds an estimator from its settings. It is usually the estimator's class."""
 Learners = Mapping[str, Learner]
 Progress = Callable[[str], None]
-"""Told in a few words what is being fitted."""
+"""A callback that is told in a few words what is being fitted."""
 
 
 def look_up(name: str, learners: Learners) -> Learner:
@@ -54,4 +49,4 @@ def look_up(name: str, learners: Learners) -> Learner:
 
 
 def silent(step: str) -> None:
-    """Progress that goes nowhere."""
+    """Ignore a progress message."""

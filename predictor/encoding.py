@@ -7,13 +7,13 @@ from predictor.arrays import Floats
 from predictor.inputs import Input, category_keys, inputs_of, select
 from predictor.scaling import Scale
 
-# Positive inputs such as salt density act through power laws. Over a narrower span than this the
-# logarithm is nearly a straight line, and would change little.
-_LOG_SPAN = 3.0
+# Positive inputs such as salt density act through power laws, so their logarithm is taken. Below this ratio of highest
+# to lowest value, the logarithm is nearly a straight line and would change little.
+_LOG_RATIO = 3.0
 
 
 class Encoding:
-    """Numbers on 0..1, through their logarithm if they span a wide ratio; a 0/1 column per category."""
+    """Scales numbers to 0..1, logarithmically if they cover a wide ratio, and gives each category a 0/1 column."""
 
     def __init__(self, X: pd.DataFrame) -> None:
         self.inputs = inputs_of(X)
@@ -23,7 +23,7 @@ class Encoding:
         return self.scale.apply(self._unscaled(X))
 
     def distance_outside(self, X: pd.DataFrame) -> Floats:
-        """How far each row lies outside the training range, in widths of that range.
+        """Return how far each row lies outside the training range, in widths of that range.
 
         A new category counts as one width, as does a new value of an input that never varied.
         """
@@ -33,8 +33,8 @@ class Encoding:
             if each.low == each.high:
                 distances.append(each.outside(column).to_numpy(float))
             else:
-                values = _warp(each, column.to_numpy(float))
-                low, high = _warp(each, np.array([each.low, each.high]))
+                values = _log_if_wide(each, column.to_numpy(float))
+                low, high = _log_if_wide(each, np.array([each.low, each.high]))
                 distances.append(np.abs(values - values.clip(low, high)) / (high - low))
         return np.asarray(np.linalg.norm(distances, axis=0))
 
@@ -43,16 +43,16 @@ class Encoding:
         blocks = [
             category_keys(X[each.name]).to_numpy(object)[:, None] == np.array(each.categories, dtype=object)
             if each.categories
-            else _warp(each, X[each.name].to_numpy(float))
+            else _log_if_wide(each, X[each.name].to_numpy(float))
             for each in self.inputs
             if each.varies
         ]
         return np.column_stack(blocks or [np.zeros(len(X))]).astype(float)
 
 
-def _warp(each: Input, values: Floats) -> Floats:
-    if each.low <= 0 or each.high < _LOG_SPAN * each.low:
+def _log_if_wide(each: Input, values: Floats) -> Floats:
+    if each.low <= 0 or each.high < _LOG_RATIO * each.low:
         return values
-    # Well below the training range the logarithm goes on as its tangent, so zero has an answer.
+    # Well below the training range the logarithm is continued by its tangent, so that zero has a finite value.
     knee = each.low / 2
     return np.asarray(np.log(np.maximum(values, knee)) + np.minimum(values - knee, 0) / knee)

@@ -17,25 +17,25 @@ from predictor.splits import group_codes
 
 @dataclass(frozen=True)
 class HeldOut:
-    """An entry for each time a row was held out: once in K-fold, many times in a bootstrap."""
+    """Held-out predictions, with an entry for each time a row was held out: once in K-fold, often in a bootstrap."""
 
     rows: Rows
-    """Positions in the table."""
+    """Each entry's position in the table."""
     split: Rows
     measured: Floats
     predicted: Floats
     low: Floats | None
     high: Floats | None
     alone: dict[str, Sensitivity]
-    """Of each input."""
+    """The sensitivity to each input when it is shuffled alone."""
     together: list[Sensitivity]
-    """Of each set of inputs that move together, the weightiest first. Most sets hold one input."""
+    """The sensitivity to each set of correlated inputs, the largest first. Most sets hold one input."""
     seconds: float
-    """Spent on tuning, fitting and predicting, over all splits."""
+    """The time spent on tuning, fitting and predicting, over all splits."""
 
     @property
     def scores(self) -> Scores:
-        """Over all entries together, with the share of them inside their interval."""
+        """The scores of all entries together, and the percentage of them that lie inside their interval."""
         result = scores(self.measured, self.predicted)
         if self.low is not None and self.high is not None:
             inside = (self.low <= self.measured) & (self.measured <= self.high)
@@ -64,9 +64,10 @@ def evaluate(
     importance: bool = False,
     progress: Progress = silent,
 ) -> HeldOut:
-    """`groups` is passed on to each fit, so it binds the inner splits as well."""
+    """Return the held-out predictions of all splits. `groups` is passed to each fit for its inner splits."""
     target, codes = np.asarray(y, dtype=float), group_codes(groups)
-    predicted, bounds, shuffled, seconds = [], [], [], 0.0
+    predicted, bounds, shuffled = [], [], []
+    seconds = 0.0
     correlated = correlated_sets(X) if importance else []
     sets: list[Names] = list(dict.fromkeys([*((name,) for name in X), *correlated]))
     for number, (training, held_out) in enumerate(splits):

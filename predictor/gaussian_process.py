@@ -1,10 +1,8 @@
 """A Gaussian process with a linear trend and a Matérn 5/2 kernel that has a length for each input.
 
-Lab scatter is seldom even (it grows with pollution, say), so the logarithm of the noise variance is
-linear in the inputs.
-
-It is written out because scikit-learn's keeps an n × n × inputs gradient, takes no prior, and is dense
-in the final fit. Inputs are expected on 0..1 and the target standardised.
+Lab scatter is seldom even (it grows with pollution, say), so the log of the noise variance is linear in the inputs.
+scikit-learn's process is not used, because it keeps an n × n × inputs gradient, takes no prior, and is dense in the
+final fit. The inputs must be scaled to 0..1 and the target standardised.
 """
 
 from functools import cache, partial
@@ -24,25 +22,22 @@ from predictor.least_squares import KernelLeastSquares
 from predictor.splits import group_codes, subsample
 
 _SEARCH_ROWS = 600
-# Normal priors on the logarithms of the smooth, trend and noise variances, then of every length,
-# then on the noise's slope along every input.
-# They are wide, and matter only where a few rows would otherwise be interpolated exactly.
+# These are normal priors on the log of the Matérn, trend and noise variances, on the log of each length, and on each
+# slope of the noise. They are wide, and matter only where a few rows would otherwise be interpolated exactly.
 _PRIOR_MEANS = (0.0, 0.0, -3.0, 0.7, 0.0)
 _PRIOR_DEVIATIONS = (2.0, 2.0, 3.0, 1.5, 0.7)
 _PRIOR_REACH = 3.5
-# To find the libraries takes as long as to tune a small table.
+# The controller is cached, because finding the BLAS libraries takes as long as tuning a small table.
 _thread_pools = cache(ThreadpoolController)
 
 
 class GaussianProcess:
-    """The posterior mean for the settings that `tune` returns."""
+    """The posterior mean of a Gaussian process with the settings that `tune` returns."""
 
     def __init__(self, settings: Hyperparameters) -> None:
         lengths = np.array(settings["lengths"], dtype=float)
-        self.covariance = kernel = partial(
-            _covariance, smooth=settings["smooth"], trend=settings["trend"], lengths=lengths
-        )
-        self.mean = KernelLeastSquares(kernel, ridge=settings["noise"])
+        self.covariance = partial(_covariance, smooth=settings["smooth"], trend=settings["trend"], lengths=lengths)
+        self.mean = KernelLeastSquares(self.covariance, ridge=settings["noise"])
         self.noise_slopes = np.array(settings["noise_slopes"], dtype=float)
 
     def fit(self, X: Floats, y: Floats) -> Self:
@@ -54,12 +49,12 @@ class GaussianProcess:
         return self.mean.predict(X)
 
     def scatter(self, X: Floats) -> Floats:
-        """The noise's standard deviation, relative to that in the middle of the inputs' range."""
+        """Return the noise's standard deviation at each row, relative to that in the middle of the inputs' range."""
         return np.asarray(np.exp((X.clip(0, 1) - 0.5) @ self.noise_slopes / 2))
 
 
 def tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
-    """The most probable variances and lengths. Nothing is split, so the groups are not needed."""
+    """Return the most probable (MAP) variances and lengths. No rows are held out, so `groups` is not used."""
     X, y = _condition_means(X, y)
     rows = subsample(y.size, _SEARCH_ROWS)
     mean, deviation = _for_each(_PRIOR_MEANS, X.shape[1]), _for_each(_PRIOR_DEVIATIONS, X.shape[1])
@@ -77,7 +72,7 @@ def tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
 
 
 def untuned(inputs: int) -> Hyperparameters:
-    """The most probable settings before any row is seen. All inputs matter alike in them."""
+    """Return the settings at the priors' means, in which all inputs matter equally."""
     return _settings(_for_each(_PRIOR_MEANS, inputs), inputs)
 
 
@@ -92,7 +87,7 @@ def _settings(logs: Floats, inputs: int) -> Hyperparameters:
 
 
 def negative_log_likelihood(logs: Floats, X: Floats, y: Floats) -> tuple[float, Floats]:
-    """Up to a constant, with its gradient by `logs`, which are ordered as the priors are."""
+    """Return the negative log likelihood, up to a constant, and its gradient. `logs` is ordered like the priors."""
     smooth, trend = np.exp(logs[:2])
     log_lengths, slopes = logs[3:].reshape(2, -1)
     noise = np.exp(logs[2] + (X - 0.5) @ slopes)
@@ -120,11 +115,11 @@ def negative_log_likelihood(logs: Floats, X: Floats, y: Floats) -> tuple[float, 
 def _covariance(A: Floats, B: Floats, smooth: float, trend: float, lengths: Floats) -> Floats:
     r = cdist(A * (np.sqrt(5) / lengths), B * (np.sqrt(5) / lengths))
     matern = smooth * (1 + r + r * r / 3) * np.exp(-r)
-    # In scipy's BLAS, which the fit uses too: numpy's idle threads would hold that up.
+    # The product uses scipy's BLAS, as the fit does, because numpy's idle threads would slow the fit.
     return np.asarray(dgemm(trend, B - 0.5, A - 0.5, 1.0, matern.T, trans_b=True, overwrite_c=True).T)
 
 
 def _condition_means(X: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """One row for each distinct condition: a bootstrap's copies would pass for noise-free repeats."""
+    """Return each distinct row of X with its mean target, lest a bootstrap's copies pass for noise-free repeats."""
     codes = group_codes(X)
     return X[np.unique(codes, return_index=True)[1]], np.bincount(codes, y) / np.bincount(codes)

@@ -1,4 +1,4 @@
-"""The cross-validated error of support vector regression over log₂C and log₂γ, and the search for its lowest point."""
+"""The grid search for the log₂C and log₂γ that give support vector regression its lowest cross-validated error."""
 
 from collections.abc import Iterable
 from itertools import product
@@ -10,43 +10,45 @@ from scipy.spatial.distance import cdist
 
 from predictor.arrays import Floats, Split
 from predictor.contract import Hyperparameters
-from predictor.scaling import Scale
+from predictor.scaling import NEGLIGIBLE_RANGE, Scale
 from predictor.search_options import LIMITS, Range, Ranges
 
 START: Ranges = ((-5, 17), (-16, 3))
-# The search starts on a grid with these steps in log₂C and log₂γ, and closes in down to the epoxy paper's step.
+# The search starts with the coarse steps in log₂C and log₂γ, and refines down to the epoxy paper's step of 0.1.
 COARSE_STEPS, FINER_STEPS = (4.0, 2.0), (2.0, 1.0, 0.5, 0.2, 0.1)
-# A table of more rows than this has a smooth error, and a coarse step of 4 along both.
+# A table with more rows than this has a smooth error surface, so its coarse step is 4 along both axes.
 FEW_ROWS = 100
-# It goes on widening or moving only while the error falls by this share.
+# The search keeps widening or moving only while the error falls by at least this share.
 LEAST_GAIN = 2e-3
 # A fit that needs more iterations than this for each row counts as not converging.
 ITERATIONS_PER_ROW = 100
-# Once the search closes in on its best point, every fit may take at least this many.
+# During the refinement, every fit is allowed at least this many iterations.
 FINE_ITERATIONS = 20_000
 # LIBSVM's number for ε-SVR.
 _EPSILON_SVR = 3
 
 Point = tuple[float, float]
-"""log₂C and log₂γ."""
+"""A pair of log₂C and log₂γ."""
 
 
 class GridSearch:
-    """One search on one set of folds. Its errors are RMSEs in the target's unit, and infinite where a fit stalls."""
+    """A search on one set of folds. Its errors are RMSEs in the target's unit, and infinite where a fit stalls."""
 
-    def __init__(self, X: Floats, y: Floats, splits: list[Split], epsilon: float, negligible_range: float) -> None:
+    def __init__(self, X: Floats, y: Floats, splits: list[Split], epsilon: float) -> None:
         sklearn.svm._libsvm.set_verbosity_wrap(0)
         overall = Scale.standard(y)
-        self._folds = [_Fold(X, overall.apply(y), split, negligible_range, epsilon) for split in splits]
-        self._rows, self._unit, self._epsilon = y.size, float(overall.unit), epsilon
+        self._folds = [_Fold(X, overall.apply(y), split, epsilon) for split in splits]
+        self._rows = y.size
+        self._unit = float(overall.unit)
+        self._epsilon = epsilon
         self._errors: dict[Point, float] = {}
-        """It is infinite too where the first folds already showed that a point is not the best."""
+        """The error at each point tried. It is also infinite if the first folds already ruled the point out."""
         self.at_a_given_edge: list[str] = []
-        """The names of the ranges that were given, and on whose edge the best point lies."""
+        """The names of the user's ranges on whose edge the best point lies."""
 
     @property
     def best(self) -> Point:
-        """Small C and γ are tried first, so a tie goes to the smoother model."""
+        """The point with the lowest error. Small C and γ are tried first, so a tie goes to the smoother model."""
         return min(self._errors, key=self._errors.__getitem__)
 
     @property
@@ -57,7 +59,7 @@ class GridSearch:
 
     @property
     def tried(self) -> Floats:
-        """log₂C and log₂γ of each point, in the order tried."""
+        """The log₂C and log₂γ of each point, in the order tried."""
         return np.array(list(self._errors))
 
     @property
@@ -65,7 +67,7 @@ class GridSearch:
         return self._unit * self._errors[self.best]
 
     def run(self, given: tuple[Range | None, Range | None], start: Ranges | None = None) -> None:
-        """Keep to the ranges that are `given`. The others begin at `start`, and widen past a best point on an edge."""
+        """Search within the `given` ranges. Any other begins at `start`, and widens while its edge is best."""
         start = start or (START[0], (START[1][0], max(START[1][1], self._narrowest_kernel())))
         limits = [own or each for own, each in zip(given, LIMITS, strict=True)]
         steps = COARSE_STEPS if self._rows <= FEW_ROWS else (max(COARSE_STEPS),) * 2
@@ -90,7 +92,7 @@ class GridSearch:
     def _narrowest_kernel(self) -> int:
         """Return the log₂γ whose kernel just reaches from a typical row to its nearest neighbour.
 
-        Rows in tight clusters give the error a second valley there, and no slope leads to it from the first.
+        If the rows lie in tight clusters, the error has a second minimum there, which a local search would miss.
         """
         squares = self._folds[0].within
         nearest = np.where(squares > 0, squares, np.inf).min(axis=1)
@@ -124,9 +126,9 @@ class GridSearch:
 class _Fold:
     """One inner fold, with the work that all grid points share done once."""
 
-    def __init__(self, X: Floats, y: Floats, split: Split, negligible_range: float, epsilon: float) -> None:
+    def __init__(self, X: Floats, y: Floats, split: Split, epsilon: float) -> None:
         training, held_out = split
-        scaled = Scale.min_max(X[training], negligible_range).apply(X)
+        scaled = Scale.min_max(X[training], NEGLIGIBLE_RANGE).apply(X)
         self.scale = Scale.standard(y[training])
         self.target, self.measured = self.scale.apply(y[training]), y[held_out]
         self.within = cdist(scaled[training], scaled[training], "sqeuclidean")
@@ -134,7 +136,7 @@ class _Fold:
         self.epsilon, self.max_iterations = epsilon, ITERATIONS_PER_ROW * training.size
 
     def squared_error(self, c: float, gamma: float) -> float:
-        # This is what scikit-learn's SVR calls. On a small table, its checks of the input would take most of the time.
+        # scikit-learn's SVR calls this too, but on a small table its input checks would take most of the time.
         support, _, _, weights, intercept, _, _, stalled, *_ = sklearn.svm._libsvm.fit(
             np.exp(-gamma * self.within),
             self.target,
@@ -151,7 +153,7 @@ class _Fold:
 
 
 def _axis(ends: Range, step: float) -> list[float]:
-    """Return values from end to end that are at most the step apart. Between the ends they are whole tenths."""
+    """Return values from end to end that are at most `step` apart. The inner ones are rounded to tenths."""
     inner = np.linspace(*ends, 1 + int(np.ceil((ends[1] - ends[0]) / step)))[1:-1].round(1).tolist()
     return sorted({float(ends[0]), *inner, float(ends[1])})
 

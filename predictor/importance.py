@@ -1,7 +1,7 @@
 """How much a model relies on each input: the rise in its held-out error when that input is shuffled.
 
-Shuffling one of two inputs that move together makes rows that were never tested, and leaves its twin to stand in.
-So correlated inputs are also shuffled as one set.
+Shuffling only one of two correlated inputs makes rows that were never tested, and the other input stands in for it.
+So correlated inputs are also shuffled together, as one set.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from predictor.contract import Estimator
 from predictor.inputs import inputs_of
 from predictor.splits import subsample
 
-# Inputs form a set if their rank correlations with each other reach this on average.
+# Inputs form a set if the mean of their rank correlations with each other reaches this value.
 CORRELATED = 0.7
 _ROWS, _RESAMPLES = 300, 400
 
@@ -35,17 +35,17 @@ class Sensitivity:
 
 
 class ShuffledErrors(NamedTuple):
-    """Of some held-out rows of one split."""
+    """The errors of a sample of one split's held-out rows, with and without shuffling."""
 
     rows: Rows
     weights: Floats
-    """How many held-out rows each stands for."""
+    """The number of held-out rows that each sampled row stands for."""
     squares: Floats
-    """The squared errors [version, row]: first as the rows are, and then with each set shuffled."""
+    """The squared errors [version, row]: first without shuffling, and then with each set shuffled."""
 
 
 def correlated_sets(X: pd.DataFrame) -> list[Names]:
-    """Return the inputs that vary, with those that move together in one set."""
+    """Return the names of the inputs that vary, grouped into sets of correlated ones."""
     names = [each.name for each in inputs_of(X) if each.varies]
     if len(names) < 2:
         return [(name,) for name in names]
@@ -61,7 +61,7 @@ def correlated_sets(X: pd.DataFrame) -> list[Names]:
 def shuffled_errors(
     estimator: Estimator, X: pd.DataFrame, y: Floats, held_out: Rows, sets: list[Names], seed: int
 ) -> ShuffledErrors:
-    """Values are drawn from the whole table, since a held-out group may have only one of them."""
+    """Return one split's errors. Shuffled values come from the whole table, since a held-out group may not vary."""
     distinct = held_out[subsample(held_out.size, _ROWS, seed)]
     rows = np.tile(distinct, _ROWS // distinct.size)
     donors = np.random.default_rng(seed).integers(len(X), size=rows.size)
@@ -75,7 +75,7 @@ def shuffled_errors(
 
 
 def sensitivities(sets: list[Names], errors: list[ShuffledErrors], groups: Rows) -> dict[Names, Sensitivity]:
-    """The intervals come from a bootstrap over the held-out groups of rows."""
+    """Return the sensitivity to each set, with an interval from a bootstrap over the held-out groups."""
     rows, weights, squares = (np.concatenate(each, axis=-1) for each in zip(*errors, strict=True))
     codes = np.unique(groups[rows], return_inverse=True)[1]
     count = int(codes.max()) + 1

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Input:
-    """Either a number seen from `low` to `high`, or one of `categories`."""
+    """An input column: either a number that ranged from `low` to `high` in training, or one of `categories`."""
 
     name: str
     low: float = 0.0
@@ -54,7 +54,7 @@ def inputs_of(X: Frame) -> list[Input]:
 
 
 def category_keys(column: pd.Series) -> pd.Series:
-    """Categories as they are compared: letter case, repeated spaces and Unicode forms do not count."""
+    """Return categories in the form in which they are compared, ignoring case, extra spaces and Unicode forms."""
     return column.map(_category_key)
 
 
@@ -63,7 +63,7 @@ def _category_key(cell: object) -> str:
 
 
 def select(X: pd.DataFrame, inputs: list[Input]) -> pd.DataFrame:
-    """The columns of `inputs` in their order, checked to be there and complete."""
+    """Return the columns of `inputs` in their order. Refuse a missing column or value."""
     if missing := [each.name for each in inputs if each.name not in X.columns]:
         raise DataError(f"The model needs inputs that are not given: {', '.join(missing)}.")
     for each in inputs:

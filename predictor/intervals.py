@@ -12,17 +12,16 @@ from predictor.errors import DataError
 NORMAL_HALF_WIDTH = 1.645
 
 
-def half_width(residuals: ArrayLike, percent: int = 90) -> float:
-    """Half the width of an interval that holds `percent` % of new errors, in the residuals' unit.
+def half_width(residuals: ArrayLike) -> float:
+    """Return half the width of an interval that holds 90 % of new errors, in the residuals' unit.
 
-    This is the conformal quantile, the ⌈(n + 1)·p⌉-th smallest absolute residual. At 90 % it exists
-    from nine residuals up. Fewer are taken as normal about zero, which gives Student's t times their
-    root mean square; no mean is estimated, so t has n degrees of freedom.
+    This is the conformal quantile, the ⌈0.9·(n + 1)⌉-th smallest absolute residual, which needs nine residuals. Fewer
+    are taken as normal about zero, which gives their rms times Student's t with n degrees of freedom.
     """
     sizes = np.sort(np.abs(np.asarray(residuals, dtype=float)))
     if sizes.size < 2:
         raise DataError(f"An interval needs at least 2 held-out residuals; there are {sizes.size}.")
-    rank = math.ceil((sizes.size + 1) * percent / 100)
+    rank = math.ceil((sizes.size + 1) * 90 / 100)
     if rank <= sizes.size:
         return float(sizes[rank - 1])
-    return float(stdtrit(sizes.size, 0.5 + percent / 200) * np.sqrt(np.mean(sizes**2)))
+    return float(stdtrit(sizes.size, 0.95) * np.sqrt(np.mean(sizes**2)))

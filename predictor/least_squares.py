@@ -24,7 +24,7 @@ _RIDGES = 10.0 ** np.arange(2, -6.5, -0.5)
 
 @dataclass
 class KernelLeastSquares:
-    """Minimises ridge·‖w‖² + Σe² for y = wᵀΦ(x) + b + e. The paper's γ is 1/ridge.
+    """A regressor that minimises ridge·‖w‖² + Σe² for y = wᵀΦ(x) + b + e. The paper's γ is 1/ridge.
 
     Up to `MAX_CENTRES` rows this is the exact solution. Beyond, every row still counts in the error,
     but w is spanned by that many rows only (Nyström), so time grows linearly with the table.
@@ -34,15 +34,17 @@ class KernelLeastSquares:
     ridge: float
 
     def fit(self, X: Floats, y: Floats, scatter: Floats | None = None) -> Self:
-        """Each row's error is divided by its `scatter`."""
+        """Fit to the rows, with each row's error divided by its `scatter`."""
         scatter = np.ones(y.size) if scatter is None else scatter
         self.centres_ = X[subsample(len(X), MAX_CENTRES)]
         gram = np.vstack(list(self._against_centres(self.centres_)))
         # Repeated rows and polynomial kernels make the matrix singular.
         root = cholesky(gram + 1e-10 * gram.diagonal().max() * np.eye(len(gram)), lower=True)
-        # The normal equations are summed over blocks, about a guess of the features' mean that spares cancellation.
-        share, normal = scatter**-2 / np.sum(scatter**-2), np.zeros_like(gram, order="F")
-        centre, target = root.mean(axis=0), y - y @ share
+        # The normal equations are summed over blocks. Centring on a guess of the features' mean avoids cancellation.
+        share = scatter**-2 / np.sum(scatter**-2)
+        normal = np.zeros_like(gram, order="F")
+        centre = root.mean(axis=0)
+        target = y - y @ share
         offset, right = np.zeros((2, len(gram)))
         for rows in np.array_split(np.arange(y.size), 1 + y.size // _BLOCK_ROWS):
             features = np.vstack(list(self._against_centres(X[rows]))).T
@@ -64,12 +66,12 @@ class KernelLeastSquares:
         return np.asarray(values + self.bias_)
 
     def _against_centres(self, X: Floats) -> Iterator[Floats]:
-        """The kernel in blocks of rows, since its temporaries are several times its size."""
+        """Yield the kernel matrix in blocks of rows, since computing it takes several times its size in memory."""
         return (self.kernel(block, self.centres_) for block in np.array_split(X, 1 + len(X) // 40))
 
 
 def polynomial(A: Floats, B: Floats, degree: int) -> Floats:
-    """For inputs scaled to 0..1, about whose middle it is centred."""
+    """Return the polynomial kernel of inputs that are scaled to 0..1. It is centred on the middle of that range."""
     return np.asarray((1 + (2 * A - 1) @ (2 * B - 1).T / A.shape[1]) ** degree)
 
 
@@ -77,12 +79,12 @@ def gaussian(A: Floats, B: Floats, gamma: float) -> Floats:
     return np.asarray(np.exp(-gamma * cdist(A, B, "sqeuclidean")))
 
 
-def least_squares_svm(settings: Hyperparameters) -> KernelLeastSquares:
-    return KernelLeastSquares(_kernel(settings), settings["ridge"])
+def fit(settings: Hyperparameters, X: Floats, y: Floats) -> KernelLeastSquares:
+    return KernelLeastSquares(_kernel(settings), settings["ridge"]).fit(X, y)
 
 
 def tune(X: Floats, y: Floats, groups: Rows, kernels: list[Hyperparameters]) -> Hyperparameters:
-    """The kernel and ridge with the least grouped 5-fold error. One decomposition serves all ridges."""
+    """Return the kernel and ridge with the lowest grouped 5-fold error. One decomposition serves all ridges."""
     rows = subsample(y.size, _SEARCH_ROWS)
     X, y, splits = X[rows], y[rows], k_fold(groups[rows])
     errors = np.zeros((len(kernels), _RIDGES.size))

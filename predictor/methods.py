@@ -1,12 +1,12 @@
-"""The learning methods, each as a way to choose its settings and a way to fit with them.
+"""The learning methods. Each has a function that fits it, and perhaps one that tunes its settings.
 
-All see inputs scaled to 0..1 and a standardised target. scikit-learn loads each of its parts on first
-use, so a model does not pay for the methods that it does not use.
+All get inputs scaled to 0..1 and a standardised target. scikit-learn's modules load only when they are first used.
 """
 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,6 +21,8 @@ from predictor.svr import GridSearchSVR
 GS_SVR = "gs-svr"
 _ANN_BATCH = 200
 _ANN_MAX_STEPS = 5000
+_POLYNOMIAL_KERNELS = [{"degree": degree} for degree in (2, 3, 4)]
+_GAUSSIAN_KERNELS = [{"gamma": 2.0**power} for power in range(-8, 4)]
 
 
 class Fitted(Protocol):
@@ -41,25 +43,13 @@ def _fit_svr(settings: Hyperparameters, X: Floats, y: Floats) -> Fitted:
     return GridSearchSVR.at(settings["log2_c"], settings["log2_gamma"], settings["epsilon"]).fit(X, y)
 
 
-def _tune_polynomial_svm(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
-    return least_squares.tune(X, y, groups, [{"degree": degree} for degree in (2, 3, 4)])
-
-
-def _tune_gaussian_svm(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
-    return least_squares.tune(X, y, groups, [{"gamma": 2.0**power} for power in range(-8, 4)])
-
-
-def _fit_least_squares_svm(settings: Hyperparameters, X: Floats, y: Floats) -> Fitted:
-    return least_squares.least_squares_svm(settings).fit(X, y)
-
-
 def _fit_gaussian_process(settings: Hyperparameters, X: Floats, y: Floats) -> Fitted:
     return gaussian_process.GaussianProcess(settings).fit(X, y)
 
 
 def _fit_ann(settings: Hyperparameters, X: Floats, y: Floats) -> Any:
-    """The silicone paper's network: 10 sigmoid units, gradient descent at rate 0.005, 1,000 epochs."""
-    # An epoch of a large table is many steps, so fewer epochs go as far.
+    """Fit the silicone paper's network: 10 sigmoid units, gradient descent at rate 0.005, 1,000 epochs."""
+    # An epoch of a large table has many steps, so such a table needs fewer epochs.
     epochs = min(1000, _ANN_MAX_STEPS * _ANN_BATCH // y.size)
     network = sklearn.neural_network.MLPRegressor(
         hidden_layer_sizes=(10,),
@@ -88,12 +78,12 @@ def _tune_tree(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
 
 
 def _fit_tree(settings: Hyperparameters, X: Floats, y: Floats) -> Any:
-    """CART by squared error: the paper's Gini index applies to classes only."""
+    """Fit a CART tree by squared error, since the paper's Gini index applies only to classes."""
     return sklearn.tree.DecisionTreeRegressor(min_samples_leaf=settings["leaf_rows"], random_state=0).fit(X, y)
 
 
 def _fit_boosting(settings: Hyperparameters, X: Floats, y: Floats) -> Any:
-    """The silicone paper's Table 1, which limits a tree by its leaf size alone."""
+    """Fit boosted trees as in the silicone paper's Table 1, which limits a tree by its leaf size alone."""
     return sklearn.ensemble.GradientBoostingRegressor(
         n_estimators=30, min_samples_leaf=8, learning_rate=0.1, max_depth=None, random_state=0
     ).fit(X, y)
@@ -110,8 +100,8 @@ def _fit_median(settings: Hyperparameters, X: Floats, y: Floats) -> Any:
 METHODS = {
     "gaussian-process": Method(_fit_gaussian_process, gaussian_process.tune),
     GS_SVR: Method(_fit_svr),
-    "polynomial-svm": Method(_fit_least_squares_svm, _tune_polynomial_svm),
-    "gaussian-svm": Method(_fit_least_squares_svm, _tune_gaussian_svm),
+    "polynomial-svm": Method(least_squares.fit, partial(least_squares.tune, kernels=_POLYNOMIAL_KERNELS)),
+    "gaussian-svm": Method(least_squares.fit, partial(least_squares.tune, kernels=_GAUSSIAN_KERNELS)),
     "ann": Method(_fit_ann),
     "tree": Method(_fit_tree, _tune_tree),
     "boosting": Method(_fit_boosting),

@@ -15,34 +15,34 @@ Scores = dict[str, float | None]
 
 
 def rmse(measured: ArrayLike, predicted: ArrayLike) -> float:
-    """Root mean square error, in the target's unit: epoxy (31), silicone (19)."""
+    """Return the root mean square error in the target's unit: epoxy paper (31), silicone paper (19)."""
     return float(np.sqrt(np.mean(_errors(measured, predicted) ** 2)))
 
 
 def nrmse(measured: ArrayLike, predicted: ArrayLike) -> float:
-    """Root mean square of the relative errors, as a fraction: silicone (20)."""
+    """Return the root mean square of the relative errors, as a fraction: silicone paper (20)."""
     return float(np.sqrt(np.mean(_relative_errors(measured, predicted) ** 2)))
 
 
 def mape_percent(measured: ArrayLike, predicted: ArrayLike) -> float:
-    """Mean absolute relative error in %: silicone (21). The epoxy paper's (32) is a hundredth of it."""
+    """Return the mean absolute relative error [%]: silicone paper (21), or 100 times the epoxy paper's (32)."""
     return float(100 * np.mean(np.abs(_relative_errors(measured, predicted))))
 
 
 def mspe_epoxy_paper(measured: ArrayLike, predicted: ArrayLike) -> float:
-    """Epoxy (33). Its 1/n stands outside the root, so it shrinks as rows are added."""
+    """Return the epoxy paper's MSPE (33). Its 1/n stands outside the root, so it shrinks as rows are added."""
     relative = _relative_errors(measured, predicted)
     return float(np.sqrt(np.sum(relative**2)) / relative.size)
 
 
 def r_silicone_paper(measured: ArrayLike, predicted: ArrayLike) -> float:
-    """Silicone (22). Errors of opposite sign cancel in it, so it measures bias only."""
+    """Return the silicone paper's R (22). Errors of opposite sign cancel in it, so it measures only bias."""
     total = float(np.sum(np.asarray(measured, dtype=float)))
     return 1 - (float(np.sum(_errors(measured, predicted))) / total) ** 2 if total else math.nan
 
 
 def r2(measured: ArrayLike, predicted: ArrayLike) -> float:
-    """Coefficient of determination."""
+    """Return the coefficient of determination, R²."""
     values = np.asarray(measured, dtype=float)
     return 1 - rmse(values, predicted) ** 2 / float(np.var(values)) if np.ptp(values) else math.nan
 
@@ -51,7 +51,7 @@ METRICS = {metric.__name__: metric for metric in (rmse, nrmse, mape_percent, msp
 
 
 def scores(measured: ArrayLike, predicted: ArrayLike) -> Scores:
-    """Every metric by name, ready for JSON: None where it is undefined."""
+    """Return every metric by name. An undefined one is None, so that the result can be written as JSON."""
     values = {name: metric(measured, predicted) for name, metric in METRICS.items()}
     return {name: value if math.isfinite(value) else None for name, value in values.items()}
 

@@ -1,4 +1,4 @@
-"""A trained model: an estimator for each target, with the rows and the scores that it rests on."""
+"""A trained model: an estimator for each target, with its training rows and held-out scores."""
 
 from __future__ import annotations
 
@@ -48,8 +48,8 @@ class Model:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """The same as a DataFrame."""
-        import pandas as pd  # a single case does without it
+        """The inputs of the training rows as a DataFrame."""
+        import pandas as pd  # imported late, so that running a single case does not load it
 
         return pd.DataFrame(self.columns)
 
@@ -58,7 +58,7 @@ class Model:
         return inputs_of(self.columns)
 
     def predict(self, X: pd.DataFrame, target: str | None = None) -> Prediction:
-        """Columns are taken by name. `target` may be left out when the model has only one."""
+        """Return the predictions for X, whose columns are matched by name. A sole `target` may be left out."""
         if target is None and len(self.targets) == 1:
             (target,) = self.targets
         if target not in self.targets:

@@ -1,7 +1,6 @@
 """One JSON format for every learner: the training rows and the chosen settings, refitted on loading.
 
-It holds no code and nothing of a library's internals. Stored predictions show that the refit is the
-model that was validated.
+A file holds no code and no library's internals. Stored predictions prove that the refit is the validated model.
 """
 
 from typing import Any
@@ -20,7 +19,7 @@ from predictor.splits import subsample
 FORMAT = 1
 MAX_ROWS = 20_000
 _CHECKED_ROWS = 50
-# Iterative solvers stop at about 1e-3, and where exactly depends on the library's version.
+# Iterative solvers stop at an error of about 1e-3, and the exact point depends on the library's version.
 _TOLERANCE = 5e-3
 
 
@@ -33,7 +32,7 @@ class _StoredTarget(_Stored):
     settings: Hyperparameters
     measured: list[float]
     check: list[tuple[float, float, float]]
-    """Prediction, low and high for each of the checked rows."""
+    """The prediction and its low and high end, for each of the checked rows."""
 
 
 class _StoredModel(_Stored):
@@ -55,7 +54,7 @@ def to_document(model: Model) -> dict[str, Any]:
             held_out=target.held_out,
             settings=target.estimator.settings_,
             measured=target.measured.tolist(),
-            check=_answers(target.estimator, model.columns, checked.tolist()).tolist(),
+            check=_predictions(target.estimator, model.columns, checked.tolist()).tolist(),
         )
         for name, target in model.targets.items()
     }
@@ -87,7 +86,7 @@ def from_document(document: object, learners: Learners) -> Model:
 
 
 def parse(document: object) -> _StoredModel:
-    """Check a document's fields, without refitting it."""
+    """Return a model document's checked fields, without refitting the model."""
     if not isinstance(document, dict) or not {"format", "learner"} <= document.keys():
         raise DataError("It is not a model file.")
     if document["format"] != FORMAT:
@@ -110,7 +109,7 @@ def _refit(learner: Learner, stored: _StoredModel, rows: Frame, name: str) -> Ta
     measured = np.array(target.measured)
     try:
         estimator = learner(target.settings).fit(rows, measured, stored.groups)
-        difference = np.abs(_answers(estimator, rows, stored.checked_rows) - target.check)
+        difference = np.abs(_predictions(estimator, rows, stored.checked_rows) - target.check)
     except (LookupError, TypeError, ValueError) as error:
         raise DataError(f"It is damaged: {name!r} cannot be refitted ({error!r}). Train it again.") from error
     # A positive target may span decades, and its small values matter as much as its large ones.
@@ -123,6 +122,6 @@ def _refit(learner: Learner, stored: _StoredModel, rows: Frame, name: str) -> Ta
     return Target(measured, estimator, target.held_out)
 
 
-def _answers(estimator: Estimator, table: Frame, positions: list[int]) -> Floats:
+def _predictions(estimator: Estimator, table: Frame, positions: list[int]) -> Floats:
     rows = {name: np.asarray(table[name])[positions] for name in table}
     return np.column_stack([estimator.predict(rows), *estimator.predict_interval(rows)])

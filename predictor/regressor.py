@@ -1,4 +1,4 @@
-"""Any learning method as an estimator on a table, with a calibrated interval."""
+"""A wrapper that makes any learning method an estimator on a table, with a calibrated prediction interval."""
 
 from functools import partial
 from typing import Self
@@ -20,13 +20,13 @@ from predictor.search_options import OPEN_SEARCH, SearchOptions
 from predictor.splits import inner_groups, k_fold
 from predictor.svr import GridSearchSVR
 
-# Residuals of this many groups fix the coverage to about 1.5 points; more folds would only cost time.
+# The residuals of this many groups fix the coverage to about 1.5 percentage points, so further folds are skipped.
 _ENOUGH_GROUPS = 400
 _MAX_LOG = 300.0
 
 
 class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """One of `METHODS` on a DataFrame of numbers and categories. It follows `contract.Estimator`.
+    """An estimator (see `contract.Estimator`) that applies one of `METHODS` to a table of numbers and categories.
 
     A positive target is learned as its logarithm, so its errors are relative and its interval stays
     positive. The interval comes from inner folds, in each of which the method is tuned afresh.
@@ -46,7 +46,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.search = search
 
     def fit(self, X: Frame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows of one group stay together in inner folds. Without groups, rows with equal inputs do."""
+        """Fit to the rows. Inner folds keep each group together, or without groups, the rows with equal inputs."""
         X, target = pd.DataFrame(X), np.asarray(y, dtype=float)
         if target.shape != (len(X),) or not np.isfinite(target).all():
             raise DataError("The target needs one finite number for each row.")
@@ -54,13 +54,15 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self._fit(X, np.log(target) if self.logarithmic_ else target, groups)
 
     def predict(self, X: Frame) -> Floats:
-        return self._in_target_unit(self._learned(pd.DataFrame(X)))
+        return self._in_target_unit(self._raw_prediction(pd.DataFrame(X)))
 
     def predict_interval(self, X: Frame) -> tuple[Floats, Floats]:
-        """Outside the training range no residual says how wrong the model is. There the interval
-        grows as if the target could cross its whole range again for each width of the inputs' range.
+        """Return the ends of the 90 % interval, which widens outside the training range.
+
+        No residual gives the error there, so it widens by the target's whole range for each width of the inputs' range.
         """
-        centre = self._learned(X := pd.DataFrame(X))
+        X = pd.DataFrame(X)
+        centre = self._raw_prediction(X)
         if "half_width" not in self.settings_:
             raise DataError("This estimator was fitted with calibrate=False, so it has no interval.")
         half = self.settings_["half_width"] * self._scatter(X)
@@ -69,7 +71,9 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: pd.DataFrame, y: Floats, groups: ArrayLike | None) -> Self:
         method = METHODS[self.method]
-        self.encoding_, self.scale_, self.target_range_ = Encoding(X), Scale.standard(y), np.ptp(y)
+        self.encoding_ = Encoding(X)
+        self.scale_ = Scale.standard(y)
+        self.target_range_ = np.ptp(y)
         inputs, target = self.encoding_.apply(X), self.scale_.apply(y)
         if self.settings is None:
             codes = inner_groups(inputs, groups)
@@ -92,18 +96,18 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             inner = TableRegressor(method=self.method, calibrate=False, search=self.search)
             inner._fit(X.iloc[training], y[training], groups[training])
             rows = X.iloc[held_out]
-            residuals.append((y[held_out] - inner._learned(rows)) / inner._scatter(rows))
+            residuals.append((y[held_out] - inner._raw_prediction(rows)) / inner._scatter(rows))
             seen += np.unique(groups[held_out]).size
             if seen >= _ENOUGH_GROUPS:
                 break
         return np.concatenate(residuals)
 
-    def _learned(self, X: pd.DataFrame) -> Floats:
+    def _raw_prediction(self, X: pd.DataFrame) -> Floats:
         check_is_fitted(self)
         return self.scale_.undo(self.fitted_.predict(self.encoding_.apply(X)))
 
     def _scatter(self, X: pd.DataFrame) -> Floats:
-        """How the noise varies from row to row, where the method models that."""
+        """Return each row's relative noise, which is 1 unless the method models it."""
         if hasattr(self.fitted_, "scatter"):
             return np.asarray(self.fitted_.scatter(self.encoding_.apply(X)))
         return np.ones(len(X))
@@ -113,5 +117,5 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def table_learners(calibrate: bool = True, search: SearchOptions = OPEN_SEARCH) -> dict[str, Learner]:
-    """A learner for each method, by name. Add others with `|`."""
+    """Return a learner for each method, by name."""
     return {name: partial(TableRegressor, method=name, calibrate=calibrate, search=search) for name in METHODS}

@@ -10,13 +10,13 @@ from predictor.arrays import Floats
 # Rounding removes the last-bit differences between one table in V and in kV, which an iterative
 # solver or a tie between two tree splits would otherwise turn into different models.
 _DECIMALS = 8
-# To a support vector regression, a column whose range is within this share of its magnitude is constant.
+# Support vector regression treats a column as constant if its range is within this share of its magnitude.
 NEGLIGIBLE_RANGE = 1e-3
 
 
 @dataclass(frozen=True)
 class Scale:
-    """The map (value − origin) / unit. A column with an infinite unit has no weight."""
+    """The map (value − origin) / unit. An infinite unit maps its whole column to 0."""
 
     origin: Floats
     unit: Floats

@@ -1,4 +1,4 @@
-"""What a user may set of the grid search for C and γ."""
+"""The user's options for the grid search for C and γ."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from predictor.errors import DataError
 
 Range = tuple[float, float]
 Ranges = tuple[Range, Range]
-"""Of log₂C and of log₂γ."""
+"""The ranges of log₂C and of log₂γ."""
 # No search goes past these values of log₂C and log₂γ. Beyond them the solver stalls, or the kernel no longer changes.
 LIMITS: Ranges = ((-20, 30), (-30, 20))
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """A range that is given is kept to. One that is None starts at the learner's own, and widens as far as it helps."""
+    """The options of a search. It stays within a given range, and widens a range that is None as far as that helps."""
 
     log2_c: Range | None = None
     log2_gamma: Range | None = None
@@ -39,7 +39,7 @@ class SearchOptions:
 
 
 def _checked_range(name: str, given: Range | float, limits: Range) -> Range:
-    """One number stands for both ends."""
+    """Return the range as two floats within the limits. A single number stands for both ends."""
     with suppress(TypeError, ValueError):
         low, high = np.broadcast_to(np.asarray(given, float), 2).tolist()
         if limits[0] <= low <= high <= limits[1]:

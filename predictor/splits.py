@@ -1,4 +1,4 @@
-"""Ways to hold rows out. Each keeps the rows of one group on one side, and repeats for one seed."""
+"""Splits into training and held-out rows. Each keeps a group on one side, and is reproducible from its seed."""
 
 from typing import Literal
 
@@ -22,20 +22,20 @@ def group_codes(groups: ArrayLike) -> Rows:
 
 
 def inner_groups(inputs: ArrayLike, groups: ArrayLike | None) -> Rows:
-    """The given groups; but a single one cannot be split, and then repeats are what stays together."""
+    """Return the group codes for inner folds. With fewer than two groups, rows with equal inputs form the groups."""
     codes = None if groups is None else group_codes(groups)
     return codes if codes is not None and codes.any() else group_codes(inputs)
 
 
 def joined_groups(first: ArrayLike, second: ArrayLike) -> Rows:
-    """The finest groups that cut neither a group of `first` nor one of `second`."""
+    """Return the finest grouping that splits neither a group of `first` nor one of `second`."""
     a, b = group_codes(first), group_codes(second)
     links = coo_array((np.ones(a.size), (a, b + a.size)), shape=(2 * a.size, 2 * a.size))
     return group_codes(csgraph.connected_components(links, directed=False)[1][a])
 
 
 def k_fold(groups: ArrayLike, folds: int = 5, seed: int = 0) -> list[Split]:
-    """Shuffled K-fold over whole groups; with fewer groups than folds, one fold for each."""
+    """Return shuffled K-fold splits of whole groups. With fewer groups than folds, each group is one fold."""
     codes, count = _at_least_two(groups)
     if folds < 2:
         raise DataError(f"K-fold validation needs at least 2 folds, not {folds}.")
@@ -94,7 +94,7 @@ def bootstrap(groups: ArrayLike, resamples: int = 100, generator: Generator = "t
 
 
 def subsample(size: int, limit: int, seed: int = 0) -> Rows:
-    """Positions of at most `limit` of `size` rows, in their order."""
+    """Return the sorted positions of a random sample of at most `limit` out of `size` rows."""
     return np.sort(np.random.default_rng(seed).permutation(size)[:limit])
 
 

@@ -18,28 +18,17 @@ from predictor.search_options import Range, Ranges, SearchOptions
 from predictor.splits import group_codes, k_fold, subsample
 
 EPSILON = 0.05
+# A larger table is searched on a sample of this many rows, and then fitted whole.
+_SEARCH_ROWS = 400
 _FINAL_ITERATIONS_PER_ROW = 2000
 
 
 class GridSearchSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """RBF support vector regression on min–max scaled inputs, tuned by grouped K-fold validation.
 
-    Scaling is learned again in every fold.
-
-    Parameters
-    ----------
-    log2_c, log2_gamma : the (low, high) range to keep to. Equal ends fix the value, and None leaves it open.
-    epsilon : half-width of the insensitive tube. Like C, it refers to the standardised target.
-    folds : K.
-    start : the two ranges at which an open search starts, or None for all that the rows can resolve. It widens
-        them while the best point lies on an edge.
-    search_rows : a larger table is searched on this many of its rows, then fitted whole.
-    seed : shuffles the folds.
-
-    Attributes
-    ----------
-    c_, gamma_, log2_c_, log2_gamma_ : the chosen point.
-    search_ : the `GridSearch` that chose it, or None if both values are fixed.
+    The first four parameters are those of `SearchOptions`, and equal ends of a range fix the value. `start` gives the
+    ranges at which an open search begins, by default all that the rows can resolve. After `fit`, `log2_c_` and
+    `log2_gamma_` hold the chosen point, and `search_` the `GridSearch`, or None if both values were fixed.
     """
 
     def __init__(
@@ -49,43 +38,41 @@ class GridSearchSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         epsilon: float = EPSILON,
         folds: int = 5,
         start: Ranges | None = None,
-        search_rows: int = 400,
-        seed: int = 0,
     ) -> None:
         self.log2_c = log2_c
         self.log2_gamma = log2_gamma
         self.epsilon = epsilon
         self.folds = folds
         self.start = start
-        self.search_rows = search_rows
-        self.seed = seed
 
     @classmethod
     def with_options(cls, options: SearchOptions, epsilon: float = EPSILON, start: Ranges | None = None) -> Self:
-        """`epsilon` holds unless the options give one."""
+        """Return an estimator with the user's options. `epsilon` applies only if they give none."""
         return cls(*options.ranges, epsilon if options.epsilon is None else options.epsilon, options.folds, start)
 
     @classmethod
     def at(cls, log2_c: float, log2_gamma: float, epsilon: float = EPSILON) -> Self:
-        """Return one that does not search."""
+        """Return an estimator with fixed C and γ, which does not search."""
         return cls((log2_c, log2_c), (log2_gamma, log2_gamma), epsilon)
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Rows of one group stay in one fold. Without groups, rows with equal inputs do."""
+        """Fit to the rows. The folds keep each group together, or without groups, the rows with equal inputs."""
         inputs, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
-        target, c, gamma = target.astype(float), self.log2_c, self.log2_gamma
+        target = target.astype(float)
+        c, gamma = self.log2_c, self.log2_gamma
         if c and gamma and c[0] == c[1] and gamma[0] == gamma[1]:
             self.search_, self.log2_c_, self.log2_gamma_ = None, float(c[0]), float(gamma[0])
         else:
             self.search_ = self.search(inputs, target, group_codes(inputs if groups is None else groups))
             self.log2_c_, self.log2_gamma_ = self.search_.best
-        self.c_, self.gamma_ = 2**self.log2_c_, 2**self.log2_gamma_
         self.input_scale_ = Scale.min_max(inputs, NEGLIGIBLE_RANGE)
         self.target_scale_ = Scale.standard(target)
         iterations = _FINAL_ITERATIONS_PER_ROW * min(target.size, 500)
-        self.svr_ = sklearn.svm.SVR(C=self.c_, gamma=self.gamma_, epsilon=self.epsilon, max_iter=iterations)
+        self.svr_ = sklearn.svm.SVR(
+            C=2**self.log2_c_, gamma=2**self.log2_gamma_, epsilon=self.epsilon, max_iter=iterations
+        )
         with warnings.catch_warnings():
-            # The search has passed over the points at which a fit stalls, so reaching this bound does no harm.
+            # The search has skipped the points at which a fit stalls, so reaching the limit here does no harm.
             warnings.simplefilter("ignore", ConvergenceWarning)
             self.svr_.fit(self.input_scale_.apply(inputs), self.target_scale_.apply(target))
         return self
@@ -102,12 +89,12 @@ class GridSearchSVR(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return weights, float(self.target_scale_.undo(self.svr_.intercept_[0]))
 
     def search(self, X: Floats, y: Floats, groups: Rows) -> GridSearch:
-        """Return the search alone, without the final fit."""
+        """Return the finished grid search, without the final fit."""
         options = SearchOptions(self.log2_c, self.log2_gamma, self.epsilon, self.folds)
         if groups.size != y.size:
             raise DataError(f"There are {groups.size} group labels for {y.size} rows.")
-        rows = subsample(y.size, self.search_rows, self.seed)
-        splits = k_fold(groups[rows], self.folds, self.seed)
-        search = GridSearch(X[rows], y[rows], splits, self.epsilon, NEGLIGIBLE_RANGE)
+        rows = subsample(y.size, _SEARCH_ROWS)
+        splits = k_fold(groups[rows], self.folds)
+        search = GridSearch(X[rows], y[rows], splits, self.epsilon)
         search.run(options.ranges, self.start)
         return search

@@ -11,7 +11,7 @@ from predictor.arrays import Rows
 
 
 def orbit(mu: float, x: float, alpha: float, delay: int) -> Iterator[tuple[float, float]]:
-    """Points where a ray meets the ellipse x² + (y/μ)² = 1, reflected on the tangent of `delay` hits ago.
+    """Yield the points where a ray meets the ellipse x² + (y/μ)² = 1, reflected on the tangent of `delay` hits ago.
 
     The paper's (2) has a stray k in its denominator; the law of reflection gives 1 + 2kk′ − k′².
     """
@@ -29,7 +29,7 @@ def orbit(mu: float, x: float, alpha: float, delay: int) -> Iterator[tuple[float
 
 
 def integers(high: int, count: int, seed: int = 0) -> Rows:
-    """`count` uniform integers below `high`. The seed sets the map's μ, x₀ and α."""
+    """Return `count` uniform random integers below `high`. The seed sets the map's μ, x₀ and α."""
     mu, start, alpha = np.random.default_rng(seed).uniform([0.3, -0.9, 0.2], [0.9, 0.9, 1.4]).tolist()
     x = np.array([point[0] for point in islice(orbit(mu, start, alpha, delay=2), count)])
     # x crowds towards the ends of the ellipse, but its digits from the seventh on are uniform.

@@ -1,7 +1,7 @@
 """How much of a result's variance each column of a table explains, alone and beyond the other columns.
 
-The first is Sobol's first-order index, from given data. Columns that vary together each get their joint effect in it.
-The second is what a sum of all columns' effects loses without this one, so no column gets a joint effect in it.
+The share "alone" is Sobol's first-order index, from given data. Correlated columns each get their joint effect in it.
+The share "beyond" is what an additive model of all columns loses without this one, so it holds no joint effect.
 """
 
 import numpy as np
@@ -20,9 +20,9 @@ _JACKKNIFE_PARTS = 20
 
 
 def variance_shares(columns: pd.DataFrame, values: ArrayLike, computed: bool = False) -> pd.DataFrame:
-    """Return a row for each column, the weightiest first. Rows of the table without a finite value are left out.
+    """Return the shares of each column, the largest first. Rows without a finite value are left out.
 
-    It has the two shares in percent, and the ends of their 90 % intervals as `alone_low` and so on. Values that
+    Both shares are in percent, with the ends of their 90 % intervals as `alone_low` and so on. Values that
     were `computed` for every combination are no sample, so their shares are exact and their intervals have no width.
     """
     known = np.isfinite(y := np.asarray(values, float))
@@ -59,17 +59,17 @@ def _polynomial(ranks: Rows, degree: int) -> Floats:
 
 
 def _shares(products: Floats, owners: Rows, count: int, exact: bool) -> Floats:
-    """Return [column, alone or beyond], from the cross-products of a constant, the columns' terms and the values."""
+    """Return the shares [column, alone or beyond] from the cross-products of a constant, the terms and the values."""
 
-    def left(terms: NDArray[np.bool_]) -> float:
+    def residual_variance(terms: NDArray[np.bool_]) -> float:
         chosen = np.append(0, 1 + np.flatnonzero(terms))
         weights, _, rank, _ = lstsq(products[np.ix_(chosen, chosen)], products[chosen, -1], cond=1e-10)
         squares = max(products[-1, -1] - weights @ products[chosen, -1], 0)
-        # In a sample even an idle term explains a little by chance, so each costs a degree of freedom.
+        # In a sample even an irrelevant term explains a little by chance, so each costs a degree of freedom.
         return float(squares / (1 if exact else max(products[0, 0] - rank, 1)))
 
-    total, rest = left(owners < 0), left(owners >= 0)
-    gained = [(total - left(owners == at), left(owners != at) - rest) for at in range(count)]
+    total, rest = residual_variance(owners < 0), residual_variance(owners >= 0)
+    gained = [(total - residual_variance(owners == at), residual_variance(owners != at) - rest) for at in range(count)]
     return np.array(gained) / total if total > 1e-18 else np.zeros((count, 2))
 
 

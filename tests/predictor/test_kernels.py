@@ -25,7 +25,7 @@ def test_least_squares_svm_solves_its_optimality_conditions(kernel):
 
 
 def test_a_subset_of_centres_stays_close_to_the_exact_fit(monkeypatch):
-    svm = least_squares.least_squares_svm({"gamma": 1.0, "ridge": 0.01})
+    svm = least_squares.KernelLeastSquares(partial(least_squares.gaussian, gamma=1.0), 0.01)
     exact = svm.fit(X, Y).predict(NEW)
     monkeypatch.setattr(least_squares, "MAX_CENTRES", 25)
     assert svm.fit(X, Y).predict(NEW) == pytest.approx(exact, abs=0.01)

@@ -23,7 +23,7 @@ def fitted():
 
 
 def test_score_and_fit_equal_a_plain_pipeline_scaled_inside_each_fold(fitted):
-    pipeline = make_pipeline(MinMaxScaler(), SVR(C=fitted.c_, gamma=fitted.gamma_, epsilon=0.05))
+    pipeline = make_pipeline(MinMaxScaler(), SVR(C=2**fitted.log2_c_, gamma=2**fitted.log2_gamma_, epsilon=0.05))
     plain = TransformedTargetRegressor(pipeline, transformer=StandardScaler())
     errors = cross_val_predict(plain, X, Y, cv=k_fold(np.arange(30))) - Y
     assert fitted.search_.least_error == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.02)
