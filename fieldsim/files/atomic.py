@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Atomic writing: a file appears whole or not at all."""
 
 import json
 import uuid
@@ -16,7 +16,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     except OSError as error:
-        # The user knows nothing of the scratch file, and a full disk names no file at all.
+        # The error must name the real file: the scratch name means nothing to the user, and a full disk names none.
         if error.errno and error.filename in (None, str(scratch)):
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise

@@ -1,4 +1,4 @@
-"""The rows of a text file whose columns are separated by a character, or by blanks."""
+"""Reading the rows of a text file whose columns are separated by a character or by blanks."""
 
 import csv
 import io
@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import multimode
 
 from fieldsim.errors import InputError
-from fieldsim.files.grid import Grid, Limits, filled
+from fieldsim.files.grid import Grid, Limits, non_empty_rows
 from fieldsim.files.names import are_units
 from fieldsim.files.numbers import readings
 from geometries.text import decoded
@@ -42,8 +42,12 @@ def read_delimited(path: Path, limits: Limits) -> Grid:
     try:
         delimiter = _delimiter(sample)
         if delimiter == BLANKS:
-            return Grid(str(path), filled(str(path), _aligned(path, lines, list(map(_words, sample))), limits), BLANKS)
-        rows = filled(str(path), _records(lines, delimiter), limits)
+            return Grid(
+                str(path),
+                non_empty_rows(str(path), _blank_separated_rows(path, lines, list(map(_words, sample))), limits),
+                BLANKS,
+            )
+        rows = non_empty_rows(str(path), _records(lines, delimiter), limits)
     except csv.Error as error:
         raise InputError(f"{path} is not a table: {error}. Look for an unclosed quotation mark.") from error
     last = max(rows, default=0)
@@ -54,7 +58,10 @@ def read_delimited(path: Path, limits: Limits) -> Grid:
 
 
 def _without_decoration(lines: list[str]) -> list[str]:
-    """Empty the ruled lines, and put # before an opening block of comments. A lone % may belong to a column's name."""
+    """Return the lines with rules such as ---- emptied, and the % or // of an opening comment block turned into #.
+
+    A single line that starts with % is left alone, since that may be a column's name.
+    """
     lines = ["\n" if _RULE.fullmatch(line) else line for line in lines]
     opening = list(takewhile(lambda line: _COMMENT.match(line) or not line.strip(), lines))
     if sum(line.lstrip().startswith(("%", "//")) for line in opening) > 1:
@@ -63,12 +70,12 @@ def _without_decoration(lines: list[str]) -> list[str]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """csv.Sniffer is misled by titles and decimal commas."""
+    """Return the delimiter that gives the most regular rows. csv.Sniffer is misled by titles and decimal commas."""
     # The comma is last so that it loses ties.
     best = max("\t;|,", key=lambda delimiter: _usual_width(_records(lines, delimiter))[1])
     records, words = list(_records(lines, best)), list(map(_words, lines))
     as_regular = _usual_width(words)[1] >= max(_usual_width(records)[1], len([row for row in words if row]) / 2)
-    # Blanks beside units and in remarks can be regular too, but then leave the true delimiter inside the words.
+    # Blanks before units and in remarks can look regular too, but then the true delimiter is left inside the words.
     within_words = re.compile(rf"[^\d\s]{re.escape(best)}\S|\S{re.escape(best)}[^\d\s]")
     is_split = sum(bool(within_words.search(line)) for line in lines) > len(lines) / 2
     return BLANKS if as_regular and not is_split and _share_of_numbers(words) > _share_of_numbers(records) else best
@@ -83,7 +90,7 @@ def _words(line: str) -> list[str]:
 
 
 def _usual_width(records: Iterable[list[str]]) -> tuple[int, int]:
-    """The commonest number of cells above one, and how many rows have it."""
+    """Return the most common number of cells in rows of several cells, and how many rows have that number."""
     widths = Counter(len(record) for record in records if len(record) > 1)
     return max(widths.items(), key=lambda item: item[1], default=(1, 0))
 
@@ -93,9 +100,10 @@ def _share_of_numbers(records: list[list[str]]) -> float:
     return _count_numbers(cells) / max(len(cells), 1)
 
 
-def _aligned(path: Path, lines: list[str], sample: list[list[str]]) -> Iterator[list[str]]:
-    """Each line as the sample's usual number of cells. Titles go, and comments above the data keep a #."""
-    width, numbers = _usual_width(sample)[0], max(multimode(filter(None, map(_count_numbers, sample))), default=1)
+def _blank_separated_rows(path: Path, lines: list[str], sample: list[list[str]]) -> Iterator[list[str]]:
+    """Yield the cells of each blank-separated line. Titles give no cells, and comments above the data keep a #."""
+    width = _usual_width(sample)[0]
+    numbers = max(multimode(filter(None, map(_count_numbers, sample))), default=1)
     rows = [_cells(line, width) for line in lines]
     plain = [at for at, cells in enumerate(rows) if cells and not _COMMENT.match(lines[at])]
     full = (at for at in plain if len(rows[at]) == width and _count_numbers(rows[at]) >= numbers)

@@ -1,4 +1,4 @@
-"""Durations as numbers, in the unit that their column's name gives."""
+"""Converting durations to numbers in the unit that their column's name gives."""
 
 import re
 from datetime import timedelta
@@ -10,12 +10,12 @@ _SECONDS = {"min": 60, "minutes": 60, "h": 3600, "hours": 3600, "d": 86400, "day
 
 
 def in_unit_of(column: str, duration: timedelta) -> float:
-    """In seconds, unless the column names another unit."""
+    """Return the duration in the unit that the column's name gives, or else in seconds."""
     return duration.total_seconds() / _SECONDS.get(unit_of(column), 1)
 
 
 def clock_reading(column: str, text: str) -> timedelta | None:
-    """1:30:00, or 1:30, which is hours and minutes as in a spreadsheet unless the column says mm:ss."""
+    """Return the duration in a text such as 1:30:00, or None. 1:30 is 90 minutes, unless the column says mm:ss."""
     if not (match := CLOCK.fullmatch(text)):
         return None
     first, second, third = (float((part or "0").replace(",", ".")) for part in match.groups())

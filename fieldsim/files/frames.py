@@ -1,4 +1,4 @@
-"""The rows of a DataFrame, as a file would have them."""
+"""Reading the rows of a DataFrame in the same form as those of a file."""
 
 import math
 from datetime import timedelta
@@ -8,14 +8,11 @@ import pandas as pd
 
 from fieldsim.errors import InputError
 from fieldsim.files.grid import Cell, Limits, Rows, tidy
-from fieldsim.files.header import refuse_other_rows, refuse_repeated
+from fieldsim.files.header import refuse_non_data_rows, refuse_repeated
 
 
 def frame_rows(frame: pd.DataFrame, limits: Limits) -> tuple[dict[int, str], Rows]:
-    """The names by position, and every row: under its index if that numbers the rows, or else counted from 0.
-
-    A named index is a column too.
-    """
+    """Return the column names, with any named index, and the rows, keyed by a unique integer index or else from 0."""
     limits.check("DataFrame", *frame.shape)
     if frame.empty:
         raise InputError("The DataFrame has no rows or no columns.")
@@ -25,7 +22,7 @@ def frame_rows(frame: pd.DataFrame, limits: Limits) -> tuple[dict[int, str], Row
     names = [" ".join(" ".join(map(str, name if isinstance(name, tuple) else [name])).split()) for name in frame]
     refuse_repeated("DataFrame", names)
     rows = dict(zip(numbers, ([_cell(value) for value in row] for row in frame.to_numpy(object)), strict=True))
-    refuse_other_rows("DataFrame", list(names), {n: row for n, row in rows.items() if row.count(None) < len(row)})
+    refuse_non_data_rows("DataFrame", list(names), {n: row for n, row in rows.items() if row.count(None) < len(row)})
     return dict(enumerate(names)), rows
 
 

@@ -1,6 +1,6 @@
-"""The filled rows of a file, before any of them is taken as a header."""
+"""The non-empty rows of a file, before any of them is taken as the header."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -12,7 +12,7 @@ UNSAVED = "(formula with no saved value)"
 
 Cell = int | float | str | timedelta | None
 Rows = dict[int, list[Cell]]
-"""By the file's own row number, without trailing empty cells."""
+"""The cells of each row by the file's own row number, without trailing empty cells."""
 
 
 @dataclass(frozen=True)
@@ -29,18 +29,20 @@ class Limits:
 
 @dataclass(frozen=True)
 class Grid:
+    """The rows of a text file or a sheet, with what a spreadsheet hides or merges."""
+
     source: str
     rows: Rows
     delimiter: str | None = None
-    """A blank stands for any run of blanks."""
-    hidden_rows: frozenset[int] = frozenset()
-    hidden_columns: frozenset[int] = frozenset()
-    """Positions from 0."""
+    """The delimiter of a text file. A blank stands for any run of blanks."""
+    hidden_rows: Set[int] = frozenset()
+    hidden_columns: Set[int] = frozenset()
+    """The positions of the hidden columns, counted from 0."""
     merged: dict[tuple[int, int], str] = field(default_factory=dict)
-    """By row number and position, the range of each cell that is merged with the one to its left."""
+    """The range, such as "A1:C1", of each cell that is merged with its left neighbour, by row and position."""
 
 
-def filled(source: str, records: Iterable[Iterable[Cell]], limits: Limits) -> Rows:
+def non_empty_rows(source: str, records: Iterable[Iterable[Cell]], limits: Limits) -> Rows:
     rows = {}
     for number, record in enumerate(records, start=1):
         cells = list(map(tidy, record))
@@ -53,7 +55,7 @@ def filled(source: str, records: Iterable[Iterable[Cell]], limits: Limits) -> Ro
 
 
 def tidy(cell: Cell) -> Cell:
-    """Return a cell without the spaces round it. `NaN` is an empty one."""
+    """Return a cell without surrounding spaces, or None if it is empty or reads NaN."""
     if not isinstance(cell, str):
         return cell
     text = cell.strip().strip("\u200b\ufeff")

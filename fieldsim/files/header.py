@@ -1,4 +1,4 @@
-"""Which row of a grid names its columns, and which rows are measurements."""
+"""Finding the row of a grid that names its columns, and the rows that hold measurements."""
 
 import re
 from collections import Counter
@@ -18,21 +18,15 @@ _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 def names_and_body(grid: Grid) -> tuple[dict[int, str], Rows]:
-    """The name of each column by its position, and the rows under the header."""
-    grid = _without_metadata(grid)
-    header_row = _header_row(grid)
+    """Return the name of each column by its position, and the rows under the header."""
+    header_row = likely_header(grid)
     names, body = under_header(grid, header_row)
-    refuse_other_rows(grid.source, _uncommented(grid.rows[header_row]), body)
+    refuse_non_data_rows(grid.source, _uncommented(grid.rows[header_row]), body)
     return names, body
 
 
-def likely_header(grid: Grid) -> int:
-    """The number of the row that names the columns, judged by the table's shape alone."""
-    return _header_row(_without_metadata(grid))
-
-
 def under_header(grid: Grid, header_row: int) -> tuple[dict[int, str], Rows]:
-    """The names in a known header row by their position, and all rows under it except remarks."""
+    """Return the names in a known header row by their position, and all rows under it except remarks."""
     header = _uncommented(grid.rows[header_row])
     body = {n: cells for n, cells in grid.rows.items() if n > header_row and not _is_remark(cells, header)}
     if not body:
@@ -43,7 +37,7 @@ def under_header(grid: Grid, header_row: int) -> tuple[dict[int, str], Rows]:
 
 
 def _without_metadata(grid: Grid) -> Grid:
-    """Leave out a small table that stands above a longer one, apart from it or in another width."""
+    """Return the grid without a small table of metadata above the main one, set off by a gap or another width."""
     top = [(number, cells) for number, cells in islice(grid.rows.items(), _MAX_TITLE_ROWS) if not _commented(cells)]
     for at in range(1, len(top) - 1):
         (before, above), (number, names), (_, below) = top[at - 1 : at + 2]
@@ -58,7 +52,7 @@ def _without_metadata(grid: Grid) -> Grid:
 
 
 def _commented(cells: list[Cell]) -> bool:
-    """A # that stands alone, or in "# of drops", is part of a name, and #N/A is a spreadsheet's error."""
+    """Return whether a row starts with a comment's #. The names "#" and "# of drops", and the error #N/A, do not."""
     return isinstance(cells[0], str) and bool(_COMMENT.match(cells[0]) or cells == ["#"])
 
 
@@ -67,7 +61,7 @@ def _uncommented(cells: list[Cell]) -> list[Cell]:
 
 
 def _is_remark(cells: list[Cell], header: list[Cell]) -> bool:
-    """A comment among the rows, as against a row whose label is #3."""
+    """Return whether a row among the data is a comment, rather than a measurement with a label such as #3."""
     if not _commented(cells):
         return False
     in_words = bool(re.match(r"#+ +\D", str(cells[0])))
@@ -78,8 +72,9 @@ def _all_text(cells: list[Cell]) -> bool:
     return all(isinstance(cell, str) and not readings(cell) for cell in cells if cell is not None)
 
 
-def _header_row(grid: Grid) -> int:
-    """The first of the fullest rows of text above the data, or else the last comment there that fits the data."""
+def likely_header(grid: Grid) -> int:
+    """Return the header's row number: the fullest row of text above the data, or else the last comment that fits."""
+    grid = _without_metadata(grid)
     if not grid.rows:
         raise InputError(f"{grid.source} is empty.")
     plain = ((number, cells) for number, cells in grid.rows.items() if not _commented(cells))
@@ -103,7 +98,7 @@ def _header_row(grid: Grid) -> int:
 
 
 def _could_be_names(cells: list[Cell], width: int) -> bool:
-    """A comment that is no ruler, and no note such as "rig: 2"."""
+    """Return whether a comment could be the header. A ruler, or a note such as "rig: 2", could not."""
     names = [str(cell) for cell in _uncommented(cells)]
     wordy = all(re.search(r"[^\W\d_]", name) and not re.match(r"[^@]*[:=]( |$)", name) for name in names)
     return _commented(cells) and len(cells) >= width and wordy
@@ -156,8 +151,8 @@ def _refuse_unclear_cells(grid: Grid, names: dict[int, str], body: Rows) -> None
         )
 
 
-def refuse_other_rows(source: str, header: list[Cell], body: Rows) -> None:
-    """A second header or a row of means would otherwise pass for a measurement."""
+def refuse_non_data_rows(source: str, header: list[Cell], body: Rows) -> None:
+    """Refuse a repeated header or a summary row, either of which would pass for a measurement."""
     first = {number: str(next(cell for cell in cells if cell is not None)) for number, cells in body.items()}
     counts = Counter(first.values())
     for number, cells in body.items():

@@ -9,19 +9,19 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[cm]?m|k?V|[hkM]?Pa|bar|°?C|K|%|-|s|min|h|Hz|
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in letter case, spaces, underscores, a comment's # or the kind of bracket."""
+    """Return a key for comparing names that ignores case, spaces, underscores, a leading # and the kind of bracket."""
     key = re.sub(r"^#(?=.)|[\s_\u200b\ufeff]+", "", normalize("NFKC", name).casefold())
     return key.replace("[", "(").replace("]", ")")
 
 
 def words_of(name: str) -> list[str]:
-    """The words before any unit in brackets, in lower case: SampleID and sample_id are both sample, id."""
+    """Return the lower-case words before any unit in brackets: SampleID and sample_id both give sample, id."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID$)", " ", without_unit(name))
     return re.findall(r"[^\W_]+|[#%]", spaced.casefold())
 
 
 def unit_of(name: str) -> str:
-    """What stands in the last bracket, or else the last of several words, in lower case. It may be no unit."""
+    """Return a name's likely unit in lower case: the text in its last bracket, or else the last of several words."""
     if bracket := _LAST_BRACKET.search(normalize("NFKC", name)):
         return bracket[1][1:-1].strip().casefold()
     words = words_of(name)
@@ -29,17 +29,17 @@ def unit_of(name: str) -> str:
 
 
 def without_unit(name: str) -> str:
-    """The name without its last bracket: Gap (mm) and Gap [mm] become Gap."""
+    """Return the name without its last bracket: Gap (mm) and Gap [mm] become Gap."""
     return _LAST_BRACKET.sub("", normalize("NFKC", name)) or name
 
 
 def are_units(cells: Iterable[object]) -> bool:
-    """Whether a row holds the columns' units, rather than their names."""
+    """Return whether a row holds the columns' units, rather than their names."""
     return all(_UNIT.fullmatch(str(cell).lstrip("# ")) for cell in cells)
 
 
 def matching(name: str, columns: Iterable[str]) -> list[str]:
-    """The closest matches of `name`. A unit may be missing on one side, but two units never match."""
+    """Return the columns that match `name` best. A unit may be missing on one side, but two units must agree."""
     columns = list(columns)
     key = name_key(name)
     return (

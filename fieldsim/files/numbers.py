@@ -16,7 +16,7 @@ _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 def readings(text: str) -> dict[str, float]:
-    """What `text` means under each decimal mark that fits it; empty if it is no number.
+    """Return the value of `text` for each decimal mark that fits it. The result is empty if it is not a number.
 
     "12,5" has one reading, "12" two equal ones, and "1,250" two that differ.
     """
@@ -29,6 +29,6 @@ def readings(text: str) -> dict[str, float]:
 
 
 def decimal_marks(cells: Iterable[object]) -> set[str]:
-    """The decimal marks that some text among `cells` can only be read with."""
+    """Return each decimal mark that is the only possible one for some text among `cells`."""
     found = (readings(cell) for cell in set(cells) if isinstance(cell, str))
     return {mark for meanings in found if len(meanings) == 1 for mark in meanings}

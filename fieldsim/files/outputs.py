@@ -1,4 +1,4 @@
-"""The one guard for every file that fieldsim writes: it replaces only its own, unchanged output of the same kind.
+"""The guard for every file that fieldsim writes. It overwrites only its own unchanged output of the same kind.
 
 Each file's checksum and kind are recorded in a hidden file beside it.
 """
@@ -14,7 +14,7 @@ from fieldsim.files.unrecorded import is_recognised
 
 
 def checksum(content: bytes) -> str:
-    """Git may change the ends of lines, which is no edit."""
+    """Return the SHA-256 of the content. Line endings do not count, since Git may change them."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
@@ -27,7 +27,8 @@ def is_own(path: Path, kind: str) -> bool:
         return is_recognised(content, kind)
     # The records of earlier versions name no kind.
     entries = _record(path).read_text(encoding="utf-8", errors="replace").splitlines()
-    return not {digest := checksum(content), f"{digest} {kind}"}.isdisjoint(entries)
+    digest = checksum(content)
+    return digest in entries or f"{digest} {kind}" in entries
 
 
 def check_replaceable(path: Path, kind: str) -> None:
@@ -47,13 +48,14 @@ def check_folder(folder: Path) -> None:
 
 @contextmanager
 def writing(kinds: Mapping[Path, str]) -> Iterator[list[Path]]:
-    """Yield a scratch path for each file. None takes its place until all are written, the first one last."""
+    """Yield a scratch path for each file. Once all are written they replace the files, the first one last."""
     for path, kind in kinds.items():
         check_replaceable(path, kind)
     with ExitStack() as stack:
-        yield (scratch := [stack.enter_context(replacing(path)) for path in kinds])
+        scratch = [stack.enter_context(replacing(path)) for path in kinds]
+        yield scratch
         for (path, kind), new in zip(kinds.items(), scratch, strict=True):
-            # The file that stands now stays on record, in case the new one never takes its place.
+            # The old file's checksum stays on record, in case the new file never replaces it.
             digests = dict.fromkeys(checksum(each.read_bytes()) for each in (new, path) if each.exists())
             write_text(_record(path), "".join(f"{digest} {kind}\n" for digest in digests))
 

@@ -1,4 +1,4 @@
-"""Users' text as the name of a file or folder."""
+"""Turning the user's text into safe names for files and folders."""
 
 import re
 from collections.abc import Iterable
@@ -8,13 +8,13 @@ _MAX_BYTES = 120
 
 
 def safe_name(text: str) -> str:
-    """One path component that is valid on every system and cannot leave its folder."""
+    """Return a path component that is valid on every system and cannot lead out of its folder."""
     name = re.sub(r"[^\w .+=,()-]+", "_", text).encode()[:_MAX_BYTES].decode(errors="ignore").strip(" .")
     return f"_{name}" if not name or _WINDOWS_DEVICE.fullmatch(name) else name
 
 
 def distinct_names(texts: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Safe names that differ even where letter case does not count; repeats get -2, -3 and so on."""
+    """Return safe names that differ even where letter case is ignored. Repeats get -2, -3 and so on."""
     names, used = [], {name.casefold() for name in taken}
     for stem in map(safe_name, texts):
         name, number = stem, 1

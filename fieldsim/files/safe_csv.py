@@ -1,4 +1,4 @@
-"""CSV in which no text can become a spreadsheet formula."""
+"""Writing CSV in which no text can be taken for a spreadsheet formula."""
 
 from __future__ import annotations
 
@@ -17,22 +17,23 @@ if TYPE_CHECKING:
 
 
 def csv_text(frame: pd.DataFrame, digits: int | None = None) -> str:
-    """The frame without its index. Text that would start a formula gets a leading apostrophe."""
-    safe = frame.rename(columns=_inert)
+    """Return the frame as CSV, without its index. Text that would start a formula gets a leading apostrophe."""
+    safe = frame.rename(columns=_escaped)
     for at, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biufcM":
-            safe.isetitem(at, np.fromiter(map(_inert, frame.iloc[:, at]), object))
+            safe.isetitem(at, np.fromiter(map(_escaped, frame.iloc[:, at]), object))
     return str(safe.to_csv(index=False, lineterminator="\n", float_format=digits and f"%.{digits}g"))
 
 
 def columns_text(columns: Mapping[str, NDArray[Any]]) -> str:
-    """The same for columns without gaps, and without loading pandas."""
-    text, cells = io.StringIO(), (map(_inert, [name, *values.tolist()]) for name, values in columns.items())
+    """Return complete columns as CSV like `csv_text`, but without loading pandas."""
+    text = io.StringIO()
+    cells = (map(_escaped, [name, *values.tolist()]) for name, values in columns.items())
     csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
     return text.getvalue()
 
 
-def _inert(cell: object) -> object:
+def _escaped(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     # A bare carriage return is not quoted by every Python, and would start a new row.

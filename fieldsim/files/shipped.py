@@ -1,6 +1,6 @@
-"""Where the cases, measurements and model that ship with fieldsim lie."""
+"""The folder of the cases, measurements and models that ship with fieldsim."""
 
 from pathlib import Path
 
-# Found by place, not by import: a cases.py beside the user's script would be imported instead.
+# The folder is found by its path, because an import could pick up a cases.py beside the user's script.
 SHIPPED = Path(__file__).parents[2] / "cases"

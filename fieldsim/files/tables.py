@@ -1,4 +1,4 @@
-"""Tables as people save them: the header is found, and every cell can be traced to its row."""
+"""Reading tables as people save them. The header is found, and every cell can be traced to its row."""
 
 import difflib
 import math
@@ -25,7 +25,7 @@ from fieldsim.files.numbers import decimal_marks, readings
 from fieldsim.files.workbook import read_workbook
 
 USUAL_LIMITS = Limits()
-# What programs and people write among numbers for a missing one.
+# Programs and people write these texts for a missing number.
 MISSING = re.compile(r"nan|n\.?a\.?|#?n/a|#nv|null|none|missing|\?|[-–—]+", re.IGNORECASE)
 
 TableSource: TypeAlias = Path | str | pd.DataFrame
@@ -37,7 +37,7 @@ class Table:
 
     source: str
     cells: pd.DataFrame
-    """As written, without surrounding spaces. An empty cell is None."""
+    """The cells as written, without surrounding spaces. An empty cell is None."""
     delimiter: str | None = None
     hidden: tuple[str, ...] = ()
     """Columns that the spreadsheet does not show."""
@@ -47,11 +47,11 @@ class Table:
         return list(self.cells.columns)
 
     def where(self, row: int, column: str) -> str:
-        """The start of a message about one cell."""
+        """Return the place of one cell, for the start of a message."""
         return f"{self.source}, row {row}, column {column!r}"
 
     def find(self, name: str) -> str:
-        """The column meant by `name`, whatever its letter case, spacing or unit in brackets."""
+        """Return the column that `name` means, whatever its letter case, spacing or unit in brackets."""
         found = matching(name, self.columns)
         if len(found) == 1:
             return found[0]
@@ -62,7 +62,7 @@ class Table:
         raise InputError(f"{self.source} has no column {name!r}. {hint}")
 
     def written(self, column: str) -> pd.Series:
-        """The cells of a column that is going to be used."""
+        """Return a column's cells as written. Refuse a formula that has no saved value."""
         cells = self.cells[column]
         if (unsaved := cells == UNSAVED).any():
             raise InputError(
@@ -72,7 +72,7 @@ class Table:
         return cells
 
     def values(self, column: str) -> pd.Series:
-        """Each cell as an int or float if it is a number, else as its text, or None if it is empty.
+        """Return each cell as an int or float if it is a number, else as its text, or None if it is empty.
 
         A number may repeat the unit that its header has in brackets.
         """
@@ -88,7 +88,7 @@ class Table:
         return pd.Series([meanings[cell] for cell in cells], index=cells.index, name=column, dtype=object)
 
     def numbers(self, column: str, gaps: bool = False) -> pd.Series:
-        """The column as floats. Text is an error, and so is a missing value unless there may be `gaps`."""
+        """Return the column as floats. Text is refused, and so is a missing value unless `gaps` is true."""
         values = self.values(column)
         if gaps:
             values = values.mask([isinstance(value, str) and bool(MISSING.fullmatch(value)) for value in values])
@@ -107,7 +107,7 @@ class Table:
         return decimal_marks(self.cells.to_numpy().ravel())
 
     def _marks_of(self, cells: pd.Series) -> dict[str, str]:
-        """For "1.250" and for "1,250", the decimal mark to read it with, where the table leaves no doubt."""
+        """Map the mark in a text such as 1.250 or 1,250 to the decimal mark to read it with, where that is certain."""
         own = decimal_marks(cells)
         marks = own or self._decimal_marks
         if not marks:
@@ -117,7 +117,7 @@ class Table:
             return {}
         (mark,) = marks
         other = "," if mark == "." else "."
-        # Among 1.3 and 1.45, a 1,250 may as well be a slip of the finger as a thousand times more.
+        # In a column of 1.3 and 1.45, a 1,250 could be a typing error just as well as a thousand times more.
         shown = any(isinstance(cell, str) and mark in cell and other in cell for cell in cells)
         grouped = shown or not (own or self.delimiter == mark)
         return {mark: mark, other: mark} if grouped else {mark: mark}
@@ -142,7 +142,7 @@ class Table:
 
 
 def read_table(source: TableSource, sheet: str | None = None, limits: Limits = USUAL_LIMITS) -> Table:
-    """Read text, a workbook or a DataFrame. Only titles, comments, empty rows and the like are passed over."""
+    """Read a text file, a workbook or a DataFrame. Only titles, comments, empty rows and the like are skipped."""
     if isinstance(source, pd.DataFrame):
         if sheet is not None:
             raise InputError(f"A DataFrame has no sheet {sheet!r}.")
@@ -152,13 +152,13 @@ def read_table(source: TableSource, sheet: str | None = None, limits: Limits = U
 
 
 def table_of(grid: Grid, names: dict[int, str], body: Rows) -> Table:
-    """The table of some rows of a grid, with the columns that have names."""
+    """Return the table of the given rows of a grid, with only the columns that have names."""
     hidden = tuple(name for at, name in names.items() if at in grid.hidden_columns)
     return Table(grid.source, _cells(names, body), grid.delimiter, hidden)
 
 
 def read_grid(source: Path | str, sheet: str | None, limits: Limits) -> Grid:
-    """The filled rows of a file, for a reader that knows more about the header than `read_table` does."""
+    """Return a file's non-empty rows, for a reader that knows more about the header than `read_table` does."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"A table is a file's path or a pandas DataFrame, not a {type(source).__name__}.")
     path = Path(source)

@@ -1,6 +1,6 @@
 """Recognising fieldsim's output by its content, where an earlier version left no record or the file was moved.
 
-An edit that keeps a file's exact layout cannot always be told in this way.
+This test can miss an edit that keeps the file's exact layout.
 """
 
 import csv
@@ -14,14 +14,14 @@ from typing import Any
 
 from fieldsim.files.atomic import json_text
 
-# It ends each mesh.msh. Gmsh passes over it, and drops it from a mesh that the user saves.
+# This mark ends each mesh.msh. Gmsh ignores it, and drops it from a mesh that the user saves.
 MSH_MARK = b"$Comments\nWritten by fieldsim, in mm.\n$EndComments\n"
 PROFILE_HEADER = b"distance_cm,x_mm,E_kv_cm,Ex_real_kv_cm,Ex_imag_kv_cm,Ey_real_kv_cm,Ey_imag_kv_cm,Ez_real_kv_cm,"
 VTU_HEADER = (
     b'<?xml version="1.0"?>\n<VTKFile type="UnstructuredGrid" version="0.1" byte_order="LittleEndian" compressor'
 )
 FIGURE_INCHES = 7.2
-# A model carries its own checksum, in the one place where a file of format 1 may have more keys.
+# A model stores its own checksum under this key of its context, the only place where format 1 allows new keys.
 MODEL_CHECKSUM = "sha256"
 
 
@@ -38,20 +38,20 @@ def is_recognised(content: bytes, kind: str) -> bool:
     if kind.endswith("report"):
         return report_mark(kind).encode() in content[:400] and content.rstrip().endswith(b"</html>")
     try:
-        return kind in _TESTS and _TESTS[kind](content)
+        return kind in _RECOGNISERS and _RECOGNISERS[kind](content)
     except (ValueError, LookupError, TypeError, AttributeError, csv.Error, struct.error):
         return False
 
 
 def _as_written(content: bytes) -> dict[str, Any]:
-    """Return a JSON document, or nothing if its layout is not the one that fieldsim gives it."""
+    """Return a JSON document, or an empty one if its layout differs from the one that fieldsim writes."""
     text = content.decode().replace("\r\n", "\n")
     document: dict[str, Any] = json.loads(text) if text.startswith('{\n "format":') else {}
     return document if text == json_text(document) else {}
 
 
 def _is_result(content: bytes) -> bool:
-    """A key that a user has added mostly stands at the end."""
+    """Return whether this is a result.json. The last key is checked, since users mostly add keys at the end."""
     document = _as_written(content)
     last = ("timings_s", "capacitances_pf", "droplets_mm", "checks", "verdict", "applied", "mesh_check")
     return "fieldsim" in document["versions"] and "features" in document and [*document][-1] in last
@@ -64,7 +64,7 @@ def _is_model(content: bytes) -> bool:
 
 
 def _is_profile(content: bytes) -> bool:
-    """Each row's field must be the length of its components."""
+    """Return whether this is a field profile in which each row's strength still matches its components."""
     header, *rows = csv.reader(io.StringIO(content.decode()))
     is_whole = header[-1] in ("region", "z_mm") and all(len(row) == len(header) for row in rows)
     return (
@@ -75,14 +75,14 @@ def _is_profile(content: bytes) -> bool:
 
 
 def _is_figure(content: bytes) -> bool:
-    """Matplotlib made it, at the one width that all of fieldsim's figures have."""
+    """Return whether this is a Matplotlib figure of the width that all of fieldsim's figures have."""
     if not content.startswith(b"\x89PNG"):
         return f'width="{72 * FIGURE_INCHES:g}pt"'.encode() in content[:400] and b"Matplotlib v" in content[:2000]
     pixels, per_metre = (struct.unpack_from(">I", content, content.index(tag) + 4)[0] for tag in (b"IHDR", b"pHYs"))
     return b"Matplotlib version" in content[:400] and abs(pixels / (0.0254 * per_metre) - FIGURE_INCHES) < 0.02
 
 
-_TESTS: dict[str, Callable[[bytes], bool]] = {
+_RECOGNISERS: dict[str, Callable[[bytes], bool]] = {
     "result": _is_result,
     "profile": _is_profile,
     "field file": lambda content: content.startswith(VTU_HEADER) and b'Name="E_kv_cm"' in content,

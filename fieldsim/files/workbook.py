@@ -1,4 +1,4 @@
-"""The rows of an xlsx sheet, as its user sees them."""
+"""Reading the rows of an xlsx sheet as a spreadsheet shows them."""
 
 import zipfile
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import lazy_loader
 
 from fieldsim.errors import InputError
-from fieldsim.files.grid import MAX_COLUMNS, UNSAVED, Cell, Grid, Limits, Rows, filled
+from fieldsim.files.grid import MAX_COLUMNS, UNSAVED, Cell, Grid, Limits, Rows, non_empty_rows
 from fieldsim.files.names import name_key
 from fieldsim.files.numbers import readings
 
@@ -20,13 +20,13 @@ openpyxl = lazy_loader.load("openpyxl")
 
 @dataclass
 class _Markup:
-    """What openpyxl's streaming reader passes over. Rows count from 1 and columns from 0."""
+    """The details of a sheet that openpyxl's streaming reader skips. Rows count from 1 and columns from 0."""
 
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     merged: list[str] = field(default_factory=list)
     formulas: dict[tuple[int, int], str | None] = field(default_factory=dict)
-    """The value that each was saved with."""
+    """The saved value of each formula, by row and column."""
 
 
 def read_workbook(path: Path, sheet: str | None, limits: Limits) -> Grid:
@@ -38,20 +38,19 @@ def read_workbook(path: Path, sheet: str | None, limits: Limits) -> Grid:
                 page.reset_dimensions()
             page = _choose_sheet(path, pages, sheet)
             source = f"{path}, sheet {page.title!r}"
-            limits.check(source, _least_rows(page) - 1)
-            rows = filled(source, ([_shown(cell) for cell in row] for row in page.rows), limits)
+            limits.check(source, _row_count_bound(page) - 1)
+            rows = non_empty_rows(source, ([_displayed_value(cell) for cell in row] for row in page.rows), limits)
             markup = _markup(page)
             never_calculated = b"fullCalcOnLoad" in zipfile.ZipFile(stream).read("xl/workbook.xml")
     except (zipfile.BadZipFile, KeyError, ElementTree.ParseError) as error:
         raise InputError(f"{path} is not a readable .xlsx workbook. Save it again as one.") from error
-    # Programs that write formulas without working them out store nothing, or 0 for every one.
+    # Programs that write formulas without calculating them save no value, or 0 for every one.
     all_zero = never_calculated and set(markup.formulas.values()) == {"0"}
     for (row, at), saved in markup.formulas.items():
         if saved is None or all_zero:
             _put(rows, row, at, UNSAVED)
     merged = dict(_spread_merged(rows, markup.merged))
-    hidden = frozenset(markup.hidden_rows), frozenset(markup.hidden_columns)
-    return Grid(source, dict(sorted(rows.items())), None, *hidden, merged)
+    return Grid(source, dict(sorted(rows.items())), None, markup.hidden_rows, markup.hidden_columns, merged)
 
 
 def _choose_sheet(path: Path, pages: list[Any], name: str | None) -> Any:
@@ -71,8 +70,8 @@ def _choose_sheet(path: Path, pages: list[Any], name: str | None) -> Any:
     raise InputError(f"{path} has {problem}. Choose one with `sheet=`: {titles}.")
 
 
-def _least_rows(page: Any) -> int:
-    """Count the rows that end in a value, which takes a hundredth of the time that reading them does."""
+def _row_count_bound(page: Any) -> int:
+    """Return a lower bound on the number of rows, in a hundredth of the time that reading them takes."""
     with page._get_source() as xml:
         return sum(chunk.count(b"</v></c></row>") for chunk in iter(lambda: xml.read(1 << 20), b""))
 
@@ -81,7 +80,7 @@ def _has_a_number(row: tuple[object, ...]) -> bool:
     return any(readings(str(cell)) for cell in row if cell is not None)
 
 
-def _shown(cell: Any) -> Cell:
+def _displayed_value(cell: Any) -> Cell:
     value = cell.value
     if type(value) in (int, float):
         # A cell that shows 65 % holds 0.65, and is saved to CSV as "65%". Both must read alike.
@@ -91,7 +90,7 @@ def _shown(cell: Any) -> Cell:
 
 
 def _markup(page: Any) -> _Markup:
-    """openpyxl's full reader has all this, but holds every cell in memory before a limit can be checked."""
+    """Return a sheet's markup. openpyxl's full reader would load every cell before a limit could be checked."""
     found, row = _Markup(), 0
     with page._get_source() as xml:
         for _, element in ElementTree.iterparse(xml):
@@ -114,12 +113,12 @@ def _formulas(row: ElementTree.Element) -> Iterator[tuple[int, str | None]]:
         if len(cell) and cell[0].tag.endswith("}f"):
             column = openpyxl.utils.coordinate_to_tuple(cell.get("r"))[1] - 1 if cell.get("r") else at
             if column < MAX_COLUMNS:
-                # A formula may work out as empty text.
+                # A formula's value may be empty text.
                 yield column, cell.findtext("{*}v") or ("" if cell.get("t") == "str" else None)
 
 
 def _spread_merged(rows: Rows, ranges: list[str]) -> Iterator[tuple[tuple[int, int], str]]:
-    """Repeat a merged value down its rows. Across columns it is unclear which it is for, so yield those cells."""
+    """Copy each merged value down its rows, and yield the cells merged across columns, whose value is unclear."""
     for name in ranges:
         left, top, right, bottom = openpyxl.utils.range_boundaries(name)
         if left <= len(rows.get(top, ())) and (value := rows[top][left - 1]) is not None:
