@@ -1,4 +1,4 @@
-"""The arrangement that a case describes."""
+"""Building the geometric arrangement that a case describes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,14 +27,14 @@ from geometries.slab.droplets import DropletLayout, at_random, on_line
 from geometries.slab.electrodes import placed
 
 COARSENESS = {"coarse": 1.5, "normal": 1.0, "fine": 0.65}
-DEPTHS = (0.01, 1e7)
-# Each brings about a thousand cells.
+DEPTH_RANGE_MM = (0.01, 1e7)
+# Each droplet adds about a thousand cells to the mesh.
 MAX_CURVED_DROPLETS = 100
 
 
 @contextmanager
 def geometry_errors() -> Iterator[None]:
-    """Passes on what `geometries` raises as fieldsim's own errors."""
+    """Turn the errors that `geometries` raises inside into fieldsim's own errors."""
     try:
         yield
     except GeometryError as error:
@@ -44,12 +44,12 @@ def geometry_errors() -> Iterator[None]:
 
 
 def arrangement_of(case: Case) -> Arrangement:
-    """It is not checked yet."""
+    """Return the arrangement of a case. Its own `check` has not been called yet."""
     shared: dict[str, Any] = {
         "surroundings": case.surroundings.kind,
         "enclosure": None if case.surroundings.kind == "open" else case.surroundings.half_width_mm,
         "coarseness": COARSENESS[case.mesh.accuracy],
-        # Paths over ribs are found on the cells' own lattices, and wander on large cubic cells.
+        # Paths over ribs follow the nodes of the cells, and would be inaccurate on large cubic cells.
         "order": case.mesh.order or (2 if case.slab.ribs else 3),
     }
     if case.insulator or case.geometry:
@@ -118,17 +118,18 @@ def file_inventory(file: GeometryFile) -> Inventory:
 
 
 def _cut_ends(geometry: Geometry, values: dict[str, float]) -> tuple[tuple[float, ...], ...]:
-    """Two numbers name a point of a drawing in the plane z = 0."""
+    """Return the cut ends as points in 3D [mm]. Two numbers give a point in the plane z = 0."""
     with located("geometry.cut_ends_mm"):
         return tuple(tuple(evaluated(each, values) for each in (*place, 0.0)[:3]) for place in geometry.cut_ends_mm)
 
 
 def _imported(case: Case, geometry: Geometry, shared: dict[str, Any]) -> Imported:
-    phases, values = tuple(geometry.phases.values()), case.parameter_values
+    phases = tuple(geometry.phases.values())
+    values = case.parameter_values
     shared |= {"phases": phases if len(phases) > 1 else (), "cut_ends": _cut_ends(geometry, values)}
     shared |= {"parts": tuple(geometry.roles.items()), "axis": geometry.axis, "depth": _depth(geometry, values)}
     if geometry.file is None:
-        # Its family is the drawing with any values of its parameters.
+        # The digest covers the expressions and not their values, so it is the same for all values of the parameters.
         shapes = [(name, each.model_dump(include=set(Drawn.model_fields))) for name, each in geometry.drawn.items()]
         file = GeometryFile("drawing", digest(shapes), "the drawing", b"")
         return drawings.arrangement.DrawnSection(file=file, unit="mm", drawing=drawing_of(geometry, values), **shared)
@@ -163,8 +164,10 @@ def _depth(geometry: Geometry, values: dict[str, float]) -> float:
     if geometry.depth_mm is None:
         return 0.0
     with located("geometry.depth_mm"):
-        if not DEPTHS[0] <= (depth := evaluated(geometry.depth_mm, values)) <= DEPTHS[1]:
-            raise InputError(f"{depth:g} mm is not allowed. Use {DEPTHS[0]:g} to {DEPTHS[1]:g}.")
+        depth = evaluated(geometry.depth_mm, values)
+        low, high = DEPTH_RANGE_MM
+        if not low <= depth <= high:
+            raise InputError(f"{depth:g} mm is not allowed. Use {low:g} to {high:g}.")
     return depth
 
 
@@ -191,12 +194,12 @@ def _refuse(case: Case, reason: str, keys: tuple[str, ...]) -> None:
 
 def _droplets(case: Case, ribs: tuple[tuple[float, float], ...]) -> DropletLayout:
     d, e, cap = case.droplets, case.electrodes, case.droplets.cap
-    # Without droplets their size must not tell two arrangements apart.
+    # Without droplets, their size must not make two arrangements differ.
     if not d.meshed:
         return DropletLayout()
     if d.positions_mm is not None:
-        if lifted := [list(each) for each in d.positions_mm if any(each[2:])]:
-            raise InputError(f"droplets.positions_mm: {lifted[0]} is not on the slab, whose top is z = 0.")
+        if off_slab := [list(each) for each in d.positions_mm if any(each[2:])]:
+            raise InputError(f"droplets.positions_mm: {off_slab[0]} is not on the slab, whose top is z = 0.")
         positions = tuple((x, y) for x, y, *_ in d.positions_mm)
     elif d.layout == "line":
         positions = on_line(d.count, e.gap_mm)

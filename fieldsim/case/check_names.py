@@ -12,7 +12,7 @@ CHECKS = {
     "switching_withstand": "Switching impulse test",
     "creepage": "Creepage for the pollution class",
 }
-# In a design, this stands for the margin of arc inception, which is what counts where there is no rating.
+# In a design, this name stands for the margin to arc inception, which is used if the case has no rating.
 ARC = "arc"
 
 

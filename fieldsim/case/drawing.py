@@ -1,4 +1,4 @@
-"""The drawing that a case's parts describe, for the values of its parameters."""
+"""Building the drawing that a case's parts describe, for given values of its parameters."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,13 +12,14 @@ from geometries.files.drawing import MAX_PIECES, Drawing, Piece
 from geometries.files.inventory import CONDUCTORS
 from geometries.outline import Outline
 
-# In a repeated part this name counts the copies from 0, unless a parameter has it.
+# In a repeated part, this name gives the number of the copy from 0, unless a parameter has the same name.
 COPY_NUMBER = "i"
 MAX_CURVES = 20_000
 
 
 def drawing_of(geometry: Geometry, values: Mapping[str, float]) -> Drawing:
-    pieces, curves, drawn = list[Piece](), 0, geometry.drawn
+    pieces: list[Piece] = []
+    curves, drawn = 0, geometry.drawn
     for name in geometry.parts:
         if name not in drawn and re.sub(r" \d+$", "", name) not in drawn:
             raise InputError(
@@ -31,7 +32,7 @@ def drawing_of(geometry: Geometry, values: Mapping[str, float]) -> Drawing:
             for outline in _copies(part, values, geometry.axis, room=MAX_PIECES - len(pieces)):
                 pieces.append(Piece(name, outline))
                 if (curves := curves + len(outline.chains[0])) > MAX_CURVES:
-                    raise InputError(f"with it the drawing passes the limit of {MAX_CURVES:,} lines and arcs.")
+                    raise InputError(f"this part takes the drawing past the limit of {MAX_CURVES:,} lines and arcs.")
     return Drawing(tuple(pieces))
 
 
@@ -59,7 +60,8 @@ def _copies(part: Drawn, values: Mapping[str, float], axis: str | None, room: in
             raise InputError(f"{f'copy {number + 1} of ' * bool(part.repeat)}{part.shape_key} {error}") from None
         if outline == earlier:
             raise InputError(f"its copies lie on each other. Give repeat.step_mm, or use {COPY_NUMBER} in its lengths.")
-        yield (earlier := outline)
+        earlier = outline
+        yield outline
 
 
 def _outline(part: Drawn, values: Mapping[str, float], shift: complex, axis: str | None) -> Outline:
@@ -78,8 +80,9 @@ def _outline(part: Drawn, values: Mapping[str, float], shift: complex, axis: str
         points = [[left, low], [right, low], [right, high], [left, high]]
     else:
         points = [numbers(point) for point in part.polygon_mm or part.line_mm or ()]
-    corners, usual = [complex(x, y) + shift for x, y, *_ in points], evaluated(part.corner_radius_mm or 0.0, values)
-    # A corner on the axis is no edge of the body that it stands for.
+    corners = [complex(x, y) + shift for x, y, *_ in points]
+    usual = evaluated(part.corner_radius_mm or 0.0, values)
+    # A corner on the axis is not an edge of the body of revolution, so it is not rounded by default.
     on_axis = [bool(axis) and abs(each.imag if axis == "x" else each.real) < shapes.SAME_POINT for each in corners]
     radii = [point[2] if point[2:] else usual * (not is_on) for point, is_on in zip(points, on_axis, strict=True)]
     return shapes.polyline(corners, radii, is_area=not part.line_mm)

@@ -1,4 +1,4 @@
-"""A table's columns as case settings: which are dotted keys, and what each row changes."""
+"""Reading a table's columns as case settings: which columns are dotted keys, and what each row changes."""
 
 import difflib
 import logging
@@ -14,7 +14,7 @@ from fieldsim.errors import InputError
 from fieldsim.files.names import unit_of, without_unit, words_of
 from fieldsim.files.tables import Table, listed
 
-# How a unit in a header is spelled in a key's name.
+# This turns a header's unit into its spelling in a key's name.
 UNIT_SPELLINGS = str.maketrans({"%": "percent", "μ": "u", "/": "_", " ": "", "^": ""})
 # Words of a header or a key that do not say which quantity it is.
 _FILLERS = re.compile(
@@ -31,20 +31,20 @@ _SYNONYMS = {
     "distance": "gap",
     "hv": "live",
 }
-# Alone, these are as likely a label of the user's.
+# A header of only these words is as likely to be the user's own label as a key.
 _COMMON_WORDS = {"count", "file", "kind", "name", "outdoor", "rate", "salt", "state", "unit", "up"}
-# These change no row's result. In a table, "t (s)" is a time and "Author" is a label.
+# These keys change no row's result, so they are never suggested: "t (s)" is a time and "Author" is a label.
 _NEVER_MEANT = ("condensation.time_constant_s", "report.", "geometry.axis_at", PARAMETERS, LIMITS)
 
 
 def key_columns(table: Table, labels: Collection[str] = ()) -> dict[str, str]:
-    """The column of each key. One that only resembles a key, or means one, is refused unless it is among `labels`."""
+    """Return the column of each key. Refuse a column that only resembles a key, unless it is among `labels`."""
     found: dict[str, str] = {}
     for column in table.columns:
         key = _as_key(column)
         if column in labels or key in ("name", PARAMETERS):
             continue
-        place, as_label = f"{table.source}, column {column!r}", "If it is a mere label, name it in `ignore=`."
+        place, as_label = f"{table.source}, column {column!r}", "If it is only a label, name it in `ignore=`."
         if key in settings():
             if not key.startswith(NAMED):
                 _check_unit(table, column, key)
@@ -54,8 +54,8 @@ def key_columns(table: Table, labels: Collection[str] = ()) -> dict[str, str]:
                 raise InputError(f"{table.source}: {found[key]!r} and {column!r} are both {key}. Remove one.")
         elif meant := _keys_meant_by(column):
             raise InputError(
-                f"{place} is no case key, so it would not be applied. Did you mean {' or '.join(meant[:4])}? "
-                f"Rename it so, with values in that key's unit. {as_label}"
+                f"{place} is not a case key, so it would not be applied. Did you mean {' or '.join(meant[:4])}? "
+                f"If so, rename it and give its values in that key's unit. {as_label}"
             )
         elif _resembles_a_key(key):
             raise InputError(f"{place}: {not_a_setting(key)} {as_label}")
@@ -66,7 +66,7 @@ def key_columns(table: Table, labels: Collection[str] = ()) -> dict[str, str]:
 
 def _as_key(column: str) -> str:
     for table in (each for each in NAMED if column.casefold().startswith(each)):
-        # The name is the user's own, with its letter case, blanks and brackets. A drawing's lengths are in mm.
+        # The user's own name keeps its case, blanks and brackets. Only a final (mm), a drawing's unit, is dropped.
         return table + re.sub(r"\s*[(\[]mm[)\]]$", "", column[len(table) :])
     return re.sub(r"\s*\.\s*", ".", without_unit(column)).casefold().replace(" ", "_")
 
@@ -77,27 +77,24 @@ def say_not_applied(table: Table, columns: Iterable[str]) -> None:
 
 
 def _keys_meant_by(column: str) -> list[str]:
-    """Pressure (kPa) and p (kPa) mean air.pressure_kpa, and Droplets means droplets.count."""
-    said, unit = _telling_words(column), unit_of(column).lstrip("°")
+    """Return the keys that a header may mean: Pressure (kPa) and p (kPa) both suggest air.pressure_kpa."""
+    said, unit = _significant_words(column), unit_of(column).lstrip("°")
     initial = words_of(column)[0] if re.fullmatch(r"[^\W\d](\W.*|_[^_]+)", column) else None
     meant = []
     for key in settings():
         section, _, leaf = key.rpartition(".")
-        # What a count counts is in the name of its table.
-        subject = _telling_words(section.rpartition(".")[2] if leaf == "count" else leaf)[-1:]
-        named = bool(subject) and subject[0] in said and set(said) <= set(_telling_words(key))
+        # A count takes its subject from the name of its table, so Droplets suggests droplets.count.
+        subject = _significant_words(section.rpartition(".")[2] if leaf == "count" else leaf)[-1:]
+        named = bool(subject) and subject[0] in said and set(said) <= set(_significant_words(key))
         is_table = any(other.startswith(f"{key}.") for other in settings())
         by_symbol = initial is not None and leaf.startswith(initial) and leaf.endswith(f"_{unit}") and unit != "mm"
-        if (
-            ((named and not set(said) <= _COMMON_WORDS) or by_symbol)
-            and not is_table
-            and not key.startswith(_NEVER_MEANT)
-        ):
+        is_suggested = (named and not set(said) <= _COMMON_WORDS) or by_symbol
+        if is_suggested and not is_table and not key.startswith(_NEVER_MEANT):
             meant.append(key)
     return meant
 
 
-def _telling_words(name: str) -> list[str]:
+def _significant_words(name: str) -> list[str]:
     words = (word.removesuffix("s") for word in words_of(name) if not _FILLERS.fullmatch(word))
     return [_SYNONYMS.get(word, word) for word in words]
 
@@ -123,7 +120,7 @@ def _check_unit(table: Table, column: str, key: str) -> None:
 
 
 def row_changes(table: Table, columns: dict[str, str]) -> list[dict[str, Any]]:
-    """A cell may be empty only where a key does not apply to every row: a size of one shape, or an alternative."""
+    """Return each row's changes by key. A cell may be empty only for a key that need not apply to every row."""
     rows: dict[int, dict[str, Any]] = {row: {} for row in table.cells.index}
     for key, column in columns.items():
         setting = settings()[key]
@@ -140,7 +137,9 @@ def row_changes(table: Table, columns: dict[str, str]) -> list[dict[str, Any]]:
             elif isinstance(value, str):
                 rows[row][key] = parse_value(key, value.casefold())
             elif ":" in str(cells[row]) and (not key.endswith("_s") or cells[row].count(":") == 1):
-                raise InputError(f"{table.where(row, column)}: {cells[row]!r} is unclear. Write a plain number.")
+                raise InputError(
+                    f"{table.where(row, column)}: {cells[row]!r} is not clearly one number. Write a plain number."
+                )
             else:
                 rows[row][key] = value
     return list(rows.values())

@@ -26,7 +26,7 @@ LISTS: dict[str, type[BaseModel]] = {"pollution.dry_bands": DryBand, "slab.ribs"
 
 
 class _Settings(dict[str, FieldInfo]):
-    """The keys of entries that the user names cannot be listed, but they can be looked up."""
+    """The fields by dotted key. Keys that hold the user's own names cannot be listed, but can be looked up."""
 
     def __contains__(self, key: object) -> bool:
         return super().__contains__(key) or str(key).startswith(NAMED)
@@ -48,17 +48,14 @@ def part_keys() -> dict[str, FieldInfo]:
 
 
 def part_and_property(key: str) -> tuple[str, str]:
-    """Split the key of a part. The property is empty if the key names the whole part."""
+    """Return the name and the property in a part's key. The property is empty if the key names the whole part."""
     rest = key.removeprefix(f"{PARTS}.")
     leaf = max((each for each in part_keys() if rest.endswith(f".{each}")), key=len, default="")
     return rest.removesuffix(f".{leaf}") if leaf else rest, leaf
 
 
 def number_kind(case: Case, key: str) -> type[int] | type[float] | None:
-    """Return whether a key takes whole numbers or any number, or None if it takes no number.
-
-    A parameter that counts the copies of a part is a whole number.
-    """
+    """Return int, float or None, by the numbers that a key takes. A parameter that counts copies takes int."""
     counting = counting_parameters(case.geometry) if case.geometry else ()
     if key.endswith(".repeat.count") or key in (f"{PARAMETERS}.{name}" for name in counting):
         return int
@@ -72,7 +69,7 @@ def _kinds(annotation: Any) -> list[Any]:
 
 @cache
 def settings() -> dict[str, FieldInfo]:
-    """Every dotted key. An electrode has the size keys of all shapes."""
+    """Return the field of every dotted key. An electrode has the size keys of all shapes."""
     found = _Settings(_walk(Case, ""))
     for electrode in ELECTRODES:
         for shape in SHAPES.values():
@@ -81,7 +78,7 @@ def settings() -> dict[str, FieldInfo]:
 
 
 def table_of(info: FieldInfo) -> type[BaseModel] | None:
-    """The model of a key that is a table, whether or not the case must have it."""
+    """Return the model of a key that is a required or optional table, or None for any other key."""
     kind = get_args(info.annotation)[0] if info.default is None else info.annotation
     return kind if isinstance(kind, type) and get_origin(kind) is None and issubclass(kind, BaseModel) else None
 
@@ -95,7 +92,7 @@ def _walk(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, FieldInfo]
 
 
 def not_a_setting(key: str) -> str:
-    """The message for an unknown key, with a known one that is near it, or else with the keys of its table."""
+    """Return the error message for an unknown key. It suggests a similar key, or else lists those of the table."""
     listed = [key for owner, entry in LISTS.items() for key, _ in _walk(entry, f"{owner}.")]
     table, _, leaf = key.lower().rpartition(".")
     if key.startswith((f"{PARTS}.", f"{LIMITS}.")):
@@ -125,7 +122,7 @@ def check_key(key: str) -> str:
 
 
 def parse_value(key: str, text: str) -> Any:
-    """A value as typed on a command line or in a cell: TOML, or else bare text such as `needle`."""
+    """Return the value of a text from a command line or a cell. It is TOML, or else bare text such as `needle`."""
     text = text.strip()
     try:
         value = tomllib.loads(f"value = {text}")["value"]
@@ -138,7 +135,7 @@ def parse_value(key: str, text: str) -> Any:
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """KEY=VALUE texts. Of two values for one key, the later holds."""
+    """Return the changes that KEY=VALUE texts give. Of two values for one key, the later one wins."""
     changes = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
@@ -149,7 +146,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
 
 
 def flattened(document: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested tables as dotted keys. A geometry's parts stay one table, since their names may hold dots."""
+    """Return nested tables as dotted keys. A geometry's parts stay one table, since their names may hold dots."""
     flat: dict[str, Any] = {}
     for key, value in document.items():
         nested = value and isinstance(value, Mapping) and not (prefix + key).startswith(PARTS)

@@ -11,13 +11,13 @@ class Material:
     """The properties of one solid part."""
 
     permittivity: float
-    """Relative to that of vacuum."""
+    """The permittivity relative to that of vacuum."""
     strength_kv_mm: float
     """The short-time AC strength (rms) of a sheet that is 1 mm thick."""
     wettability_class: int
-    """From 1, where water stands in beads, to 7, where it spreads into a film. It holds after years of service."""
+    """The class after years of service: from 1, where water stands in beads, to 7, where it spreads into a film."""
     polymer: bool
-    """Partial discharges and a high field age a polymer. Glass and porcelain do not age in that way."""
+    """True for a polymer, which partial discharges and a high field age. Glass and porcelain do not age so."""
 
 
 MATERIALS: dict[str, Material] = {

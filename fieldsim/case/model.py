@@ -49,7 +49,7 @@ def _printable(name: str) -> str:
 
 
 def _number_as_text(value: object) -> object:
-    """Only a whole number is taken, since 1.10 would become "1.1"."""
+    """Return a whole number as text. Other numbers are left to be refused, since 1.10 would become "1.1"."""
     return str(value) if type(value) is int else value
 
 
@@ -64,22 +64,25 @@ Electrode = Annotated[Shape, BeforeValidator(_plate_by_default)]
 
 
 class Electrodes(Section):
-    gap_mm: float = Field(30.0, ge=0.1, le=2000, description="Between the foremost points.")
+    gap_mm: float = Field(30.0, ge=0.1, le=2000, description="The distance between the electrodes' foremost points.")
     live: Electrode = Field(Plate(), description="The electrode at x < 0, which carries the voltage.")
     ground: Electrode = Field(Plate(), description="The earthed electrode, at x > 0.")
     contact_depth_mm: float = Field(
-        0.05, ge=0, le=10, description="How far they are pressed into the slab. Below 0.002 counts as 0.002."
+        0.05,
+        ge=0,
+        le=10,
+        description="How far the electrodes are pressed into the slab. Less than 0.002 counts as 0.002.",
     )
 
 
 class Slab(Dielectric):
     material: Literal["epoxy", "silicone", "ptfe", "glass", "porcelain", "none"] = Field(  # type: ignore[assignment]
-        "epoxy", description='Sets the properties of the solid; "none" makes a free air gap.'
+        "epoxy", description='The slab\'s material. "none" removes the slab and leaves a free air gap.'
     )
-    length_mm: float = Field(100.0, ge=1, le=2000, description="Along the gap (x).")
-    width_mm: float = Field(100.0, ge=1, le=2000, description="Across the gap (y).")
-    thickness_mm: float = Field(5.0, ge=0.2, le=500, description="Below z = 0.")
-    back_plane: bool = Field(False, description="An earthed foil on the whole underside.")
+    length_mm: float = Field(100.0, ge=1, le=2000, description="The slab's size along the gap (x).")
+    width_mm: float = Field(100.0, ge=1, le=2000, description="The slab's size across the gap (y).")
+    thickness_mm: float = Field(5.0, ge=0.2, le=500, description="The slab's thickness. Its top is at z = 0.")
+    back_plane: bool = Field(False, description="Adds an earthed foil on the whole underside.")
     ribs: Annotated[tuple[Rib, ...], Strict(False)] = Field(
         (), max_length=50, description="Ribs and grooves, as [{ centre_mm = 0, width_mm = 3, height_mm = 5 }]."
     )
@@ -90,12 +93,14 @@ class Insulator(Dielectric):
 
     alternatives = (("profile_mm", ("height_mm", "diameter_mm", "sheds")),)
 
-    height_mm: float = Field(130.0, ge=1, le=10_000, description="Between the fittings. The ground end is at z = 0.")
-    diameter_mm: float = Field(50.0, ge=1, le=2000, description="Of the core.")
+    height_mm: float = Field(130.0, ge=1, le=10_000, description="The height between the fittings, from z = 0.")
+    diameter_mm: float = Field(50.0, ge=1, le=2000, description="The diameter of the core.")
     profile_mm: Annotated[tuple[Pair, ...], Strict(False), Field(max_length=2000)] | None = Field(
-        None, description="The surface as [[r, z], ...] from the ground end, instead of height, diameter and sheds."
+        None, description="The surface as [[r, z], ...] from the ground end. It replaces height, diameter and sheds."
     )
-    up: Direction = Field("z", description='For rain. "x" lays the insulator on its side, and "-z" turns it over.')
+    up: Direction = Field(
+        "z", description='Which direction is up, for rain. "x" lays the insulator on its side, and "-z" turns it over.'
+    )
     sheds: Sheds = Sheds()
     live: FittingSizes = FittingSizes()
     ground: FittingSizes = FittingSizes()
@@ -104,21 +109,21 @@ class Insulator(Dielectric):
 class Surroundings(Section):
     kind: Literal["open", "earthed", "insulating"] = Field(
         "open",
-        description="Earth at infinity, or a cube about the model. About an air gap, an [insulator] or a flat drawing "
-        "it is a cylinder.",
+        description='"open" puts earth at infinity. The others enclose the model in a cube, or in a cylinder for an '
+        "air gap, an [insulator] or a flat drawing.",
     )
-    half_width_mm: float = Field(150.0, gt=0, le=100_000, description="Of that cube or cylinder.")
+    half_width_mm: float = Field(150.0, gt=0, le=100_000, description="Half the width of the enclosure.")
 
 
 class Air(Section):
     alternatives = (("dew_point_c", ("relative_humidity_percent",)), ("altitude_m", ("pressure_kpa",)))
 
-    temperature_c: float = Field(25.0, ge=-40, le=100, description="Of the air.")
-    relative_humidity_percent: float = Field(50.0, ge=0, le=100, description="Of the air.")
-    dew_point_c: float | None = Field(None, ge=-80, le=100, description="Instead of the relative humidity.")
-    pressure_kpa: float = Field(101.325, ge=10, le=500, description="Absolute.")
-    altitude_m: float | None = Field(None, ge=-1000, le=15_000, description="Instead of the pressure.")
-    speed_m_s: float = Field(0.0, ge=0, le=50, description="Wind along the surface, which feeds the dew.")
+    temperature_c: float = Field(25.0, ge=-40, le=100, description="The air's temperature.")
+    relative_humidity_percent: float = Field(50.0, ge=0, le=100, description="The air's relative humidity.")
+    dew_point_c: float | None = Field(None, ge=-80, le=100, description="The dew point, instead of the humidity.")
+    pressure_kpa: float = Field(101.325, ge=10, le=500, description="The absolute air pressure.")
+    altitude_m: float | None = Field(None, ge=-1000, le=15_000, description="The altitude, instead of the pressure.")
+    speed_m_s: float = Field(0.0, ge=0, le=50, description="The wind speed along the surface, which speeds up dew.")
 
     @model_validator(mode="after")
     def _not_supersaturated(self) -> Self:
@@ -132,11 +137,14 @@ class Condensation(Section):
 
     subcooling_k: float = Field(0.0, ge=-100, le=60, description="How much colder the surface is than the air.")
     heating_k: float | None = Field(
-        None, ge=0, le=100, description="How much warmer than the air it is kept, instead. Adds the W/m² that takes."
+        None,
+        ge=0,
+        le=100,
+        description="How much warmer than the air the surface is kept, instead. The power [W/m²] is reported.",
     )
     duration_s: float = Field(28_800.0, ge=0, le=1e7, description="How long dew has been forming; by default a night.")
     time_constant_s: float = Field(
-        7200.0, ge=0, le=1e7, description="How slowly the surface follows the air's temperature, in a weather log."
+        7200.0, ge=0, le=1e7, description="The time by which the surface lags the air's temperature, in a weather log."
     )
 
     @property
@@ -147,15 +155,16 @@ class Condensation(Section):
 class Droplets(Section):
     alternatives = (("volume_ul", ("radius_mm",)),)
 
-    count: int = Field(0, ge=0, le=MAX_DROPLETS, description="How many.")
-    radius_mm: float = Field(1.5, ge=0.05, le=20, description="Of the wetted circle.")
-    volume_ul: float | None = Field(None, ge=0.001, le=5000, description="Of one, instead of the radius.")
-    contact_angle_deg: float = Field(70.0, ge=10, le=170, description="Measured through the water.")
-    conductivity_s_m: float = Field(0.01, ge=0, le=100, description="Before any salt dissolves in them.")
+    count: int = Field(0, ge=0, le=MAX_DROPLETS, description="The number of droplets.")
+    radius_mm: float = Field(1.5, ge=0.05, le=20, description="The radius of the circle that a droplet wets.")
+    volume_ul: float | None = Field(None, ge=0.001, le=5000, description="A droplet's volume, instead of its radius.")
+    contact_angle_deg: float = Field(70.0, ge=10, le=170, description="The contact angle, through the water.")
+    conductivity_s_m: float = Field(0.01, ge=0, le=100, description="The water's conductivity before salt dissolves.")
     layout: Literal["line", "random", "anywhere"] = Field(
-        "line", description="Evenly along the path, scattered, or one drop at the worst place, which needs no count."
+        "line",
+        description='The droplets lie evenly along the path or at random. "anywhere" puts one at the worst place.',
     )
-    seed: int = Field(0, ge=0, lt=2**63, description="Of the random layout.")
+    seed: int = Field(0, ge=0, lt=2**63, description="The seed of the random layout.")
     positions_mm: Annotated[tuple[Position, ...], Strict(False), Field(max_length=MAX_DROPLETS)] | None = Field(
         None,
         description="Points on the surface as [[x, y, z], ...], instead of a count. A slab or section takes pairs.",
@@ -168,13 +177,13 @@ class Droplets(Section):
 
     @property
     def meshed(self) -> int:
-        """How many droplets are part of the mesh."""
+        """The number of droplets that are part of the mesh."""
         return len(self.positions_mm or ()) or self.count * (self.layout != "anywhere")
 
     @model_validator(mode="after")
     def _positions_stand_alone(self) -> Self:
         if self.layout == "anywhere" and self.count > 1:
-            raise ValueError(f'count = {self.count}, but layout = "anywhere" is one drop. Drop count, or the layout.')
+            raise ValueError(f'count = {self.count}, but layout = "anywhere" is one drop. Remove count or layout.')
         if self.positions_mm is None:
             return self
         if "count" in self.model_fields_set and self.count != len(self.positions_mm):
@@ -187,29 +196,36 @@ class Droplets(Section):
 
 
 class Rain(Section):
-    """The defaults are those of the standard wet test. Without this table there is no rain."""
+    """Without this table there is no rain. The defaults are those of the standard wet test."""
 
-    rate_mm_min: float = Field(water.STANDARD_RATE, ge=0, le=50, description="On level ground. 1 mm/min is 60 mm/h.")
-    conductivity_s_m: float = Field(water.STANDARD_CONDUCTIVITY, ge=1e-6, le=10, description="0.01 S/m is 100 Ω·m.")
-    angle_deg: float = Field(water.STANDARD_ANGLE, ge=0, le=90, description="From the vertical.")
+    rate_mm_min: float = Field(
+        water.STANDARD_RATE, ge=0, le=50, description="The rainfall on level ground; 1 mm/min is 60 mm/h."
+    )
+    conductivity_s_m: float = Field(
+        water.STANDARD_CONDUCTIVITY, ge=1e-6, le=10, description="The rain's conductivity. 0.01 S/m is 100 Ω·m."
+    )
+    angle_deg: float = Field(water.STANDARD_ANGLE, ge=0, le=90, description="The rain's angle from the vertical.")
     azimuth_deg: float | None = Field(
-        None, ge=-360, le=360, description="The side that it comes from, as 0 for +x under z. By default every side."
+        None,
+        ge=-360,
+        le=360,
+        description="The side that the rain comes from: 0 is +x if z is up. By default it comes from every side.",
     )
 
 
 class DryBand(Section):
-    centre_mm: float = Field(0.0, description="Its x.")
-    width_mm: float = Field(2.0, ge=0.1, description="Along x. It spans the slab's width.")
+    centre_mm: float = Field(0.0, description="The x of the band's centre.")
+    width_mm: float = Field(2.0, ge=0.1, description="The band's size along x. It runs across the whole slab.")
 
 
 class Pollution(Section):
     alternatives = (("conductance_s", ("esdd_mg_cm2", "nsdd_mg_cm2", "state")),)
 
-    esdd_mg_cm2: float = Field(0.0, ge=0, le=10, description="Equivalent salt deposit density.")
-    nsdd_mg_cm2: float = Field(0.0, ge=0, le=50, description="Non-soluble deposit density.")
+    esdd_mg_cm2: float = Field(0.0, ge=0, le=10, description="The equivalent salt deposit density.")
+    nsdd_mg_cm2: float = Field(0.0, ge=0, le=50, description="The non-soluble deposit density.")
     salt: Salt = Field("sea", description='Sea salt wets gradually from 40 % humidity; "nacl" stays dry up to 75 %.')
     state: Literal["auto", "wet", "dry"] = Field(
-        "auto", description='"auto" wets the layer as the humidity at the surface dictates.'
+        "auto", description='Whether the layer is wet. "auto" follows the humidity at the surface.'
     )
     conductance_s: float | None = Field(
         None, ge=0, le=0.1, description="A measured layer conductance, instead of the deposits and the state."
@@ -233,17 +249,23 @@ def _not_direct(waveform: object) -> object:
 
 class Source(Section):
     waveform: Annotated[Literal["ac", "impulse", "switching"], BeforeValidator(_not_direct)] = Field(
-        "ac", description="Alternating, the standard lightning impulse, or the standard switching impulse."
+        "ac", description="The voltage is AC, the standard lightning impulse, or the standard switching impulse."
     )
     polarity: Literal["worse", "positive", "negative"] = Field(
-        "worse", description="Of the live conductor under impulse."
+        "worse", description="The polarity of the live conductor under an impulse."
     )
     ramp_kv_s: float | None = Field(
-        None, ge=1e-4, le=1000, description="Of an AC ramp test, rms. Without it the voltage is held, as in service."
+        None,
+        ge=1e-4,
+        le=1000,
+        description="The rate of rise (rms) of an AC ramp test. Without it the voltage is held, as in service.",
     )
-    frequency_hz: float = Field(50.0, ge=0.1, le=1e6, description="Under AC.")
+    frequency_hz: float = Field(50.0, ge=0.1, le=1e6, description="The frequency of an AC voltage.")
     voltage_kv: float | None = Field(
-        None, ge=1e-6, le=10_000, description="Applied: rms under AC, peak under impulse. By default the rating's."
+        None,
+        ge=1e-6,
+        le=10_000,
+        description="The applied voltage: rms for AC, peak for an impulse. By default the rating's service voltage.",
     )
 
 
@@ -251,7 +273,7 @@ class Limit(Section):
     """The user's own limit on the field of the clean, dry part. Its name in [rating.limits] names its check."""
 
     region: str | None = Field(None, description='The solid in which the field is limited, or "air".')
-    surface: str | None = Field(None, description="Instead, the conductor or solid on whose surface it is limited.")
+    surface: str | None = Field(None, description="The conductor or solid on whose surface it is limited, instead.")
     kv_mm: float = Field(gt=0, le=1000, description="The highest field allowed, rms, at the service voltage.")
     over_mm: float | None = Field(
         None, ge=0.01, le=1000, description="Limits the mean over this length, instead of the peak."
@@ -265,16 +287,25 @@ class Limit(Section):
 
 
 class Rating(Section):
-    """What the part must hold. It adds the checks and a verdict."""
+    """The voltages that the part must withstand. This table adds the checks and a verdict."""
 
     highest_kv: float | None = Field(
-        None, ge=0.1, le=1200, description="Um, between phases. Sets the three below from the standard series."
+        None, ge=0.1, le=1200, description="Um, between phases. It sets the next three from the standard series."
     )
-    service_kv: float | None = Field(None, ge=0.01, le=2000, description="Held, rms to earth. By default Um / √3.")
-    ac_withstand_kv: float | None = Field(None, ge=0.01, le=5000, description="Of the test, rms, clean and dry.")
-    impulse_withstand_kv: float | None = Field(None, ge=0.01, le=10_000, description="The same for lightning, peak.")
+    service_kv: float | None = Field(
+        None, ge=0.01, le=2000, description="The service voltage, rms to earth. By default Um / √3."
+    )
+    ac_withstand_kv: float | None = Field(
+        None, ge=0.01, le=5000, description="The AC test voltage (rms), clean and dry."
+    )
+    impulse_withstand_kv: float | None = Field(
+        None, ge=0.01, le=10_000, description="The lightning impulse test voltage (peak), clean and dry."
+    )
     switching_withstand_kv: float | None = Field(
-        None, ge=0.01, le=10_000, description="The same for the switching impulse, peak. Um above 245 kV needs it."
+        None,
+        ge=0.01,
+        le=10_000,
+        description="The switching impulse test voltage (peak), clean and dry. It is needed for Um above 245 kV.",
     )
     outdoor: bool = Field(False, description="Adds the withstand test in rain, and the check on drop corona.")
     limits: dict[str, Limit] = Field(
@@ -283,16 +314,17 @@ class Rating(Section):
 
     @property
     def voltages(self) -> tuple[float | None, float | None, float | None]:
-        """In service, and of the AC and the impulse test."""
+        """The service voltage and the AC test voltage [kV rms], and the lightning test voltage [kV peak]."""
         if not self.highest_kv:
             return self.service_kv, self.ac_withstand_kv, self.impulse_withstand_kv
-        service, (ac, impulse) = self.highest_kv / math.sqrt(3), standard_levels(self.highest_kv)
+        service = self.highest_kv / math.sqrt(3)
+        ac, impulse = standard_levels(self.highest_kv)
         return self.service_kv or service, self.ac_withstand_kv or ac, self.impulse_withstand_kv or impulse
 
     @model_validator(mode="after")
-    def _asks_something(self) -> Self:
+    def _has_a_voltage(self) -> Self:
         if self.limits and not self.voltages[0]:
-            raise ValueError("limits hold at the service voltage. Give rating.service_kv or rating.highest_kv.")
+            raise ValueError("limits apply at the service voltage. Give rating.service_kv or rating.highest_kv.")
         if not (any(self.voltages) or self.switching_withstand_kv):
             raise ValueError("highest_kv is missing. Give it, or the voltages that it would set.")
         if self.highest_kv and not all(self.voltages):
@@ -304,18 +336,20 @@ class Rating(Section):
 
 
 class Path(Section):
-    height_mm: float = Field(0.25, ge=0.02, le=100, description="Above the surface, on which the field is singular.")
+    height_mm: float = Field(
+        0.25, ge=0.02, le=100, description="The path's height above the surface, where the field is singular."
+    )
 
 
 class Mesh(Section):
     accuracy: Literal["coarse", "normal", "fine"] = Field(
-        "normal", description="Cells of 1.5, 1 or 0.65 times the normal size, and the error to aim for."
+        "normal", description="Sets the error to aim for, and cells of 1.5, 1 or 0.65 times the normal size."
     )
     order: int | None = Field(
         None,
         ge=2,
         le=3,
-        description="Of the elements, which sets that size. By default 3, but 2 for ribs or a large mesh file.",
+        description="The element order, which sets the cell size. By default 3, or 2 for ribs or a large mesh file.",
     )
 
 
@@ -324,7 +358,7 @@ class Cut(Section):
 
     through_mm: Triple = Field(description="A point of the plane, as [x, y, z].")
     normal: Annotated[Literal["x", "y", "z"] | Triple, WrapValidator(_axis_or_vector)] = Field(
-        description='An axis such as "y", or a vector.'
+        description='The plane\'s normal: an axis such as "y", or a vector.'
     )
 
     @model_validator(mode="after")
@@ -337,10 +371,10 @@ class Cut(Section):
 class Report(Section):
     """The title block and the cuts of a case's report. None of it changes a result."""
 
-    title: str | None = Field(None, max_length=300, description="By default the case's name.")
-    author: str | None = Field(None, max_length=300, description="Who prepared it.")
+    title: str | None = Field(None, max_length=300, description="The title. By default the case's name.")
+    author: str | None = Field(None, max_length=300, description="Who prepared the report.")
     revision: Annotated[str | None, BeforeValidator(_number_as_text)] = Field(
-        None, max_length=300, description='Such as "B".'
+        None, max_length=300, description='The report\'s revision, such as "B".'
     )
     cuts: Annotated[tuple[Cut, ...], Strict(False)] = Field(
         (), max_length=8, description='Planes to show, as [{ through_mm = [0, 0, 230], normal = "y" }].'
@@ -348,10 +382,12 @@ class Report(Section):
 
 
 class Case(Settings):
-    """One arrangement in one weather."""
+    """A whole case file: one arrangement in one weather, with its voltage and its rating."""
 
     name: Annotated[str, AfterValidator(_printable)] = Field(
-        "case", max_length=200, description="Names the result's folder. A file's default is its stem."
+        "case",
+        max_length=200,
+        description="The name of the case and of its result's folder. By default the file's name.",
     )
     parameters: dict[str, Expression] = Field(
         {}, max_length=200, description="Numbers or expressions by name, for the lengths of a drawing."
@@ -414,18 +450,18 @@ class Case(Settings):
 
     @property
     def folder(self) -> pathlib.Path:
-        """Where a relative `geometry.file` lies."""
+        """The folder from which a relative `geometry.file` is found."""
         return self._folder
 
     @property
     def geometry_file(self) -> GeometryFile:
-        """It is read once, and the cases that are changed from this one keep it."""
+        """The geometry file. It is read once, and cases that are derived from this one share it."""
         assert self.geometry and self.geometry.file is not None
         self._file = self._file or read_file(self._folder / self.geometry.file)
         return self._file
 
     def with_file_unread(self) -> Self:
-        """Return the same case, which reads its geometry file again."""
+        """Return a copy of the case that reads its geometry file again."""
         fresh = self.model_copy()
         fresh._file = None
         return fresh
@@ -436,7 +472,7 @@ class Case(Settings):
 
     @property
     def applied_kv(self) -> float | None:
-        """The source's voltage, or else under AC the rating's in service."""
+        """The source's voltage [kV], or else under AC the rating's service voltage."""
         in_service = self.rating.voltages[0] if self.rating and self.source.waveform == "ac" else None
         return self.source.voltage_kv or in_service
 
@@ -466,7 +502,7 @@ class Case(Settings):
         return materials
 
     def resolved(self) -> dict[str, Any]:
-        """Every key with the value in force, None where another key stands instead. It loads as a case."""
+        """Return a loadable document with the value in force for every key, or None where another key replaces it."""
         document = self.model_dump(mode="json")
         for name, section in self:
             for key, others in getattr(section, "alternatives", ()):

@@ -1,4 +1,4 @@
-"""From a document or a set of changes to a checked case."""
+"""Building a checked case from a document and a set of changes."""
 
 import re
 from collections.abc import Mapping
@@ -28,10 +28,10 @@ from geometries.arrangement import Arrangement
 from geometries.files.geometry_file import GeometryFile, read_file
 from geometries.shapes import SHAPES
 
-# The properties that say what a part is.
+# These properties say what a part is.
 KINDS = ("material", "role")
-# How an entry is written, in each key that holds positions.
-FORMS = {
+# These hints on how to write each key that holds positions are added to its error messages.
+FORMAT_HINTS = {
     "insulator.profile_mm": "Write each position as [r, z], as in [[25, 0], [25, 130]].",
     "droplets.positions_mm": "Write each position as [x, y] on a slab, or as [x, y, z], as in [[0, 5], [3, 5]].",
     "geometry.cut_ends_mm": "Write each position as [x, y, z] within one list, as in [[0, 0, 200]].",
@@ -42,11 +42,11 @@ FORMS = {
     "geometry.parts.repeat.step_mm": "Write the step as [x, y].",
     "report.cuts.through_mm": "Write the point as [x, y, z].",
 }
-# A change to the key on the left drops what the base case says on the right.
+# A change to the key on the left drops the base case's values of the keys on the right.
 DISPLACES = {
     "slab.material": ["slab.permittivity"],
     "insulator.material": ["insulator.permittivity"],
-    # Not the other way round: one size cannot stand in for a whole profile.
+    # The reverse does not hold, since one size cannot replace a whole profile.
     "insulator.profile_mm": [key for key in settings() if re.match(r"insulator\.(height|diameter|sheds)", key)],
     "geometry.file": ["geometry.sha256"],
     "geometry.axis": ["geometry.depth_mm"],
@@ -67,9 +67,9 @@ def build_case(
     folder: Path = Path(),
     file: GeometryFile | None = None,
 ) -> Case:
-    """Check a document, after changing the settings that `changes` names by dotted key.
+    """Return the checked case of a document, after changing the settings that `changes` names by dotted key.
 
-    A [sweep] table is no part of the case. A geometry's file is looked for in `folder`, unless it is given.
+    A [sweep] table is ignored. The geometry file is read from `folder`, unless it is given as `file`.
     """
     own = {name: value for name, value in document.items() if name != "sweep"}
     flat = {key: value for key, value in flattened(own).items() if value is not None}
@@ -96,14 +96,15 @@ def build_case(
         case = Case.model_validate(_nested(flat))
     except ValidationError as error:
         raise InputError("\n".join(dict.fromkeys(_explain(fault) for fault in error.errors()[:10]))) from None
-    case._folder, case._file = folder.absolute() if case.geometry else Path(), file
+    case._folder = folder.absolute() if case.geometry else Path()
+    case._file = file
     with geometry_errors():
         _check(arrangement_of(case))
     return case
 
 
 def _precedence(key: str) -> int:
-    """What a part is must be settled before its properties change."""
+    """Return a sort key that sets a whole part first, then its material or role, and then its other properties."""
     leaf = part_and_property(key)[1]
     return 0 if not leaf else 1 if leaf in KINDS else 2
 
@@ -153,14 +154,14 @@ def _with_part_changed(parts: Mapping[str, Any], key: str, value: Any, file: Geo
     return {**parts, name: before | shape | {leaf: value}}
 
 
-# Every weather of a sweep has the same arrangement.
+# The check is cached, because all weathers of a sweep have the same arrangement.
 @lru_cache(maxsize=8)
 def _check(arrangement: Arrangement) -> None:
     arrangement.check()
 
 
 def changed(case: Case, changes: Mapping[str, Any]) -> Case:
-    """The tables that no change names are taken over as they are, and so is the content of the geometry file."""
+    """Return the case with the changes applied. Its other tables and its geometry file's content are reused."""
     named = {key.partition(".")[0] for key in changes}
     document = case.model_dump(include=named, exclude_unset=True)
     for side in ("live", "ground"):
@@ -172,7 +173,7 @@ def changed(case: Case, changes: Mapping[str, Any]) -> Case:
 
 
 def _plain(key: str, value: Any) -> Any:
-    """Ranges, numpy and spreadsheets hand over 4.0 for a count of 4."""
+    """Return a plain Python value for the key. Ranges, numpy and spreadsheets give 4.0 for a count of 4."""
     value = value.tolist() if hasattr(value, "tolist") else value
     whole = isinstance(value, float) and value.is_integer()
     return int(value) if whole and key in settings() and settings()[key].annotation in (int, int | None) else value
@@ -193,6 +194,7 @@ def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _explain(fault: ErrorDetails) -> str:
+    """Return one of pydantic's errors as a message that names the key, the value and the cure."""
     kind, value, place = fault["type"], fault["input"], fault["loc"]
     shape = place[2] if place[:1] == ("electrodes",) and len(place) > 2 else None
     key = ".".join(part for part in (place[:2] + place[3:] if shape else place) if isinstance(part, str))
@@ -212,7 +214,7 @@ def _explain(fault: ErrorDetails) -> str:
     if kind in ("model_type", "model_attributes_type", "union_tag_not_found"):
         example = '{ shape = "needle" }' if key in ELECTRODES else "a table of keys"
         return f"{key} = {shown} is not allowed. Write {example}."
-    form = FORMS.get(f"{PARTS}.{part_and_property(key)[1]}" if key.startswith(PARTS) else key)
+    form = FORMAT_HINTS.get(f"{PARTS}.{part_and_property(key)[1]}" if key.startswith(PARTS) else key)
     if form and kind in ("missing", "too_short", "too_long", "tuple_type"):
         if isinstance(place[-1], int):
             return f"{key} has the entry {shown}. {form}"

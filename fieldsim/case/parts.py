@@ -28,9 +28,9 @@ Points = Annotated[tuple[Annotated[Expressions, Field(min_length=2, max_length=3
 class Repeat(Section):
     """In the lengths of a repeated part, `i` counts the copies from 0."""
 
-    count: Expression = Field(description="How many copies there are, the first included.")
+    count: Expression = Field(description="The number of copies, including the first.")
     step_mm: Annotated[Expressions, Field(min_length=2, max_length=2)] = Field(
-        (0.0, 0.0), description="From one copy to the next, as [x, y]."
+        (0.0, 0.0), description="The shift from one copy to the next, as [x, y]."
     )
 
 
@@ -47,14 +47,14 @@ class Drawn(Section):
         None, description="The corners, as [[x, y], ...]. A third number is that corner's own radius."
     )
     line_mm: Annotated[Points, Field(min_length=2, max_length=MAX_POINTS)] | None = Field(
-        None, description="The same for a foil, which has no thickness and is not closed."
+        None, description="The points of a foil, written like polygon_mm. A foil is open and has no thickness."
     )
     corner_radius_mm: Expression | None = Field(None, description="Rounds every corner that is not on the axis.")
     repeat: Repeat | None = None
 
     @property
     def shape_key(self) -> str:
-        """The key that gives its shape. It is empty for a part of a file."""
+        """The key that gives the part's shape. It is empty for a part of a file."""
         return next((key for key in SHAPE_KEYS if getattr(self, key)), "")
 
     @model_validator(mode="after")
@@ -78,7 +78,7 @@ class Part(Drawn, Dielectric):
     """A solid part of a [geometry]. Each property defaults to that of its material."""
 
     wettability_class: int | None = Field(
-        None, ge=1, le=7, description="Of this part's surface. It overrides pollution.wettability_class."
+        None, ge=1, le=7, description="The class of this part's surface. It overrides pollution.wettability_class."
     )
 
 
@@ -86,10 +86,10 @@ class Conductor(Drawn):
     """A metal part of a [geometry]. The potential of a live one is the source's voltage times its amplitude."""
 
     role: Literal["live", "ground", "floating", "air", "ignore"] = Field(
-        "live", description='As the plain word in its place would say. A drawn part with "air" is a hole or a void.'
+        "live", description='The part\'s role. A drawn part with "air" is a hole or a void.'
     )
-    phase_deg: float = Field(0.0, ge=-720, le=720, description="Of a live part, such as 0, 120 and 240.")
-    amplitude: float = Field(1.0, ge=0, le=100, description="Of a live part, as a share of the source's voltage.")
+    phase_deg: float = Field(0.0, ge=-720, le=720, description="A live part's phase, such as 0, 120 or 240.")
+    amplitude: float = Field(1.0, ge=0, le=100, description="A live part's share of the source's voltage.")
 
     @model_validator(mode="after")
     def _only_a_live_part_has_a_potential(self) -> Self:
@@ -125,20 +125,22 @@ class Geometry(Section):
     alternatives = (("depth_mm", ("axis",)),)
 
     file: str | None = Field(
-        None, description="STEP, BREP, DXF or Gmsh's .msh, from the case file's folder. Without it the parts are drawn."
+        None, description="A STEP, BREP, DXF or Gmsh .msh file, relative to the case file. Omit it to draw the parts."
     )
     unit: Literal["m", "cm", "mm", "in"] | None = Field(
-        None, description="Of the file's numbers. Required where the file states none, and stronger than its header."
+        None, description="The file's unit of length. It overrides the file's header, and is required if that has none."
     )
-    axis: Literal["x", "y", "z"] | None = Field(None, description="Turns a flat drawing or mesh about that axis.")
+    axis: Literal["x", "y", "z"] | None = Field(None, description="Revolves a flat drawing or mesh about this axis.")
     axis_at: float | None = Field(
-        None, description="Where that axis lies in a DXF file, in its own numbers. By default on its centre line, or 0."
+        None, description="The axis's position in a DXF file, in the file's unit. By default its centre line, or 0."
     )
     depth_mm: Expression | None = Field(None, description="Makes a flat drawing or mesh a planar section this deep.")
     up: Direction | None = Field(
-        None, description="For rain. By default z, but a section's axis, or the top of a planar section."
+        None, description="Which direction is up, for rain. By default z, a section's axis, or a planar section's top."
     )
-    sha256: str | None = Field(None, description="Refuses the file if it has changed. Results and models record it.")
+    sha256: str | None = Field(
+        None, description="The file's checksum. A changed file is refused. Results and models record it."
+    )
     parts: dict[str, Annotated[str | Part | Conductor, BeforeValidator(_known_role)]] = Field(
         {}, max_length=1000, description='What each part is, as in { HV = "live", Body = "epoxy" }.'
     )
@@ -173,13 +175,11 @@ class Geometry(Section):
     @property
     def roles(self) -> dict[str, str]:
         """Return each part's role. Any material is "solid", and a live part with no amplitude is "ground"."""
-        roles = {
-            name: each if each in PART_ROLES else getattr(each, "role", "solid") for name, each in self.parts.items()
-        }
-        return {
-            name: "ground" if getattr(self.parts[name], "amplitude", 1) == 0 else str(role)
-            for name, role in roles.items()
-        }
+        roles = {}
+        for name, part in self.parts.items():
+            role = str(part if part in PART_ROLES else getattr(part, "role", "solid"))
+            roles[name] = "ground" if getattr(part, "amplitude", 1) == 0 else role
+        return roles
 
     @property
     def phases(self) -> dict[complex, tuple[str, ...]]:

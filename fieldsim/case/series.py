@@ -1,7 +1,7 @@
 """The standard series of insulation levels."""
 
 # For each highest voltage for equipment: the AC withstand [kV rms] and the lightning impulse withstand [kV peak].
-# Those of IEC 60071-1's range I as recalled, and so assumed. Where it lists several, these are the usual ones.
+# They are IEC 60071-1's range I as recalled, and so assumed. Where it lists several, these are the usual ones.
 LEVELS = {
     3.6: (10.0, 40.0),
     7.2: (20.0, 60.0),
@@ -20,5 +20,5 @@ LEVELS = {
 
 
 def standard_levels(highest_kv: float) -> tuple[float, float] | tuple[None, None]:
-    """A voltage between two of the series takes the higher one's."""
+    """Return the AC [kV rms] and impulse [kV peak] withstand levels of the lowest Um at or above `highest_kv`."""
     return next((levels for kv, levels in LEVELS.items() if highest_kv <= kv), (None, None))

@@ -20,7 +20,7 @@ def shipped_cases() -> dict[str, Path]:
 
 
 def find_case(source: str | Path) -> Path:
-    """A path, or else the shipped case of that name."""
+    """Return the file at that path, or else the shipped case of that name."""
     if Path(source).is_file():
         return Path(source)
     if str(source) not in shipped_cases():
@@ -29,7 +29,7 @@ def find_case(source: str | Path) -> Path:
 
 
 def read_document(file: Path) -> dict[str, Any]:
-    """The file's TOML, with `name` filled in."""
+    """Return the file's TOML as a dict. `name` defaults to the file's stem."""
     try:
         with file.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
