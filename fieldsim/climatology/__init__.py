@@ -1,4 +1,4 @@
-"""A case in the weather of a log."""
+"""Running a case through the weather of a log, to find the hours at risk."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""The three events at each row of a log. Rows of similar weather share one simulation."""
+"""Predicting the three discharge events at each row of a log. Rows of similar weather share one simulation."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -23,50 +23,53 @@ from fieldsim.voltage.probability import probabilities
 from geometries.arrays import Floats, Indices
 from predictor.model import Model
 
-# Rows share a simulation if their air densities, and their films' conductances, lie in one step of these factors.
+# Rows share a simulation if their air densities and film conductances fall into the same bins of these ratios.
 DENSITY_STEP, FILM_STEP = 1.12, 4.0
 # Beyond these conductances [S] a film no longer changes the field, at power frequency.
 FILM_RANGE = (1e-13, 1e-6)
 ROWS_AT_ONCE = 5000
 
 
-class Outlook(NamedTuple):
-    """The arrays run over the rows of a log."""
+class LogForecast(NamedTuple):
+    """The surface states of each solid, and the forecast and probability of each event, as arrays over a log's rows."""
 
     states: Mapping[str, States]
-    """Of each solid."""
     forecasts: dict[str, Forecast]
     probabilities: dict[str, Floats]
-    """Both by the names of `EVENTS`."""
 
 
 class Forecaster:
+    """Predicts the events over a log for any climate, and keeps its simulations for reuse."""
+
     def __init__(self, case: Case, log: WeatherLog, evaluator: Evaluator, model: Model | None) -> None:
         self._case, self._log, self._evaluator, self._model = case, log, evaluator, model
         self._problem = problem_of(case)
         self.simulations: dict[bytes, Simulation] = {}
 
-    def outlook(self, climate: Climate) -> Outlook:
-        states, size = self._states(climate), len(self._log.times)
+    def forecast(self, climate: Climate) -> LogForecast:
+        states = self._states(climate)
+        size = len(self._log.times)
         kinds = (float, float, float, object, float)
         forecasts = {name: Forecast._make(np.empty(size, kind) for kind in kinds) for name in EVENTS}
         chances = {name: np.empty(size) for name in EVENTS}
         for simulation, rows in self._groups(states):
-            q = quantities_nearby(simulation, {name: _rows_of(each, rows) for name, each in states.items()})
-            found, refusals = forecasts_of(self._model, q, simulation.accuracy.error)
+            quantities = quantities_nearby(simulation, {name: _rows_of(each, rows) for name, each in states.items()})
+            found, refusals = forecasts_of(self._model, quantities, simulation.accuracy.error)
             for row, refusal in refusals.items():
                 raise InputError(
                     f"{self._log.source}, at {self._log.times[rows[row]].item():%Y-%m-%d %H:%M}: {refusal}"
                 )
-            for name, chance in probabilities(found, q, self._case.applied_kv or 0.0).items():
+            for name, chance in probabilities(found, quantities, self._case.applied_kv or 0.0).items():
                 chances[name][rows] = chance
                 for whole, part in zip(forecasts[name], found[name], strict=True):
                     whole[rows] = part
-        return Outlook(states, forecasts, chances)
+        return LogForecast(states, forecasts, chances)
 
     def _states(self, climate: Climate) -> dict[str, States]:
-        """Solids of one size and wettability share their states."""
-        case, arrangement, found, states = self._case, self._problem.arrangement, dict[object, States](), {}
+        """Return the surface states of each solid. Solids of equal size and wettability share theirs."""
+        case, arrangement = self._case, self._problem.arrangement
+        found: dict[object, States] = {}
+        states = {}
         for name in self._problem.surfaces:
             length = arrangement.surface_length(name)
             if (key := (round(length, 3), name and case.materials[name].wettability_class)) not in found:
@@ -76,7 +79,8 @@ class Forecaster:
 
     def _groups(self, states: Mapping[str, States]) -> Iterator[tuple[Simulation, Indices]]:
         """Yield rows of similar weather, with the simulation of a typical one of them."""
-        distinct, size = list({id(each): each for each in states.values()}.values()), len(self._log.times)
+        distinct = list({id(each): each for each in states.values()}.values())
+        size = len(self._log.times)
         scale = self._problem.waveform.frequency_hz / 50
         steps = [np.log(distinct[0]["air_density"]) / np.log(DENSITY_STEP)]
         for each in distinct:

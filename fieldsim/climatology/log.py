@@ -7,17 +7,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fieldsim.climatology.reading.changes import LAYOUT, by_sensor, held
+from fieldsim.climatology.reading.changes import LAYOUT, at_even_steps, by_sensor
 from fieldsim.climatology.reading.columns import UnclearColumnError, choose_columns
-from fieldsim.climatology.reading.options import wishes_of
+from fieldsim.climatology.reading.options import choices_of
 from fieldsim.climatology.reading.order import each_time_once, on_one_clock
-from fieldsim.climatology.reading.readings import FILLED_WITH, completed, read_readings, with_air, without_events
-from fieldsim.climatology.reading.steps import Floats, Mask, counted, durations
+from fieldsim.climatology.reading.readings import (
+    FILLED_WITH,
+    completed,
+    read_readings,
+    with_temperature_and_humidity,
+    without_empty_rows,
+)
+from fieldsim.climatology.reading.steps import counted, durations
 from fieldsim.climatology.reading.table import log_table
 from fieldsim.climatology.reading.times import read_times
 from fieldsim.climatology.reading.water import is_counter, rain_rate, with_humidity
 from fieldsim.errors import InputError
 from fieldsim.files.tables import Table, TableSource
+from geometries.arrays import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +45,12 @@ class WeatherLog:
     """The pressure at the station."""
     wind_m_s: Floats | None
     rain_mm_h: Floats | None
-    """It is 0 throughout if the user left the rain out, as for a part under a roof."""
+    """The rain is 0 throughout if the user left the rain out, as for a part under a roof."""
     surface_temperature_c: Floats | None
     columns: dict[str, str]
     """The column that was used for each role, with its unit."""
     notes: tuple[str, ...]
-    """Sentences that name all that was left out, filled in, merged, reversed or assumed."""
+    """Sentences on everything that was left out, filled in, merged, reversed or assumed."""
 
 
 def read_log(source: TableSource, columns: Mapping[str, str] | None = None, sheet: str | None = None) -> WeatherLog:
@@ -52,12 +59,12 @@ def read_log(source: TableSource, columns: Mapping[str, str] | None = None, shee
     table = log_table(source, sheet, list((columns or {}).values()))
     sensors = by_sensor(table)
     table = sensors or table
-    wishes = wishes_of(table, columns or {})
+    choices = choices_of(table, columns or {})
     try:
-        chosen = choose_columns(table, wishes, notes)
-    except UnclearColumnError as doubt:
-        raise InputError(f"{doubt} {LAYOUT}" if sensors else str(doubt)) from None
-    times = read_times(table, wishes.get("time"), notes)
+        chosen = choose_columns(table, choices, notes)
+    except UnclearColumnError as error:
+        raise InputError(f"{error} {LAYOUT}" if sensors else str(error)) from None
+    times = read_times(table, choices.get("time"), notes)
     _require_two_rows(table, len(times.seconds))
     seconds = on_one_clock(times.seconds, times.local, notes)
     table = replace(table, cells=table.cells.loc[seconds.index, list({column.name for column in chosen.values()})])
@@ -70,16 +77,16 @@ def read_log(source: TableSource, columns: Mapping[str, str] | None = None, shee
     readings = readings.set_axis(seconds.to_numpy())
     if sensors:
         reported = pd.DataFrame({role: table.cells[chosen[role].name].notna() for role in readings})
-        readings = held(readings, reported, notes)
-    readings = without_events(each_time_once(readings, table.source, notes), notes)
-    readings = with_air(with_humidity(readings, notes), notes)
+        readings = at_even_steps(readings, reported, notes)
+    readings = without_empty_rows(each_time_once(readings, table.source, notes), notes)
+    readings = with_temperature_and_humidity(with_humidity(readings, notes), notes)
     _require_two_rows(table, len(readings))
 
     hours, restarts = durations(readings.index.to_numpy(), notes)
     optional = {role: completed(readings, role, notes) for role in FILLED_WITH if role in readings}
     if "rain" in readings:
         optional["rain"] = rain_rate(chosen["rain"], readings["rain"], counter, hours, restarts, notes)
-    elif "rain" in wishes and wishes["rain"].column is None:
+    elif "rain" in choices and choices["rain"].column is None:
         optional["rain"] = np.zeros(len(hours))
     return WeatherLog(
         source="DataFrame" if isinstance(source, pd.DataFrame) else str(source),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fieldsim.case.model import Case
-from fieldsim.climatology.forecasting import Forecaster, Outlook
+from fieldsim.climatology.forecasting import Forecaster, LogForecast
 from fieldsim.climatology.history import subcooling_of, unheated_climate, warmed
 from fieldsim.climatology.log import WeatherLog
 from fieldsim.physics.events import EVENTS
@@ -21,21 +21,23 @@ from predictor.model import Model
 RESULT_NAMES = dict(zip(EVENTS, ("corona", "voltage", "flashover"), strict=True))
 # The values of condensation.heating_k that are tried.
 HEATINGS_K = (0.0, 1.0, 2.0, 3.0, 5.0, 8.0, 12.0, 20.0)
-# A surface counts as bedewed from this mass [g/m²].
+# A surface counts as wet with dew from this mass upwards [g/m²].
 DEW_FROM = 0.01
-# Episodes are those of the gravest event that reaches this probability.
+# Episodes are listed for the most severe event that reaches this probability.
 NOTABLE = 0.01
 MAX_EPISODES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Risk:
+    """The risk of a case over a weather log."""
+
     case: Case
     log: WeatherLog
     simulation: Simulation
-    """Of some weather of the log. It stands for the part."""
+    """A simulation in one of the log's weathers, which is used to describe the part."""
     table: pd.DataFrame
-    """A row for each time."""
+    """The weather, the surface's state and the predicted events, with a row for each time."""
     heating: pd.DataFrame
     """The totals of the case as it is, and then with more and more heating."""
     notes: tuple[str, ...]
@@ -46,13 +48,13 @@ class Risk:
 
     @property
     def gravest_event(self) -> str:
-        """The last of the events that is ever notable, or else the first, by its name in results."""
+        """The name of the most severe event whose probability ever reaches `NOTABLE`, or else "corona"."""
         notable = [name for name in RESULT_NAMES.values() if self.table[f"{name}_probability"].max() >= NOTABLE]
         return notable[-1] if notable else "corona"
 
     @property
     def episodes(self) -> pd.DataFrame:
-        """The worst spells, in which the gravest event is nearer to its highest probability than to its lowest."""
+        """The worst periods in which the most severe event's probability is in the upper half of its range."""
         table, name = self.table, self.gravest_event
         chance = table[f"{name}_probability"]
         within = (chance >= NOTABLE) & (chance >= (chance.min() + chance.max()) / 2 - 1e-9)
@@ -72,27 +74,30 @@ class Risk:
 
 
 def risk_of(case: Case, log: WeatherLog, model: Model | None, progress: Progress) -> Risk:
-    forecaster, unheated = Forecaster(case, log, Evaluator(progress=progress), model), unheated_climate(case, log)
-    own, subcooling = case.condensation.heating_k, subcooling_of(case, log)
-    climate = warmed(unheated, -subcooling if own is None else own)
-    outlook = forecaster.outlook(climate)
+    """Return the risk of the case at each row of the log, and its totals with several levels of heating."""
+    forecaster = Forecaster(case, log, Evaluator(progress=progress), model)
+    unheated = unheated_climate(case, log)
+    own_heating, subcooling = case.condensation.heating_k, subcooling_of(case, log)
+    own_rise = -subcooling if own_heating is None else own_heating
+    climate = warmed(unheated, own_rise)
+    forecast = forecaster.forecast(climate)
     simulation = next(iter(forecaster.simulations.values()))
-    table, rows = _table(log, climate, outlook, simulation), []
-    warmer = [
-        each for each in HEATINGS_K if each > (-subcooling if own is None else own) and simulation.geometry.solids
-    ]
-    for number, kelvin in enumerate([own, *warmer]):
+    table = _table(log, climate, forecast, simulation)
+    warmer = [each for each in HEATINGS_K if each > own_rise and simulation.geometry.solids]
+    rows = []
+    for number, kelvin in enumerate([own_heating, *warmer]):
         progress("trying more heating", number, len(warmer) + 1)
         if number:
             climate = warmed(unheated, kelvin or 0.0)
-        totals = _totals(_table(log, climate, forecaster.outlook(climate), simulation) if number else table)
+        totals = _totals(_table(log, climate, forecaster.forecast(climate), simulation) if number else table)
         power = _heating_power(log, climate, simulation, 0.0 if kelvin is None else kelvin + max(subcooling, 0.0))
         rows.append({"heating_k": kelvin, **power, **totals})
     return Risk(case, log, simulation, table, pd.DataFrame(rows, dtype=float), (*log.notes, *_notes(case, log, table)))
 
 
-def _table(log: WeatherLog, climate: Climate, outlook: Outlook, s: Simulation) -> pd.DataFrame:
-    state, waveform = outlook.states[s.main_part], s.problem.waveform
+def _table(log: WeatherLog, climate: Climate, forecast: LogForecast, simulation: Simulation) -> pd.DataFrame:
+    state = forecast.states[simulation.main_part]
+    waveform = simulation.problem.waveform
     columns = {
         "time": log.times,
         "hours": log.hours,
@@ -103,29 +108,28 @@ def _table(log: WeatherLog, climate: Climate, outlook: Outlook, s: Simulation) -
         "rain_mm_h": 60 * climate.rain_mm_min,
         "surface_temperature_c": climate.surface_c,
         "surface_humidity_percent": state["relative_humidity_percent"],
-        "dew_g_m2": state["dew_g_m2"] * bool(s.geometry.solids),
+        "dew_g_m2": state["dew_g_m2"] * bool(simulation.geometry.solids),
         **{name: state[name] for name in ("wetness", "sheet_conductance_s", "frost")},
     }
     for event, name in RESULT_NAMES.items():
-        found = outlook.forecasts[event]
+        found = forecast.forecasts[event]
         for end, kv in (("", found.kv), ("low_", found.low), ("high_", found.high)):
             columns[f"{name}_{end}kv_{waveform.unit}"] = kv / waveform.crest_factor
-        columns |= {f"{name}_mechanism": found.mechanism, f"{name}_probability": outlook.probabilities[event]}
+        columns |= {f"{name}_mechanism": found.mechanism, f"{name}_probability": forecast.probabilities[event]}
     return pd.DataFrame(columns)
 
 
 def _totals(table: pd.DataFrame) -> dict[str, float]:
-    at_risk = {f"{name}_hours_at_risk": table[f"{name}_probability"] for name in RESULT_NAMES.values()}
-    return {
-        name: float(table["hours"] @ each)
-        for name, each in {"dew_hours": table["dew_g_m2"] >= DEW_FROM, **at_risk}.items()
-    }
+    totals = {"dew_hours": float(table["hours"] @ (table["dew_g_m2"] >= DEW_FROM))}
+    for name in RESULT_NAMES.values():
+        totals[f"{name}_hours_at_risk"] = float(table["hours"] @ table[f"{name}_probability"])
+    return totals
 
 
-def _heating_power(log: WeatherLog, climate: Climate, s: Simulation, rise_k: float) -> dict[str, float]:
-    """Return the mean power that makes the exposed solids so much warmer than they would be."""
-    areas = {name: 1e-6 * area for name, area in s.geometry.exposed_areas.items()}
-    lengths = {name: s.problem.arrangement.surface_length(name) for name in areas}
+def _heating_power(log: WeatherLog, climate: Climate, simulation: Simulation, rise_k: float) -> dict[str, float]:
+    """Return the mean power [W/m² and W] that keeps the exposed solids `rise_k` warmer than they would be."""
+    areas = {name: 1e-6 * area for name, area in simulation.geometry.exposed_areas.items()}
+    lengths = {name: simulation.problem.arrangement.surface_length(name) for name in areas}
     watts = sum(
         area * np.average(climate.heating(lengths[name], rise_k), weights=log.hours) for name, area in areas.items()
     )
@@ -133,7 +137,7 @@ def _heating_power(log: WeatherLog, climate: Climate, s: Simulation, rise_k: flo
 
 
 def _notes(case: Case, log: WeatherLog, table: pd.DataFrame) -> Iterator[str]:
-    """Yield what the case holds fixed against the log, and what the log brings that the case lacks."""
+    """Yield notes on settings of the case that override the log, and on weather that the case did not expect."""
     if log.rain_mm_h is not None and log.rain_mm_h.any() and not (case.rain or (case.rating and case.rating.outdoor)):
         yield "The log's rain falls on the part. For a part under a roof, add --column rain=none."
     if log.rain_mm_h is None and case.rain and case.rain.rate_mm_min:

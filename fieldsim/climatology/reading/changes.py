@@ -40,8 +40,8 @@ def by_sensor(table: Table) -> Table | None:
     return replace(table, cells=table.cells.drop(columns=[sensor, value]).assign(**sensors))
 
 
-def held(readings: pd.DataFrame, reported: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Return readings at even steps, each of which holds from a sensor's report until its next one.
+def at_even_steps(readings: pd.DataFrame, reported: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Return the readings at even time steps, holding each sensor's value from one report until its next.
 
     Both frames are indexed by time [s]. `reported` marks the rows in which each role's sensor reported.
     """

@@ -14,7 +14,7 @@ _ALIASES = {name_key(role): role for role in ROLES} | {"surface": "surface_tempe
 
 
 @dataclass(frozen=True)
-class Wish:
+class Choice:
     """The column that the user chose for a role, or None to go without one, and the unit if the user gave it."""
 
     column: str | None
@@ -27,30 +27,30 @@ def option(role: str, name: str = "NAME", unit: str = "") -> str:
     return f"--column {value}" if re.fullmatch(r"[\w=:.%/-]+", value) else f'--column "{value}"'
 
 
-def wishes_of(table: Table, columns: Mapping[str, str]) -> dict[str, Wish]:
+def choices_of(table: Table, columns: Mapping[str, str]) -> dict[str, Choice]:
     """Return the user's choices by role, with the names as the table spells them."""
-    wishes: dict[str, Wish] = {}
+    choices: dict[str, Choice] = {}
     for key, text in columns.items():
         role = _ALIASES.get(name_key(key)) or role_of(key)
         if role is None:
             raise InputError(f"{option(key, text)}: {key!r} is not a role. The roles are {', '.join(ROLES)}.")
-        if role in wishes:
+        if role in choices:
             raise InputError(f"{option(key, text)}: the role {role} is given twice. Give it once.")
-        wishes[role] = _wish(table, role, text.strip())
-    return wishes
+        choices[role] = _choice(table, role, text.strip())
+    return choices
 
 
-def _wish(table: Table, role: str, text: str) -> Wish:
+def _choice(table: Table, role: str, text: str) -> Choice:
     if text.casefold() == "none":
         if role in ("time", "temperature"):
             raise InputError(f"{option(role, text)}: a log needs the {role}. Name its column with {option(role)}.")
-        return Wish(None)
+        return Choice(None)
     name, colon, ending = text.rpartition(":")
     if colon and (unit := unit_called(role, ending)) and text not in table.columns:
-        return Wish(_column(table, name), unit)
+        return Choice(_column(table, name), unit)
     if colon and not matching(text, table.columns) and matching(name, table.columns):
         raise InputError(f"{option(role, text)}: {ending!r} is not a unit for this role. Use {unit_names(role)}.")
-    return Wish(_column(table, text))
+    return Choice(_column(table, text))
 
 
 def _column(table: Table, name: str) -> str:

@@ -1,9 +1,9 @@
-"""The rows of a weather log in the order in which they happened, each time once."""
+"""Putting the rows of a weather log in order of time, with each time only once."""
 
 import numpy as np
 import pandas as pd
 
-from fieldsim.climatology.reading.steps import DAY, HOUR, Seconds, clock, counted, usual_step
+from fieldsim.climatology.reading.steps import DAY, HOUR, Seconds, counted, time_text, usual_step
 from fieldsim.errors import InputError
 
 _YEAR = 365.25 * DAY
@@ -13,7 +13,7 @@ _SUNDAY = 6
 
 
 def on_one_clock(times: pd.Series, local: bool, notes: list[str]) -> pd.Series:
-    """Return the times [s] from the oldest end of the log, without jumps of the year or of a `local` clock."""
+    """Return the times [s], oldest first, without the jumps of a typical year or of daylight saving if `local`."""
     if np.sign(np.diff(times)).sum() < 0:
         times = times.iloc[::-1]
         notes.append("The log starts with its newest row, so it was read from the end.")
@@ -22,7 +22,7 @@ def on_one_clock(times: pd.Series, local: bool, notes: list[str]) -> pd.Series:
 
 
 def _in_one_year(times: Seconds, notes: list[str]) -> Seconds:
-    """A typical year takes each month from another year, so its rows follow each other whatever their year."""
+    """Return the times of a typical meteorological year, whose months come from different years, in one year."""
     usual, steps, dates = usual_step(times), np.diff(times), pd.to_datetime(times, unit="s")
     years = np.round(steps / _YEAR)
     seams = (dates.day[1:] == 1) & (dates.month[1:] > 1) & (np.abs(steps - years * _YEAR) < 2 * DAY + usual)
@@ -52,14 +52,14 @@ def _without_daylight_saving(times: Seconds, notes: list[str]) -> Seconds:
     best = min(readings, key=lambda reading: np.count_nonzero(np.diff(reading) != usual))
     if best is not times:
         notes.append(
-            f"The clock changes for daylight saving, first at {clock(times[(best != times).argmax()])}. "
+            f"The clock changes for daylight saving, first at {time_text(times[(best != times).argmax()])}. "
             "All times are given on the clock of the first row."
         )
     return best
 
 
 def each_time_once(readings: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
-    """Return readings that are indexed by time [s] in order, with the mean of the rows that share a time."""
+    """Return the readings sorted by their index of time [s]. Rows that share a time are averaged."""
     if back := int((np.diff(readings.index) < 0).sum()):
         notes.append(f"The time steps back in {counted(back, 'place')}, so the rows were sorted.")
     if readings.index.is_unique:
@@ -69,10 +69,10 @@ def each_time_once(readings: pd.DataFrame, source: str, notes: list[str]) -> pd.
     # A fast logger may write its times to the minute only, and its rows can be averaged.
     if differing.mean() > 0.5 and usual_step(merged.index.to_numpy()) > 60:
         raise InputError(
-            f"{source}: most times have several rows with different readings, first {clock(differing.idxmax())}. "
+            f"{source}: most times have several rows with different readings, first {time_text(differing.idxmax())}. "
             "Keep the rows of one station or sensor only, and see that the times include the time of day."
         )
-    first = clock(readings.index[readings.index.duplicated()].min())
+    first = time_text(readings.index[readings.index.duplicated()].min())
     repeats = counted(len(readings) - len(merged), "row")
     notes.append(f"A time is repeated in {repeats}, first {first}. Rows with the same time were averaged.")
     return merged

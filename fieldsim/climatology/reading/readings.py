@@ -1,22 +1,30 @@
-"""The readings of a weather log side by side, and what becomes of those that are missing."""
+"""The readings of a weather log as one frame, and the handling of missing ones."""
 
 import numpy as np
 import pandas as pd
 
 from fieldsim.climatology.reading.options import option
-from fieldsim.climatology.reading.roles import spoken
-from fieldsim.climatology.reading.steps import LONGER, Floats, clock, counted, interpolated, span_between, usual_step
+from fieldsim.climatology.reading.roles import role_text
+from fieldsim.climatology.reading.steps import (
+    HOLE_FACTOR,
+    counted,
+    interpolated,
+    time_between_known,
+    time_text,
+    usual_step,
+)
 from fieldsim.climatology.reading.values import Column, read_values
 from fieldsim.climatology.reading.water import check_dew_point
 from fieldsim.errors import InputError
 from fieldsim.files.tables import Table
+from geometries.arrays import Floats
 
 _HOT_AIR = 50.0  # °C
 FILLED_WITH = {"pressure": "its median", "wind": "its median", "surface_temperature": "the air's temperature"}
 
 
 def read_readings(table: Table, chosen: dict[str, Column], notes: list[str]) -> pd.DataFrame:
-    """Return the values of each role by row. The dew point is read only if the humidity leaves a need for it."""
+    """Return the values of each role by row. The dew point is read only if some rows lack the humidity."""
     readings = pd.DataFrame({role: read_values(table, chosen[role], notes) for role in chosen if role != "dew_point"})
     lacking = readings["temperature"].notna() & (readings["humidity"].isna() if "humidity" in readings else True)
     if "dew_point" in chosen and lacking.any():
@@ -37,23 +45,25 @@ def read_readings(table: Table, chosen: dict[str, Column], notes: list[str]) -> 
     return readings.drop(columns=empty)
 
 
-def without_events(readings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Leave out the rows without readings, except those that stand where a reading was due."""
+def without_empty_rows(readings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Return the rows without empty ones, such as a logger's events, except where a reading was due."""
     empty = readings.isna().all(axis="columns")
-    empty &= ~(span_between(~empty) > LONGER * usual_step(readings.index[~empty].to_numpy()))
+    empty &= ~(time_between_known(~empty) > HOLE_FACTOR * usual_step(readings.index[~empty].to_numpy()))
     if empty.any():
         count = counted(int(empty.sum()), "row")
-        notes.append(f"There are no readings in {count}, first at {clock(empty.idxmax())}. Such rows were left out.")
+        notes.append(
+            f"There are no readings in {count}, first at {time_text(empty.idxmax())}. Such rows were left out."
+        )
     return readings[~empty]
 
 
-def with_air(readings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def with_temperature_and_humidity(readings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Return the rows whose temperature and humidity are known or can be interpolated."""
     air = {role: interpolated(readings[role], notes) for role in ("temperature", "humidity")}
     if (lacking := air["temperature"].isna() | air["humidity"].isna()).any():
         notes.append(
             f"The temperature or the humidity is missing in {counted(int(lacking.sum()), 'row')}, first at "
-            f"{clock(lacking.idxmax())}, and cannot be interpolated. Such rows were left out."
+            f"{time_text(lacking.idxmax())}, and cannot be interpolated. Such rows were left out."
         )
     return readings.assign(**air)[~lacking]
 
@@ -62,8 +72,8 @@ def completed(readings: pd.DataFrame, role: str, notes: list[str]) -> Floats | N
     """Return an optional quantity with every missing value filled in, or None if no usable row has one."""
     values = interpolated(readings[role], notes)
     if values.isna().all():
-        notes.append(f"The {spoken(role)} is missing in all usable rows, so it was left out.")
+        notes.append(f"The {role_text(role)} is missing in all usable rows, so it was left out.")
         return None
     if missing := int(values.isna().sum()):
-        notes.append(f"For {counted(missing, 'row')} without the {spoken(role)}, {FILLED_WITH[role]} was used.")
+        notes.append(f"For {counted(missing, 'row')} without the {role_text(role)}, {FILLED_WITH[role]} was used.")
     return np.array(values.fillna(readings["temperature"] if role == "surface_temperature" else values.median()))

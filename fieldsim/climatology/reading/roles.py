@@ -29,7 +29,7 @@ _TIME = _any_of(
     r"(date|local)?time(stamp)?|date|\w*datum|\w*zeit|zeit(stempel|punkt)|heure|horodat\w*|temps|elapsed|unix|epoch"
     r"|last (changed|updated)|^(valid|dt|ts|utc|yyyymmdd\w*|t [sh]$)"
 )
-# These words mark an extreme, a derived figure or a remark on a reading.
+# These words mark a column as an extreme, a derived figure or a remark, rather than a reading.
 _NO_READING = _any_of(
     r"(max|min)(i|imum|imal\w*|temp\w*)?|hi|high|low|peak|std|stdev|flag|quality|qc|qn|code|source|status|uncertainty"
     r"|index|change|tendency|trend|departure|diff\w*|delta|set ?point|target|alarm|battery|sunrise|sunset|zone"
@@ -79,6 +79,6 @@ def role_of(name: str) -> str | None:
     return None if _OTHER_QUANTITY[role].search(words) else role
 
 
-def spoken(role: str) -> str:
+def role_text(role: str) -> str:
     """Return a role as it is written in a sentence."""
     return role.replace("_", " ")

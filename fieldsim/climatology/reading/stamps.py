@@ -1,4 +1,4 @@
-"""Dates and times of day as weather logs write them."""
+"""Parsing dates and times of day as weather logs write them."""
 
 import re
 
@@ -22,7 +22,7 @@ _TIME = re.compile(
     r"(?:(?P<sign>[-+])(?P<ahead>\d\d?):?(?P<more>\d\d)?)?\s*(?P<end>[a-z]{3,4}|)$",
     re.IGNORECASE,
 )
-_ORDERS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd": ("year", "month", "day")}
+DATE_ORDERS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd": ("year", "month", "day")}
 
 
 def has_date(cell: object) -> bool:
@@ -61,7 +61,7 @@ def times_of_day(texts: pd.Series) -> pd.DataFrame:
 def dated(
     table: Table, column: str, dates: pd.Series, seconds: pd.Series, order: str | None, notes: list[str]
 ) -> pd.Series:
-    """Return the times [s] of dates and their seconds from midnight. The dates decide the order if none is given."""
+    """Return the times [s] from dates and seconds since midnight. The order of day and month is inferred if None."""
     codes, distinct = pd.factorize(dates.fillna("?"))
     texts = pd.Series(distinct).str.replace(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", regex=True)
     # Dates with dots start with the day. A leading year of two digits is rare, so it has to fit better than the rest.
@@ -84,8 +84,10 @@ def dated(
 def _days(texts: pd.Series, order: str) -> pd.Series:
     """Return the start [s] of each date. A leading year of four digits or a month's name overrides the order."""
     numbers = texts.str.extract(r"^(\d+)\W+(\d+)\W+(\d+)$").astype(float)
-    parts = numbers.set_axis(_ORDERS[order], axis="columns")
-    parts = parts.mask(numbers[0] > 999, numbers.set_axis(_ORDERS["ymd"], axis="columns")[parts.columns], axis="index")
+    parts = numbers.set_axis(DATE_ORDERS[order], axis="columns")
+    parts = parts.mask(
+        numbers[0] > 999, numbers.set_axis(DATE_ORDERS["ymd"], axis="columns")[parts.columns], axis="index"
+    )
     parts["year"] += np.select([parts["year"] < 69, parts["year"] < 100], [2000, 1900])
     named = texts.where(texts.str.contains(r"[^\W\d]"))
     return calendar_days(parts).fillna(seconds_of(pd.to_datetime(named, format="mixed", errors="coerce")))

@@ -1,4 +1,4 @@
-"""A weather log as a table with one named column for each quantity, whatever stands above the readings."""
+"""Reading a weather log into a table with named columns, whatever titles or units stand above the readings."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 import pandas as pd
 
 from fieldsim.climatology.reading.roles import role_of
-from fieldsim.climatology.reading.units import POSSIBLE, unit_called
+from fieldsim.climatology.reading.units import VALID_RANGES, unit_called
 from fieldsim.errors import InputError
 from fieldsim.files.grid import Cell, Grid, Limits, Rows
 from fieldsim.files.header import likely_header, under_header
@@ -37,7 +37,7 @@ _EPW = {
 
 
 def log_table(source: TableSource, sheet: str | None, named: Collection[str]) -> Table:
-    """Return the log's table. The texts that the user `named` columns with help to find the header."""
+    """Return the log's table. `named` holds the user's column names, which help to find the header."""
     if isinstance(source, pd.DataFrame):
         return read_table(_with_plain_names(source), sheet, LIMITS)
     grid = read_grid(source, sheet, LIMITS)
@@ -46,7 +46,7 @@ def log_table(source: TableSource, sheet: str | None, named: Collection[str]) ->
         return _energyplus(grid, periods[0])
     header = _header_row(top, named) or likely_header(grid)
     below = islice((row for row in grid.rows if row > header), _MAX_UNIT_ROWS)
-    captions = [grid.rows[row] for row in takewhile(lambda row: _is_wording(grid.rows[row]), below)]
+    captions = [grid.rows[row] for row in takewhile(lambda row: _is_text_row(grid.rows[row]), below)]
     passed = [grid.rows[header], *captions]
     rows = {row: cells for row, cells in grid.rows.items() if row > header and cells not in passed}
     grid = replace(grid, rows={header: _numbered(_with_units(grid.rows[header], captions))} | rows)
@@ -58,7 +58,7 @@ def _header_row(top: Rows, named: Collection[str]) -> int | None:
     keys = {name_key(name) for text in named for name in (text, text.rpartition(":")[0])}
     header, rows_below = None, 0
     for row, cells in top.items():
-        if not _is_wording(cells):
+        if not _is_text_row(cells):
             rows_below += 1
         elif _roles_named(cells, keys) > 1 and (header is None or cells != top[header]):
             header, rows_below = row, 0
@@ -68,11 +68,11 @@ def _header_row(top: Rows, named: Collection[str]) -> int | None:
 
 
 def _is_unit(cell: Cell) -> bool:
-    return any(unit_called(role, str(cell)) for role in POSSIBLE)
+    return any(unit_called(role, str(cell)) for role in VALID_RANGES)
 
 
-def _is_wording(cells: list[Cell]) -> bool:
-    """Whether a row holds neither a number nor a time."""
+def _is_text_row(cells: list[Cell]) -> bool:
+    """Return whether a row holds only words, with neither a number nor a time."""
     return not any(re.fullmatch(r"[-+]?[\d.,]+|\d+([-/.]\d+[-/.]|:)\d.*", str(cell)) for cell in cells)
 
 
@@ -92,7 +92,7 @@ def _with_units(names: list[Cell], captions: list[list[Cell]]) -> list[Cell]:
 
 
 def _numbered(names: Iterable[Cell]) -> list[Cell]:
-    """Tell repeated names apart, so that they matter only if one of them is needed."""
+    """Return the names with repeats numbered, so that a repeat matters only if that column is needed."""
     seen: Counter[Cell] = Counter()
     numbered = []
     for name in names:
@@ -110,7 +110,7 @@ def _with_plain_names(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _energyplus(grid: Grid, last_title_row: int) -> Table:
-    """An EPW file has no names, and labels each interval by its end. The table labels it by its start."""
+    """Return the table of an EPW file, which has no header. Each interval's time moves from its end to its start."""
     body = {row: cells for row, cells in grid.rows.items() if row > last_title_row}
     if not body:
         raise InputError(f"{grid.source} has no rows of weather under its DATA PERIODS line.")

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fieldsim.climatology.reading.options import Wish, option
+from fieldsim.climatology.reading.options import Choice, option
 from fieldsim.climatology.reading.roles import role_of, words_in
-from fieldsim.climatology.reading.stamps import calendar_days, dated, has_date, split_stamps, times_of_day
-from fieldsim.climatology.reading.steps import DAY, HOUR, clock, counted
+from fieldsim.climatology.reading.stamps import DATE_ORDERS, calendar_days, dated, has_date, split_stamps, times_of_day
+from fieldsim.climatology.reading.steps import DAY, HOUR, counted, time_text
 from fieldsim.climatology.reading.units import Unit, unit_in
 from fieldsim.climatology.reading.values import plain_numbers
 from fieldsim.errors import InputError
@@ -25,9 +25,7 @@ _PARTS = {
     "minute": "minute|min|mi|mn",
     "second": "second|sec|ss|sekunde|seconde",
 }
-_ORDERS = ("dmy", "mdy", "ymd")
 _SAMPLE_ROWS = 50
-_LEFT_OUT = "Such rows were left out."
 _UNKNOWN_START = int(pd.Timestamp("2001-01-01").timestamp())
 _LATEST = pd.Timestamp("2200-01-01").timestamp()
 
@@ -35,30 +33,30 @@ _LATEST = pd.Timestamp("2200-01-01").timestamp()
 @dataclass(frozen=True)
 class Times:
     seconds: pd.Series
-    """The seconds from the start of 1970, by row. A row that has no time is left out."""
+    """The seconds from the start of 1970, by row. Rows without a time are left out."""
     columns: tuple[str, ...]
     local: bool = True
     """Whether the clock may change for daylight saving without saying so."""
 
 
-def read_times(table: Table, wish: Wish | None, notes: list[str]) -> Times:
+def read_times(table: Table, choice: Choice | None, notes: list[str]) -> Times:
     """Return the times from a date with its time of day, from separate parts, or from a count of seconds."""
     named = [name for name in table.columns if role_of(name) == "time"]
-    choice = [wish.column] if wish and wish.column else named
-    given = wish.unit if wish else None
+    candidates = [choice.column] if choice and choice.column else named
+    given = choice.unit if choice else None
     parts = _parts(table)
-    searched = choice if wish else named + [name for name in table.columns[:3] if role_of(name) is None]
+    searched = candidates if choice else named + [name for name in table.columns[:3] if role_of(name) is None]
     dates = [name for name in searched if _mostly(table, name, has_date)]
-    clocks = [name for name in (*choice, *named, *parts.values()) if _mostly(table, name, _is_clock)]
-    if wish and wish.column in (*clocks, parts.get("hour")):
+    clocks = [name for name in (*candidates, *named, *parts.values()) if _mostly(table, name, _is_clock)]
+    if choice and choice.column in (*clocks, parts.get("hour")):
         dates = [name for name in named if _mostly(table, name, has_date)]
-    if dates and (given is None or given.name in _ORDERS):
+    if dates and (given is None or given.name in DATE_ORDERS):
         hours = [*clocks, *filter(None, [parts.get("hour")]), *(name for name in named if name not in dates)]
         times = _from_dates(table, dates, hours, given, notes)
-    elif {"month", "day"} <= parts.keys() and (not wish or wish.column in (*parts.values(), *clocks)):
+    elif {"month", "day"} <= parts.keys() and (not choice or choice.column in (*parts.values(), *clocks)):
         times = _from_parts(table, parts, clocks, notes)
-    elif choice:
-        times = _from_counts(table, choice[0], given, notes)
+    elif candidates:
+        times = _from_counts(table, candidates[0], given, notes)
     else:
         raise InputError(
             f"{table.source}: No column was recognised as the time. Name it with {option('time')}. "
@@ -83,7 +81,7 @@ def _mostly(table: Table, name: str, test: Callable[[object], bool]) -> bool:
 
 
 def _from_dates(table: Table, dates: list[str], hours: list[str], given: Unit | None, notes: list[str]) -> Times:
-    """The first column that has both a date and a time of day is used, or else a date and an hour's column."""
+    """Return the times from the first column with both date and time, or else from a date and an hour column."""
     timed = [name for name in dates if split_stamps(table.cells[name].dropna().head(_SAMPLE_ROWS))["time"].any()]
     name = (timed or dates)[0]
     stamps = split_stamps(table.written(name).dropna()).dropna()
@@ -93,7 +91,7 @@ def _from_dates(table: Table, dates: list[str], hours: list[str], given: Unit | 
     if stamps.empty:
         return Times(day["seconds"], (name, *hours))
     unit = given or unit_in("time", name)
-    order = unit.name if unit and unit.name in _ORDERS else None
+    order = unit.name if unit and unit.name in DATE_ORDERS else None
     seconds = dated(table, name, stamps["date"], day["seconds"], order, notes)
     offsets = day["offset"].ffill().bfill()
     if offsets.nunique() > 1 and seconds.notna().any():
@@ -138,7 +136,7 @@ def _from_counts(table: Table, name: str, given: Unit | None, notes: list[str]) 
     if _mostly(table, name, _is_clock):
         seconds = times_of_day(table.written(name))["seconds"].dropna()
         seconds += (seconds.diff() < -DAY / 2).cumsum() * DAY
-    elif unit and unit.name not in _ORDERS:
+    elif unit and unit.name not in DATE_ORDERS:
         seconds = unit.converted(numbers)
     elif numbers.notna().any():
         raise InputError(
@@ -147,7 +145,7 @@ def _from_counts(table: Table, name: str, given: Unit | None, notes: list[str]) 
         )
     else:
         return Times(numbers, (name,))
-    notes.append(f"The log gives no date, so its times are counted from {clock(_UNKNOWN_START)}.")
+    notes.append(f"The log gives no date, so its times are counted from {time_text(_UNKNOWN_START)}.")
     return Times(seconds + _UNKNOWN_START, (name,), local=False)
 
 
@@ -163,5 +161,7 @@ def _checked(table: Table, times: Times, notes: list[str]) -> Times:
                 f"2025-03-31 14:00, delete the row, or name another column with {option('time')}."
             )
     if len(others):
-        notes.append(f"No time is given in {counted(len(others), 'row')}, first row {others.index[0]}. {_LEFT_OUT}")
+        notes.append(
+            f"No time is given in {counted(len(others), 'row')}, first row {others.index[0]}. Such rows were left out."
+        )
     return replace(times, seconds=seconds.round().astype(np.int64))

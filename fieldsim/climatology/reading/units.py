@@ -14,7 +14,7 @@ _Reading = TypeVar("_Reading", float, pd.Series)
 @dataclass(frozen=True)
 class Unit:
     name: str
-    """The spelling that `--column` shows."""
+    """The unit's spelling in the `--column` option."""
     spellings: str
     """A pattern of the spellings in lower case, without blanks and punctuation."""
     scale: float = 1.0
@@ -71,7 +71,7 @@ UNITS = {
         for name, length, scale in (("mm", _MILLIMETRE, 1.0), ("in", _INCH, 25.4))
     ),
 }
-POSSIBLE = {
+VALID_RANGES = {
     "temperature": (-70.0, 70.0, "°C"),
     "dew_point": (-70.0, 70.0, "°C"),
     "surface_temperature": (-70.0, 95.0, "°C"),
@@ -80,7 +80,7 @@ POSSIBLE = {
     "wind": (0.0, 90.0, "m/s"),
     "rain": (0.0, 900.0, "mm"),
 }
-# A unit in tenths is not the unit itself, and the C of "probe C" is a label.
+# These endings state no usable unit: a value in tenths, or a label such as "probe C".
 _NO_UNIT = re.compile(r"\b(0 0?1|1 10|tenths?|zehntel)\b|\b(sensor|probe|channel|ch|type|phase|zone|room) [cfk]$")
 
 

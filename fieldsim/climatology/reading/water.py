@@ -7,12 +7,13 @@ import pandas as pd
 
 from fieldsim.climatology.reading.options import option
 from fieldsim.climatology.reading.roles import words_in
-from fieldsim.climatology.reading.steps import Floats, Mask, counted
-from fieldsim.climatology.reading.units import POSSIBLE
-from fieldsim.climatology.reading.values import Column, impossible
+from fieldsim.climatology.reading.steps import counted
+from fieldsim.climatology.reading.units import VALID_RANGES
+from fieldsim.climatology.reading.values import Column, out_of_range_error
 from fieldsim.errors import InputError
 from fieldsim.files.tables import Table
 from fieldsim.physics.air import magnus_pressure
+from geometries.arrays import Floats, Mask
 
 _DEW_POINT_TOLERANCE = 3.0  # K
 _COUNTER = re.compile(r"cumul|accum|kumul|count|zahler|total|summe|daily|today|tages|week|month|year|since|event|storm")
@@ -42,17 +43,18 @@ def with_humidity(readings: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 
 def is_counter(table: Table, column: Column, rain: pd.Series) -> bool:
-    """Whether a column of rain [mm], by row in the order of time, accumulates. If not, each amount must be possible."""
+    """Return whether rain [mm], in order of time, is a running total. Refuse an impossible amount in one row."""
     rain = rain.dropna()
-    steps, largest = rain.diff(), POSSIBLE["rain"][1]
+    steps, largest = rain.diff(), VALID_RANGES["rain"][1]
     rises, falls = (steps > 0).sum(), (steps < 0).sum()
-    # Showers fall off as often as they rise, while a counter falls only when it is reset.
-    named, resets = _COUNTER.search(words_in(column.name)), rain[steps < 0] < rain.shift()[steps < 0] / 2
+    # Amounts per row fall as often as they rise, while a counter falls only when it is reset.
+    named = _COUNTER.search(words_in(column.name))
+    resets = rain[steps < 0] < rain.shift()[steps < 0] / 2
     steady = 5 * falls < (rain > 0).sum() and (resets.all() or (named and resets.mean() > 0.5))
     evident = rises >= falls + 2 or rain.median() > 50 or named
     counter = column.unit.name.endswith("-total") or bool(column.unit.name in ("mm", "in") and steady and evident)
     if (excessive := (steps if counter else rain) > largest).any():
-        raise impossible(table, column, excessive.idxmax())
+        raise out_of_range_error(table, column, excessive.idxmax())
     return counter
 
 
@@ -64,7 +66,7 @@ def rain_rate(
         notes.append(f"The rain is missing in {counted(missing, 'row')} and was taken as 0.")
     if counter:
         steps = rain.ffill().diff()
-        # A small fall is noise, and what fell during a gap has no time.
+        # A small drop in the count is noise and not a reset. Rain that fell during a gap belongs to no row.
         rain = steps.mask(rain < -steps, rain).clip(lower=0).mask(restarts, 0)
         per_row = option("rain", column.name, f"{column.unit.name[:2]}/row")
         notes.append(
