@@ -30,7 +30,7 @@ class Uncertainty:
     def __init__(
         self, covariance: Covariance, noise: Callable[[Floats], Floats], known: Floats, possible: Floats
     ) -> None:
-        """`noise` gives the variance of one measurement at each point."""
+        """Condition on the `known` points. `noise` returns the variance of one measurement at each point."""
         self._covariance = covariance
         self._possible = possible
         self._noise = noise(possible)

@@ -59,7 +59,7 @@ def _copies(part: Drawn, values: Mapping[str, float], axis: str | None, room: in
         except GeometryError as error:
             raise InputError(f"{f'copy {number + 1} of ' * bool(part.repeat)}{part.shape_key} {error}") from None
         if outline == earlier:
-            raise InputError(f"its copies lie on each other. Give repeat.step_mm, or use {COPY_NUMBER} in its lengths.")
+            raise InputError(f"its copies coincide. Give repeat.step_mm, or use {COPY_NUMBER} in its lengths.")
         earlier = outline
         yield outline
 

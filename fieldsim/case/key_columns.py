@@ -137,9 +137,7 @@ def row_changes(table: Table, columns: dict[str, str]) -> list[dict[str, Any]]:
             elif isinstance(value, str):
                 rows[row][key] = parse_value(key, value.casefold())
             elif ":" in str(cells[row]) and (not key.endswith("_s") or cells[row].count(":") == 1):
-                raise InputError(
-                    f"{table.where(row, column)}: {cells[row]!r} is not clearly one number. Write a plain number."
-                )
+                raise InputError(f"{table.where(row, column)}: {cells[row]!r} is unclear. Write a plain number.")
             else:
                 rows[row][key] = value
     return list(rows.values())

@@ -187,7 +187,7 @@ class Droplets(Section):
         if self.positions_mm is None:
             return self
         if "count" in self.model_fields_set and self.count != len(self.positions_mm):
-            raise ValueError(f"count = {self.count}, but positions_mm has {len(self.positions_mm)}. Drop count.")
+            raise ValueError(f"count = {self.count}, but positions_mm has {len(self.positions_mm)}. Remove count.")
         if self.layout != "line":
             raise ValueError(f'positions_mm stands instead of layout = "{self.layout}". Give only one of them.')
         if len(set(self.positions_mm)) < len(self.positions_mm):

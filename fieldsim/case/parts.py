@@ -61,11 +61,11 @@ class Drawn(Section):
     def _one_shape(self) -> Self:
         given = [key for key in Drawn.model_fields if getattr(self, key) is not None]
         if len(given) > 1 and given[1] in SHAPE_KEYS:
-            raise ValueError(f"{given[0]} cannot stand with {given[1]}. Draw each shape as a part of its own.")
+            raise ValueError(f"{given[0]} cannot be combined with {given[1]}. Draw each shape as a part of its own.")
         if given and not self.shape_key:
             raise ValueError(f"{given[0]} needs a shape. Give the part one of {', '.join(SHAPE_KEYS)}.")
         if self.circle_mm and "corner_radius_mm" in given:
-            raise ValueError("corner_radius_mm cannot stand with circle_mm, which has no corners. Remove it.")
+            raise ValueError("corner_radius_mm cannot be combined with circle_mm, which has no corners. Remove it.")
         return self
 
     @model_serializer(mode="wrap")
@@ -109,7 +109,7 @@ def _known_role(value: object) -> object:
     if given and given.keys() <= Drawn.model_fields.keys():
         raise ValueError('role is missing. Say what the part is, as in role = "live" or material = "epoxy".')
     if solid and metal:
-        raise ValueError(f"{solid[0]} cannot stand with {metal[0]}. A part is either a solid or a conductor.")
+        raise ValueError(f"{solid[0]} cannot be combined with {metal[0]}. A part is either a solid or a conductor.")
     if isinstance(value, Conductor) or metal:
         return Conductor.model_validate(value)
     if isinstance(value, dict | Part):

@@ -67,7 +67,7 @@ def write(kind: str, contents: Mapping[Path, str | bytes]) -> None:
 
 
 def discard(path: Path, kind: str) -> None:
-    """Delete a file that a new result has made stale, unless it is not fieldsim's own."""
+    """Delete a file that a new result has made stale, but only if it is fieldsim's own output."""
     if is_own(path, kind):
         path.unlink()
         _record(path).unlink(missing_ok=True)

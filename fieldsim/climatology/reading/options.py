@@ -54,6 +54,6 @@ def _choice(table: Table, role: str, text: str) -> Choice:
 
 
 def _column(table: Table, name: str) -> str:
-    """A name may stop at the comma before its unit."""
+    """Return the column that a name means. The name may stop at the comma before the unit."""
     shortened = [column for column in table.columns if name_key(column.partition(",")[0]) == name_key(name)]
     return shortened[0] if len(shortened) == 1 and name not in table.columns else table.find(name)

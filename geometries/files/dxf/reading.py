@@ -73,7 +73,7 @@ def _warnings(strokes: list[Stroke], hatched: set[str], regions: Regions) -> Ite
         ends = [stroke.at(np.array([0.0, 1.0]))[:, :2].round(6) for stroke in marked if stroke.layer == layer]
         chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(shapely.linestrings(ends))))
         if (shapely.get_num_points(chains) > 3).any():
-            yield f'Layer "{layer}" has an outline of centre lines, which is no part.'
+            yield f'Layer "{layer}" has an outline of centre lines, which is not a part.'
 
 
 def _millimetres(unit: int) -> float:

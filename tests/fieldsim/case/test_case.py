@@ -37,7 +37,7 @@ BAD = [
     ("[droplets]\ncount = 2.5", "valid integer"),
     ("[droplets]\npositions_mm = [[0, 49.5]]", "droplets: the droplet of radius 1.5 mm at [0, 49.5]"),
     ("[droplets]\npositions_mm = [[0]]", "Write each position as [x, y]"),
-    ("[droplets]\ncount = 2\npositions_mm = [[0, 0]]", "Drop count"),
+    ("[droplets]\ncount = 2\npositions_mm = [[0, 0]]", "Remove count"),
     ("[pollution]\nconductance_s = 1e-6\nesdd_mg_cm2 = 0.1", "stands instead of esdd_mg_cm2"),
     ("[pollution]\ndry_bands = [{ centre_mm = 60 }]", "leaves the slab"),
     ("[pollution]\ndry_bands = [{ center_mm = 0 }]", "Did you mean pollution.dry_bands.centre_mm?"),

@@ -93,7 +93,7 @@ def test_balls_that_reach_over_the_axis_are_a_spherical_capacitor(coax):
         ({"circle_mm": [0, 300, 20]}, "'Top' is wholly covered by 'Body'"),
         ({"circle_mm": [9, 0, 3], "repeat": {"count": 10**9, "step_mm": [0, 9]}}, "Body: 1e+09 copies take the"),
         ({"circle_mm": [9, 0, 3], "repeat": {"count": "r / 2", "step_mm": [0, 9]}}, "Body: repeat.count is 1.5"),
-        ({"circle_mm": [9, 0, 3], "repeat": {"count": 2}}, "Body: its copies lie on each other"),
+        ({"circle_mm": [9, 0, 3], "repeat": {"count": 2}}, "Body: its copies coincide"),
         (
             {"circle_mm": [9, 0, 3], "repeat": {"count": 2, "step": 1}},
             "Did you mean geometry.parts.Body.repeat.step_mm",
@@ -103,7 +103,7 @@ def test_balls_that_reach_over_the_axis_are_a_spherical_capacitor(coax):
         ({"polygon_mm": [[0, 0], [8, 8], [8, 0], [0, 8]]}, "'Body' crosses itself near [4, 4]"),
         ({"polygon_mm": [[0, 0], [8, 8]]}, "Body.polygon_mm = [[0, 0], [8, 8]] is not allowed. Write 3 to 2000"),
         ({"line_mm": [[1, 0], [8, 8], [8, 0]]}, "Body: line_mm draws a foil"),
-        ({"circle_mm": [9, 0, 3], "rectangle_mm": [0, 0, 1, 1]}, "Body.rectangle_mm cannot stand with circle_mm"),
+        ({"circle_mm": [9, 0, 3], "rectangle_mm": [0, 0, 1, 1]}, "Body.rectangle_mm cannot be combined with circle_mm"),
         ({"rectangle_mm": [0, 0, 9, 0.004]}, "'Body' is about 0.004 mm thick, and so below the limit of 0.01 mm"),
         ({}, "geometry.parts.Body has no shape"),
     ],
