@@ -1,17 +1,14 @@
-"""One case in full: its field, its three events, and its checks."""
-
-from __future__ import annotations
+"""Assess one case in full: simulate it, predict its three events, and check them against its rating."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from fieldsim.case.arrangement import COARSENESS
 from fieldsim.case.check_names import check_title
 from fieldsim.case.model import Case
 from fieldsim.errors import InputError, located
-from fieldsim.rating.checks import Check, Verdict, checks_of, mesh_could_decide, weakest_tests
+from fieldsim.rating.checks import Check, Verdict, checks_of, mesh_could_change_outcome, weakest_tests
 from fieldsim.rating.gaps import GapMargin, gap_margins
 from fieldsim.rating.requirements import check_of, conditions_of, requirements_of
 from fieldsim.rating.service_life import ServiceLife
@@ -23,20 +20,18 @@ from fieldsim.simulation.record import Simulation
 from fieldsim.simulation.results.applied import Applied
 from fieldsim.simulation.results.governing_route import GoverningRoute
 from fieldsim.voltage.prediction import Events, events_of
-
-if TYPE_CHECKING:
-    from predictor.model import Model
+from predictor.model import Model
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
     case: Case
     model: Model | None
-    """None for the shipped one."""
+    """The voltage model, or None for the default one."""
     simulation: Simulation
     events: Events
     checks: dict[str, Check]
-    """Empty without a rating."""
+    """The checks by name. There are none without a rating."""
     verdict: Verdict | None = None
     test_route: GoverningRoute | None = None
     """The route of the withstand test that governs the verdict, if one does."""
@@ -47,7 +42,7 @@ class Assessment:
 
     @property
     def in_service(self) -> Simulation | None:
-        """That of the clean part in service, if it is rated for outdoors."""
+        """The simulation of the clean part in service, if the part is rated for outdoors."""
         return next((each for each in self.conditions.values() if each.problem.outdoor), None)
 
     @cached_property
@@ -72,7 +67,7 @@ class Assessment:
 
 
 def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
-    """Return a case's simulation and its three events. Under a rating, each check's condition gets its own of both."""
+    """Return a case's simulation and events. With a rating, each test condition is simulated and checked too."""
     own = problem_of(case)
     simulation = evaluator.evaluate(own)
     events = events_of(model, simulation.quantities, case.applied_kv, simulation.accuracy.error)
@@ -80,21 +75,21 @@ def assess(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
         return Assessment(case, model, simulation, events, {})
     conditions = conditions_of(case, requirements)
     solved = {name: simulation if each == own else evaluator.evaluate(each) for name, each in conditions.items()}
-    under = {}
+    predicted = {}
     for name, each in solved.items():
         with located(f"The rating's check {check_title(check_of(name))!r}"):
-            under[name] = events_of(model, each.quantities, mesh_error=each.accuracy.error)
-    checks = checks_of(requirements, under, ServiceLife.of(solved["corona"]) if requirements.service_kv else None)
+            predicted[name] = events_of(model, each.quantities, mesh_error=each.accuracy.error)
+    checks = checks_of(requirements, predicted, ServiceLife.of(solved["corona"]) if requirements.service_kv else None)
     accuracy = MeshAccuracy.worst(each.accuracy for each in solved.values())
     verdict = Verdict.of(checks, requirements, accuracy)
-    test = weakest_tests(under).get(verdict.governing)
-    route = solved[test].route(under[test].flashover.mechanism) if test else None
-    undecided = mesh_could_decide(checks, accuracy) and not accuracy.at_limit
+    test = weakest_tests(predicted).get(verdict.governing)
+    route = solved[test].route(predicted[test].flashover.mechanism) if test else None
+    undecided = mesh_could_change_outcome(checks, accuracy) and not accuracy.at_limit
     return Assessment(case, model, simulation, events, checks, verdict, route, undecided, solved)
 
 
 def assess_until_decided(case: Case, evaluator: Evaluator, model: Model | None) -> Assessment:
-    """Return the same, from a finer accuracy where the mesh's error is too large to decide the verdict."""
+    """Return `assess`, repeated at finer accuracies while the mesh's error is too large to decide the verdict."""
     found, levels = assess(case, evaluator, model), list(COARSENESS)
     for accuracy in levels[levels.index(case.mesh.accuracy) + 1 :]:
         if not found.needs_a_finer_mesh:

@@ -1,4 +1,9 @@
-"""The checks of a rating, and their verdict."""
+"""Compare the predicted events with a rating: one `Check` for each requirement, and one `Verdict` over all.
+
+assessment.py passes in the `Requirements`, and the `Events` of voltage/prediction.py under each test condition. A check
+passes if the low end of its interval meets the requirement, fails if even the estimate does not, and is marginal in
+between. The checks and the verdict go into the result, and their margins guide `sizing`.
+"""
 
 from __future__ import annotations
 
@@ -28,16 +33,18 @@ NO_TYPE_TEST = "A verdict is a prediction, and no type test."
 
 Outcome = Literal["fails", "marginal", "passes"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-"""The worst comes first."""
+"""The outcomes, from worst to best."""
 
 
 @dataclass(frozen=True)
 class Check:
+    """One requirement, and what the part offers against it. `margin` is `available` divided by `required`."""
+
     required: float
     available: float
-    """From the low end of the event's interval."""
+    """What the part offers at the low end of the interval."""
     estimate: float
-    """The same from the event's estimate."""
+    """What the part offers by the best estimate."""
     unit: str
     margin: float
     passed: bool
@@ -47,13 +54,14 @@ class Check:
 
     @classmethod
     def of(cls, required: float, ends: tuple[float, float], unit: str, mechanism: str | None, note: str = "") -> Check:
-        """`ends` are the estimate of what is available, and the low end of its interval."""
+        """Return a check. `ends` are the estimate of what is available, and the low end of its interval."""
         estimate, low = ends
         outcome = _outcome(required, estimate, low)
         return cls(required, low, estimate, unit, low / required, low >= required, outcome, mechanism, note)
 
     @classmethod
     def against(cls, required: float, event: Voltage, share: float = 1.0, note: str = "") -> Check:
+        """Return the check of a required voltage against `share` times an event's voltage."""
         estimate, low, _ = event.quoted
         return cls.of(required, (share * estimate, share * low), event.unit, event.mechanism, note)
 
@@ -79,7 +87,7 @@ class Verdict:
                 f"Above Um = {max(LEVELS):g} kV the switching impulse often governs, so the part cannot pass without "
                 "that test. Give rating.switching_withstand_kv."
             )
-        if mesh_could_decide(checks, mesh):
+        if mesh_could_change_outcome(checks, mesh):
             outcomes.append("marginal")
             cure = "It cannot be refined further within its limits." if mesh.at_limit else "Try a finer mesh.accuracy."
             notes.append(f"The mesh's estimated error of {100 * mesh.error:.2g} % is too large to decide this. {cure}")
@@ -87,7 +95,7 @@ class Verdict:
         return cls(checks[governing].margin, governing, outcome == "passes", outcome, " ".join(notes))
 
 
-def mesh_could_decide(checks: Mapping[str, Check], mesh: MeshAccuracy) -> bool:
+def mesh_could_change_outcome(checks: Mapping[str, Check], mesh: MeshAccuracy) -> bool:
     """Return whether the checks might have another worst outcome on an exact mesh.
 
     The margins already allow for the mesh's error. So a pass is in doubt only if the mesh has missed its tolerance.
@@ -109,10 +117,10 @@ def _outcome(required: float, estimate: float, low: float) -> Outcome:
 
 
 def checks_of(requirements: Requirements, events: Mapping[str, Events], life: ServiceLife | None) -> dict[str, Check]:
-    """Return the checks that apply. `events` are those under each of the duty's conditions, by its name."""
-    checks = (
-        _in_service(requirements, requirements.service_kv, events, life) if requirements.service_kv and life else {}
-    )
+    """Return the checks that apply. `events` holds the events under each condition of `conditions_of`, by name."""
+    checks = {}
+    if requirements.service_kv and life:
+        checks = _service_checks(requirements, requirements.service_kv, events, life)
     for name, condition in weakest_tests(events).items():
         checks[name] = flashover_check(requirements, name, events[condition].flashover)
     return {name: checks[name] for name in (*CHECKS, *requirements.limits) if name in checks}
@@ -125,16 +133,17 @@ def weakest_tests(events: Mapping[str, Events]) -> dict[str, str]:
 
 
 def flashover_check(requirements: Requirements, name: str, flashover: Voltage) -> Check:
-    """Return the check `service` or a withstand test, for one flashover."""
+    """Return the check of a flashover voltage against the service voltage or the withstand test of that name."""
     if name == "service":
         return Check.against(requirements.service_kv or 0.0, flashover)
     test = requirements.wet_test if name == WET_TEST and requirements.wet_test else name
     return Check.against(requirements.tests[test], flashover, WITHSTAND_SHARES[test])
 
 
-def _in_service(
+def _service_checks(
     requirements: Requirements, kv: float, events: Mapping[str, Events], life: ServiceLife
 ) -> dict[str, Check]:
+    """Return the checks at the service voltage `kv` [rms]: flashover, corona, stress, creepage and own limits."""
     arc, flashover = events["service"].arc, events["service"].flashover
     _, low, _ = arc.quoted
     arcs = arc.mechanism == "dry-band arc" and low < kv

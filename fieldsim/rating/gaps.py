@@ -1,10 +1,7 @@
 """The flashover and the margin of each pair of conductors."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +11,7 @@ from fieldsim.rating.checks import Outcome, flashover_check
 from fieldsim.rating.requirements import check_of, requirements_of
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.prediction import Events, Voltage, predict_events
-
-if TYPE_CHECKING:
-    from predictor.model import Model
+from predictor.model import Model
 
 
 @dataclass(frozen=True)
@@ -25,13 +20,13 @@ class GapMargin:
     kind: str
     """It is "phase to earth" or "phase to phase"."""
     voltage_ratio: float
-    """The voltage across it, over the source's."""
+    """The voltage across the gap, as a share of the source's voltage."""
     arcing_mm: float | None
     creepage_mm: float | None
     flashover: Voltage
     """The source's voltage at which this gap flashes over, in the case's own conditions."""
     margin: float | None
-    """Under a rating, the least of its margins in service and in the withstand tests. Otherwise that of `flashover`."""
+    """With a rating, the gap's least margin in service and in the withstand tests. Otherwise `flashover.margin`."""
     governing: str | None = None
     outcome: Outcome | None = None
     """The check that has that margin, and its outcome for this gap."""
@@ -41,7 +36,8 @@ def gap_margins(
     case: Case, own: Simulation, conditions: Mapping[str, Simulation], model: Model | None
 ) -> list[GapMargin]:
     """Return the gaps that can flash over, the weakest first. `conditions` has the simulations of a rating."""
-    requirements, flashovers, margins = requirements_of(case), _flashovers(own, model, case.applied_kv), []
+    requirements, margins = requirements_of(case), []
+    flashovers = _flashovers(own, model, case.applied_kv)
     tested = {name: _flashovers(each, model, None) for name, each in conditions.items() if name != "corona"}
     for gap in own.gap_quantities:
         if not (flashover := flashovers.get(key := _names(gap))):

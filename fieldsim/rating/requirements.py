@@ -26,13 +26,13 @@ ROUNDING = 0.005
 
 
 class Site(NamedTuple):
-    """A class of pollution."""
+    """The bounds of one site pollution class, and the creepage that it requires."""
 
     creepage_mm_kv: float
-    """For each kV rms to earth."""
+    """The creepage distance for each kV rms to earth."""
     esdd_mg_cm2: float
     nsdd_mg_cm2: float
-    """The most of each that belongs to the class."""
+    """The highest ESDD and NSDD that belong to the class."""
 
 
 # IEC 60815's, from secondary copies. The standard draws the bounds as bands on a chart; these are one reading of it.
@@ -47,7 +47,7 @@ SITES = {
 
 @dataclass(frozen=True)
 class Requirements:
-    """None marks what is not asked."""
+    """The voltages [kV], pollution class and field limits that a rating requires. None marks what it does not."""
 
     service_kv: float | None
     tests: dict[str, float]
@@ -55,7 +55,7 @@ class Requirements:
     pollution_class: str | None
     lacks_switching_test: bool
     wet_test: str | None = None
-    """The one of those tests that is repeated in rain."""
+    """The name of the withstand test that is repeated in rain."""
     limits: dict[str, Limit] = field(default_factory=dict)
 
 
@@ -73,7 +73,7 @@ def requirements_of(case: Case) -> Requirements | None:
 
 
 def _class_of(deposit: Pollution) -> str | None:
-    """The first that holds both deposits, or whose wet layer conducts as well as the given one."""
+    """Return the lightest pollution class that covers both deposits and the given conductance, or None if clean."""
     if not (deposit.esdd_mg_cm2 or deposit.nsdd_mg_cm2 or deposit.conductance_s):
         return None
     return next(
@@ -86,16 +86,15 @@ def _class_of(deposit: Pollution) -> str | None:
 
 
 def conditions_of(case: Case, requirements: Requirements) -> dict[str, Problem]:
-    """Return the problems that the duty needs by the names of their conditions, whatever the case's own source.
+    """Return the problem of each test condition by its name, whatever the case's own source.
 
-    That of `corona` serves `drop_corona`, `solid_stress`, `creepage` and the limits too. All share the case's mesh,
-    unless it has meshed droplets.
+    The condition `corona` also serves `drop_corona`, `solid_stress`, `creepage` and the user's limits. All conditions
+    share the case's mesh, unless it has meshed droplets.
     """
     held = case.model_copy(update={"source": Source(frequency_hz=case.source.frequency_hz)})
     clean = Pollution(dry_bands=case.pollution.dry_bands, wettability_class=case.pollution.wettability_class)
-    dry = held.model_copy(
-        update={"droplets": Droplets(), "condensation": Condensation(), "pollution": clean, "rain": None}
-    )
+    no_weather = {"droplets": Droplets(), "condensation": Condensation(), "pollution": clean, "rain": None}
+    dry = held.model_copy(update=no_weather)
     problems = {}
     if requirements.service_kv and case.rating:
         problems["service"] = problem_of(held)
@@ -105,9 +104,8 @@ def conditions_of(case: Case, requirements: Requirements) -> dict[str, Problem]:
     lab = dry.model_copy(update={"air": REFERENCE_AIR.model_copy(update={"pressure_kpa": pressure_of(case)})})
     tests = {name: problem_of(lab.model_copy(update={"source": TEST_SOURCES[name]})) for name in requirements.tests}
     if requirements.wet_test:
-        tests[WET_TEST] = problem_of(
-            lab.model_copy(update={"source": TEST_SOURCES[requirements.wet_test], "rain": Rain()})
-        )
+        in_rain = lab.model_copy(update={"source": TEST_SOURCES[requirements.wet_test], "rain": Rain()})
+        tests[WET_TEST] = problem_of(in_rain)
     for number, potentials in enumerate(_each_phase_alone(case.potentials)):
         problems |= {f"{name} {number}": replace(each, potentials=potentials) for name, each in tests.items()}
     return problems

@@ -8,7 +8,7 @@ from typing import Self
 from fieldsim.analysis.mean_fields import highest_in_region
 from fieldsim.discharge.drops import DropOnset
 from fieldsim.physics import solid
-from fieldsim.rating.limits import FoundField, limited_field
+from fieldsim.rating.limits import HighestField, limited_field
 from fieldsim.rating.requirements import SITES
 from fieldsim.simulation.mechanisms import Mechanisms
 from fieldsim.simulation.record import Simulation
@@ -24,22 +24,21 @@ class ServiceLife:
     field_kv_mm: float
     """That field at 1 kV applied, as a mean over `solid.SERVICE_FIELD_LENGTH`."""
     field_error: float
-    """Its estimated error, as a share."""
+    """The estimated relative error of that field."""
     limit_kv_mm: float
     creepage_mm: float | None
     drop_corona_kv: tuple[float, float] | None = None
     """Outdoors: the rms onset of the worst drop on a polymer, and the low end of its interval."""
     drop_mm: tuple[float, ...] | None = None
     creepage_voltage: float = 1.0
-    """The voltage across that creepage, over the source's."""
-    limited: Sequence[FoundField] = ()
+    """The voltage across that creepage path, as a share of the source's voltage."""
+    limited: Sequence[HighestField] = ()
     """The field that each of the user's own limits applies to."""
 
     @classmethod
     def of(cls, s: Simulation) -> Self:
-        polymers = [
-            name for name, each in s.problem.materials.items() if each.polymer and name in s.specimen.mesh.regions
-        ]
+        regions = s.specimen.mesh.regions
+        polymers = [name for name, each in s.problem.materials.items() if each.polymer and name in regions]
         length = solid.SERVICE_FIELD_LENGTH
         fields = {name: highest_in_region(s.geometry, s.field, name, length).field for name in polymers}
         part = max(fields, key=fields.__getitem__, default=None)
@@ -47,7 +46,8 @@ class ServiceLife:
         drop, error = s.outdoor_drop.worst if s.outdoor_drop else DropOnset(), s.accuracy.error
         rms = drop.kv_peak / math.sqrt(2)
         onsets = (rms, rms * math.exp(-math.hypot(DROP_WIDTH, math.log1p(error)))) if drop.place_mm else None
-        field, (creepage, across) = fields[part] if part else 0.0, _least_creepage(s)
+        field = fields[part] if part else 0.0
+        creepage, across = _least_creepage(s)
         limited = [limited_field(s, each) for each in s.problem.limited]
         return cls(part, field, s.accuracy.overall, limit, creepage, onsets, drop.place_mm, across, limited)
 

@@ -1,4 +1,4 @@
-"""Whether slightly worse weather would cost much voltage."""
+"""Weather sensitivity: whether slightly worse weather would lower a voltage steeply."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,13 +21,12 @@ class WeatherLoss:
 
 
 def weather_losses(events: Events, worse: Mapping[str, object]) -> list[WeatherLoss]:
-    """Return the event that loses most by each change, given the events after it. A refused change is left out."""
+    """Return the event that loses most by each change of weather, if it loses steeply. Refused changes are skipped."""
     found = []
     for change, after in worse.items():
         if isinstance(after, Events):
-            losses = {
-                name: 1 - after.possible()[name].kv_peak / each.kv_peak for name, each in events.possible().items()
-            }
+            lowered = after.possible()
+            losses = {name: 1 - lowered[name].kv_peak / each.kv_peak for name, each in events.possible().items()}
             event = max(reversed(losses), key=losses.__getitem__)
             if losses[event] > STEEP_LOSS:
                 found.append(WeatherLoss(change, event, 100 * losses[event]))

@@ -13,7 +13,7 @@ def in_rain(face: str) -> str:
 
 
 def admittivities(problem: Problem, specimen: Specimen) -> dict[str, complex]:
-    """Return the relative admittivity of each region, and the same in mm of each film."""
+    """Return the relative admittivity of each region, and that times the thickness [mm] for each film."""
     waveform = problem.waveform
     water = waveform.admittivity(WATER_PERMITTIVITY, problem.air.droplet_conductivity_s_m or 0.0)
     surfaces = {film: problem.surfaces[solid] for film, solid in specimen.solid_under.items()}
@@ -30,10 +30,5 @@ def admittivities(problem: Problem, specimen: Specimen) -> dict[str, complex]:
 def without_films(problem: Problem) -> Problem:
     """Return the same problem with no film, and so with no salt in its droplets."""
     water = problem.air.clean_water_conductivity_s_m
-    clean = replace(
-        problem.air,
-        sheet_capacity_mm=0.0,
-        sheet_conductance_s=0.0,
-        droplet_conductivity_s_m=water,
-    )
+    clean = replace(problem.air, sheet_capacity_mm=0.0, sheet_conductance_s=0.0, droplet_conductivity_s_m=water)
     return replace(problem, surfaces=dict.fromkeys(problem.surfaces, clean), rain=None)

@@ -9,8 +9,10 @@ class Clock:
     """The seconds that each stage took, summed over the meshes."""
 
     def __init__(self) -> None:
-        self.laps, self._last = dict.fromkeys(STAGES, 0.0), time.perf_counter()
+        self.laps = dict.fromkeys(STAGES, 0.0)
+        self._last = time.perf_counter()
 
     def lap(self, stage: str) -> None:
         now = time.perf_counter()
-        self.laps[stage], self._last = self.laps[stage] + now - self._last, now
+        self.laps[stage] += now - self._last
+        self._last = now

@@ -1,6 +1,8 @@
-"""The voltage at which each mechanism can happen on each route, before any fitting. Voltages are in peak kV.
+"""Apply the formulas of `physics` to one discharge route, in the air and under the waveform of one problem.
 
-Those of whole routes are the source's, whatever share of it lies across their gap.
+onsets.py passes in a spark, a wet route or a rain route, and gets back the voltage at which each mechanism can happen
+on it. No fitted constant is applied yet. All voltages are in peak kV. The onsets of a whole route are voltages of the
+source: they are divided by `across`, the share of the source's voltage that lies across the route's gap.
 """
 
 import math
@@ -32,7 +34,7 @@ from fieldsim.simulation.problem import Problem
 from geometries.arrays import Floats, lengths
 from geometries.specimen import Droplets
 
-# A site within this many widths of a gap's ends can start that gap's breakdown. Assumed.
+# A site can start the breakdown of a gap in a wet layer if it is within this many gap widths of its ends. Assumed.
 GAP_REACH = 1.5
 # Along a solid, a positive streamer from the far end meets a negative one, and crosses this share of the route.
 # Chosen with composite insulators' ratings in view.
@@ -40,7 +42,7 @@ POSITIVE_ALONG_A_SOLID = 0.85
 
 
 class SparkOnsets(NamedTuple):
-    """The first five are those of `physics.events.Onsets`."""
+    """The onsets of one spark route. `physics.events.Onsets` explains the first five fields."""
 
     inception: float
     crossing: float
@@ -48,21 +50,20 @@ class SparkOnsets(NamedTuple):
     puncture: float
     uniform_breakdown: float
     polarity: Polarity
-    """Of the live conductor, where that gives the lower cost."""
+    """The polarity of the live conductor at which the crossing needs less voltage."""
     positive_share: float
     """The share of the route's gas that positive streamers then cross."""
     dry_share: float
-    """The crossing voltage, over that of the same route without its water."""
+    """The crossing voltage divided by that of the same route without its water."""
 
     @property
     def breakdown(self) -> float:
-        return min(
-            max(self.inception, self.crossing + self.gliding + self.puncture), self.uniform_breakdown + self.puncture
-        )
+        from_the_site = max(self.inception, self.crossing + self.gliding + self.puncture)
+        return min(from_the_site, self.uniform_breakdown + self.puncture)
 
 
 class WetOnsets(NamedTuple):
-    """They are those of `physics.events.Onsets`."""
+    """The onsets of one route over a wet layer. `physics.events.Onsets` explains the fields."""
 
     dry_band_formation: float = NEVER_KV
     arc_ignition: float = NEVER_KV
@@ -87,7 +88,7 @@ class Mechanisms:
     humidity_g_m3: float
     pressure_kpa: float
     strengths: tuple[tuple[str, float], ...]
-    """Of each solid, in kV/mm."""
+    """The name and the dielectric strength [kV/mm] of each solid."""
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
@@ -95,72 +96,69 @@ class Mechanisms:
         return cls(problem.waveform, air.air_density, air.absolute_humidity_g_m3, air.pressure_kpa, strengths)
 
     def streamer_inception(self, in_dry_air: Values) -> Values:
-        """Return the inception in this air and at this frequency, from that in dry air at a low frequency."""
-        factor = self.waveform.weakening * humidity_factor(
-            self.humidity_g_m3, self.density, streamer.INCEPTION_HUMIDITY_SLOPE
-        )
-        return np.where(in_dry_air < NEVER_KV, factor * in_dry_air, NEVER_KV)
+        """Return the inception voltage in this air and at this frequency, given that in dry air at a low frequency."""
+        humidity = humidity_factor(self.humidity_g_m3, self.density, streamer.INCEPTION_HUMIDITY_SLOPE)
+        return np.where(in_dry_air < NEVER_KV, self.waveform.weakening * humidity * in_dry_air, NEVER_KV)
 
     def partial_discharges(self, inceptions: Inceptions) -> Floats:
-        """Return the first discharge at each screened site. Paschen's curve does not depend on the humidity."""
+        """Return the partial-discharge inception at each screened site. Humidity does not affect Paschen's curve."""
         short = np.where(inceptions.short_line_kv < NEVER_KV, self.waveform.weakening, 1) * inceptions.short_line_kv
         return np.minimum(self.streamer_inception(inceptions.streamer_kv), short)
 
     def uniform_breakdown(self, length: Values) -> Values:
-        """Return the breakdown of uniform gaps of those lengths [mm]. No other gap holds more."""
-        density = self.density
-        by_streamer = self.streamer_inception(streamer.uniform_inception(length, density))
-        return np.minimum(by_streamer, self.waveform.weakening * streamer.townsend_breakdown(length, density))
+        """Return the breakdown voltage of uniform gaps of those lengths [mm]. No gap of the same length holds more."""
+        by_streamer = self.streamer_inception(streamer.uniform_inception(length, self.density))
+        return np.minimum(by_streamer, self.waveform.weakening * streamer.townsend_breakdown(length, self.density))
 
     def crossing(self, length: Values, positive_share: float = 1.0, asymmetry: float = 0.0) -> Values:
         return self.waveform.crossing(length, self.density, self.humidity_g_m3, positive_share, asymmetry)
 
     def of_spark(self, spark: Spark, voltage: complex) -> SparkOnsets:
-        """`voltage` is that across the spark's gap, at 1 V of the source."""
-        route, waveform, asymmetry = spark.route, self.waveform, spark.shape.asymmetry
-        ahead, across = route.earthward_share if voltage.real >= 0 else 1 - route.earthward_share, abs(voltage)
-        shares: dict[Polarity, float] = {"positive": ahead, "negative": 1 - ahead}
-        polarity = max(waveform.polarities, key=shares.__getitem__)
-        gas, wet = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER)
+        """Return the onsets of a spark. `voltage` is the phasor across its gap at 1 V of the source."""
+        route, asymmetry, across = spark.route, spark.shape.asymmetry, abs(voltage)
         glides = bool(len(route.backing))
-        share = max(
-            shares[polarity],
-            0.0 if glides or route.to_blunt_end else POSITIVE_ALONG_A_SOLID * spark.shape.along_surface,
-        )
-        crossing = float(self.crossing(gas, share, asymmetry)) if gas else 0.0
-        dry_share = crossing / float(self.crossing(gas + wet, share, asymmetry)) if wet else 1.0
+        # Positive streamers need less field than negative ones, so the polarity that gives them more length governs.
+        ahead = route.earthward_share if voltage.real >= 0 else 1 - route.earthward_share
+        shares: dict[Polarity, float] = {"positive": ahead, "negative": 1 - ahead}
+        polarity = max(self.waveform.polarities, key=shares.__getitem__)
+        least_share = 0.0 if glides or route.to_blunt_end else POSITIVE_ALONG_A_SOLID * spark.shape.along_surface
+        share = max(shares[polarity], least_share)
+
+        gas_mm, water_mm = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER)
+        crossing = float(self.crossing(gas_mm, share, asymmetry)) if gas_mm else 0.0
+        dry_share = crossing / float(self.crossing(gas_mm + water_mm, share, asymmetry)) if water_mm else 1.0
         crossing, gliding = self._gliding(route, share, asymmetry) if glides else (crossing, 0.0)
-        inception, density = float(self.streamer_inception(spark.inception_kv)), self.density
-        if loss := max(waveform.stabilisation_loss, float(streamer.log_ramp(density, streamer.STABILISED_DENSITIES))):
+        inception = float(self.streamer_inception(spark.inception_kv))
+        loss_by_density = float(streamer.log_ramp(self.density, streamer.STABILISED_DENSITIES))
+        if loss := max(self.waveform.stabilisation_loss, loss_by_density):
             factor = float(streamer.without_stabilisation(crossing + gliding, across * inception, loss))
             crossing, gliding = factor * crossing, factor * gliding
+
         hops = route.per_hop(route.gas_lengths)
-        # The water bridge stands for the dry hops between droplets.
-        uniform = NEVER_KV if wet else float(np.sum(self.uniform_breakdown(hops[hops > 0]))) / across
-        crossing, gliding, puncture = (
-            each / across for each in (crossing, gliding, self._puncture(route, dict(spark.shape.foil_gains)))
-        )
-        return SparkOnsets(inception, crossing, gliding, puncture, uniform, polarity, share, dry_share)
+        # The dry hops between droplets are left to `water_bridge`.
+        uniform = NEVER_KV if water_mm else float(np.sum(self.uniform_breakdown(hops[hops > 0]))) / across
+        puncture = self._puncture(route, dict(spark.shape.foil_gains))
+        costs = crossing / across, gliding / across, puncture / across
+        return SparkOnsets(inception, *costs, uniform, polarity, share, dry_share)
 
     def _gliding(self, route: Route, positive_share: float, asymmetry: float) -> tuple[float, float]:
-        """Return the cost of crossing and of gliding. The spark glides over the best-backed surface, as far as pays.
+        """Return the crossing and gliding voltages, with the route split between them so that their sum is least.
 
-        Where no stretch pays, the one that comes nearest to it counts, since its interval may still reach lower.
-        An air gap behind the solid lowers the capacitance. It can also break down, and then adds only that voltage,
-        which also carries the spark over it at the end.
+        The spark glides first where the other conductor is closest behind the surface. If gliding saves nothing, the
+        split that comes closest is returned, since its interval may still reach lower. An air gap behind the solid
+        lowers the capacitance. That gap may also break down: its breakdown voltage is then added, and also carries the
+        spark over the gap at the end.
         """
-        steps, (with_gap, without_gap, widths) = (
-            route.gas_lengths[route.gas_lengths > 0],
-            route.backing[route.gas_lengths > 0].T,
-        )
+        in_gas = route.gas_lengths > 0
+        steps = route.gas_lengths[in_gas]
+        with_gap, without_gap, widths = route.backing[in_gas].T
         rise, density, options = self.waveform.rise_per_us, self.density, []
         for thickness, broken in ((with_gap, 0 * widths), (without_gap, widths))[: 1 + bool(widths.any())]:
             order = np.argsort(thickness)
             backed = np.cumsum(steps[order])
             mean, gap = (np.cumsum((steps * each)[order]) / backed for each in (thickness, broken))
-            gliding = streamer.toepler_gliding(backed, mean, rise, density) + np.where(
-                gap, self.uniform_breakdown(gap), 0
-            )
+            gap_breakdown = np.where(gap, self.uniform_breakdown(gap), 0)
+            gliding = streamer.toepler_gliding(backed, mean, rise, density) + gap_breakdown
             rest = (steps.sum() - backed - gap).clip(min=1e-9)
             options.append(np.array([self.crossing(rest, positive_share, asymmetry), gliding]))
         costs = np.hstack(options)
@@ -170,7 +168,10 @@ class Mechanisms:
         return crossing, gliding
 
     def _puncture(self, route: Route, gains: Mapping[int, float]) -> float:
-        """All solid within one hop counts as one wall, so that neither a joint nor a crack makes it stronger."""
+        """Return the voltage that punctures the solids of a route. `gains` are the factors for grading foils, by hop.
+
+        All solid between two metal parts counts as one wall, so that neither a joint nor a crack makes it stronger.
+        """
         walls: dict[int, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         hops = np.cumsum(route.media == Medium.METAL)
         for segment, shares in route.solids.items():
@@ -179,7 +180,7 @@ class Mechanisms:
         return sum((gains.get(hop, 1.0) * self.wall_breakdown(wall) for hop, wall in walls.items()), 0.0)
 
     def wall_breakdown(self, thicknesses: Mapping[str, float]) -> float:
-        """Return the puncture of a wall with so many mm of each solid. Their squared voltages add."""
+        """Return the puncture voltage of a wall, given the thickness [mm] of each solid. The squared voltages add."""
         strengths, total = dict(self.strengths), sum(thicknesses.values())
         if not total:
             return 0.0
@@ -187,11 +188,11 @@ class Mechanisms:
         return self.waveform.solid_factor * float(solid.puncture_voltage(total, strength))
 
     def hop_breakdown(self, gap: LayerGap) -> float:
-        """Return the most that a hop holds: its gas as a uniform gap, and its solids."""
+        """Return the highest voltage that a hop can hold: its gas counts as a uniform gap, and its solids as a wall."""
         return (float(self.uniform_breakdown(gap.in_gas)) if gap.in_gas else 0.0) + self.wall_breakdown(gap.in_solids)
 
     def water_bridge(self, geometry: GeometryAnalysis, conductivity: float | None, across: float) -> float:
-        """Return the most that a row of droplets of that conductivity [S/m] holds."""
+        """Return the highest voltage that a row of droplets of that conductivity [S/m] can hold."""
         droplets, arcing = geometry.specimen.droplets, geometry.shortest.length
         if not droplets:
             return NEVER_KV
@@ -199,7 +200,7 @@ class Mechanisms:
         return min(max(_uniform_hops(droplets, arcing, self.density), boiling) / across, NEVER_KV)
 
     def in_rain(self, route: RainRoute, films: Mapping[str, Values]) -> Values:
-        """Return what a spark needs to cross that route, given the sheet conductance [S] of rain on each solid."""
+        """Return the flashover voltage across a route in rain, given the sheet conductance [S] on each solid."""
         length: Values = route.dry_mm
         for part, wet in route.wet_mm.items():
             share = water.wet_strength(films[part], self.pressure_kpa, self.density) ** self.waveform.rain_power
@@ -218,39 +219,36 @@ class Mechanisms:
     ) -> tuple[Values, ...]:
         """Return the fields of `WetOnsets`, from the layer on each solid and the inceptions in the field with it.
 
-        The route's gap has `across` times the source's voltage. The `factors` multiply the two conductances of all
-        layers, and may be arrays.
+        `factors` multiply the two conductances of every `Layer`. They may be arrays, for many weathers at once.
         """
-        waveform, pressure, layer = self.waveform, self.pressure_kpa, wet.layer
+        layer = wet.layer
         if not all(layers[part].film_s for part in layer.parts):
             return WetOnsets()
         film, given = layer.film({part: layers[part].film_s for part in layer.parts})
         conductance = factors[0] * given
 
         def arc_over(width: float, breakdown: float) -> Values:
-            fed = wet_layer.arc_sustaining_voltage(
-                width, _arc_form_factor(layer, film.form_factor) / conductance, pressure
-            )
-            return np.maximum(breakdown, math.sqrt(2) * fed)
+            resistance = _arc_form_factor(layer, film.form_factor) / conductance
+            sustaining_rms = wet_layer.arc_sustaining_voltage(width, resistance, self.pressure_kpa)
+            return np.maximum(breakdown, math.sqrt(2) * sustaining_rms)
 
-        drying = waveform.drying(conductance, film.band_field)
+        drying = self.waveform.drying(conductance, film.band_field)
         gap_arc: Values = NEVER_KV
         if layer.gaps:
-            gap_arc = arc_over(
-                sum(gap.width for gap in layer.gaps), sum(self._gap(gap, inceptions, across) for gap in layer.gaps)
-            )
+            breakdown = sum(self._gap_breakdown(gap, inceptions, across) for gap in layer.gaps)
+            gap_arc = arc_over(sum(gap.width for gap in layer.gaps), breakdown)
         found = (
             # No current flows, and so no band dries, until arcs span the gaps.
             np.maximum(drying, gap_arc) if layer.gaps else drying,
             arc_over(wet_layer.FIRST_BAND_WIDTH, streamer.PASCHEN_MINIMUM),
             gap_arc,
-            # An arc needs as long to run as a band needs to dry.
+            # An arc needs as long to propagate as a band needs to dry, so an impulse is too short for both.
             np.where(np.isfinite(drying), self._arc_propagation(wet, layers, factors[1]), NEVER_KV),
         )
         return tuple(np.where(kv < NEVER_KV, np.minimum(kv / across, NEVER_KV), NEVER_KV) for kv in found)
 
-    def _gap(self, gap: LayerGap, inceptions: Inceptions, across: float) -> float:
-        """Return the breakdown of a gap that takes the whole voltage. A dry band's edges start a streamer at once."""
+    def _gap_breakdown(self, gap: LayerGap, inceptions: Inceptions, across: float) -> float:
+        """Return the breakdown voltage of a gap in a wet layer. A given dry band's edges start a streamer at once."""
         if gap.in_solids:
             return self.hop_breakdown(gap)
         near = lengths(inceptions.screening.probes.points[:, None] - gap.ends).min(axis=1) < GAP_REACH * gap.width
@@ -259,16 +257,16 @@ class Mechanisms:
         return float(min(by_streamer, self.uniform_breakdown(gap.width)))
 
     def _arc_propagation(self, wet: WetRoute, layers: Mapping[str, Layer], factor: Values) -> Values:
-        """A short cut lies beside the layer and gets only a share of the voltage, so its breakdown adds on."""
-        uniform, (film, conductance) = (
-            wet.layer.uniform_film,
-            wet.layer.film({p: each.arc_s for p, each in layers.items()}),
-        )
+        """Return the voltage at which an arc propagates over the whole wet layer.
+
+        A short cut lies beside the layer and gets only a share of the voltage, so its breakdown voltage is added.
+        """
+        uniform = wet.layer.uniform_film
+        film, conductance = wet.layer.film({part: each.arc_s for part, each in layers.items()})
         form_factor = _arc_form_factor(wet.layer, uniform.form_factor * wet.creepage_mm / wet.layer.creepage.length)
         equivalent = factor * conductance * uniform.form_factor / film.form_factor
         rms = wet_layer.obenaus_flashover(wet.creepage_mm, form_factor, equivalent, self.pressure_kpa)
-        short_cuts = sum(map(self.hop_breakdown, wet.short_cuts))
-        return math.sqrt(2) * rms + float(short_cuts)
+        return math.sqrt(2) * rms + sum(map(self.hop_breakdown, wet.short_cuts))
 
 
 def _arc_form_factor(layer: WetLayer, form_factor: float) -> float:

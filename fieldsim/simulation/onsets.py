@@ -1,4 +1,8 @@
-"""The onsets of all routes of one problem, and the weakest of each kind."""
+"""Give every discharge route of one problem its onsets: the voltages [peak kV] at which its mechanisms can happen.
+
+`simulate` passes in the sites and routes that `discharge.finder` found. `route_onsets` applies mechanisms.py to each
+and returns `RouteOnsets`, sorted with the weakest route first. quantities.py then hands them to the voltage model.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -13,26 +17,29 @@ from fieldsim.discharge.finder import DischargeFinder, Discharges, Spark
 from fieldsim.discharge.route_shape import beside_a_solid
 from fieldsim.discharge.wet_routes import WetRoute
 from fieldsim.physics.events import NEVER_KV, Event, Onsets, events
-from fieldsim.physics.wet_layer import Layer
 from fieldsim.simulation.mechanisms import Mechanisms, SparkOnsets, WetOnsets
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.water import RainFlashover, drop_coronas, rain_flashover
 
-# Of two routes that differ by this share for each factor of e in their inception, the one that starts first governs.
+# Routes are ranked by breakdown × inception**TIE. So of two nearly equal routes, the one that starts first governs.
 TIE = 2e-3
-# The films of a sweep share their sparks and their air.
+# The points of a sweep over films share their sparks and their air, and so these onsets.
 _spark_onsets = lru_cache(maxsize=512)(Mechanisms.of_spark)
 
 
-class FirstDischarge(NamedTuple):
+class PartialDischarge(NamedTuple):
+    """The partial-discharge (corona) inception voltage of one site, and where that site lies."""
+
     kv_peak: float = NEVER_KV
     on_surface: float = 0.0
-    """1 if it lies beside a solid, and 0 if it lies far from one."""
+    """1 if the site lies beside a solid, and 0 if it lies far from one."""
     exposed: float = 1.0
-    """0 if it lies in a sealed void."""
+    """0 if the site lies in a sealed void, and otherwise 1."""
 
 
 class SparkRoute(NamedTuple):
+    """The route of a spark from one site to the other conductor, with its onsets."""
+
     spark: Spark
     onsets: SparkOnsets
 
@@ -42,22 +49,25 @@ class SparkRoute(NamedTuple):
 
 
 class ArcRoute(NamedTuple):
+    """The route of an arc over a wet layer, with its onsets."""
+
     wet: WetRoute
     onsets: WetOnsets
     wettest: WetOnsets
-    """The same if the salt is as wet as it can be in this weather."""
+    """The onsets if the salt is as wet as it can be in this weather."""
     gap: Gap
     across: float
-    """The gap's voltage, at 1 V of the source."""
+    """The voltage across the gap, as a share of the source's voltage."""
 
 
 @dataclass(frozen=True, eq=False)
 class RouteOnsets:
-    first_discharges: tuple[FirstDischarge, FirstDischarge]
-    """The first of all, and the first beside an exposed solid."""
+    """The onsets of all routes of one problem. `sparks` and `arcs` each have the weakest route first."""
+
+    first_discharges: tuple[PartialDischarge, PartialDischarge]
+    """The lowest partial-discharge inception of all sites, and the lowest of the sites beside an exposed solid."""
     sparks: list[SparkRoute]
     arcs: list[ArcRoute]
-    """Both have the weakest route first."""
     water_bridge: float
     drop: DropOnset
     in_rain: dict[Gap, RainFlashover]
@@ -67,11 +77,9 @@ class RouteOnsets:
         return min(self.in_rain.values(), key=lambda each: each.kv_peak)
 
     def of_gap(self, gap: Gap) -> "RouteOnsets":
-        """Return those of one gap alone. A water bridge counts for the gap that is weakest without it."""
-        sparks, arcs = (
-            [each for each in self.sparks if each.spark.gap is gap],
-            [each for each in self.arcs if each.gap is gap],
-        )
+        """Return the onsets of one gap alone. A water bridge counts only for the gap that has the weakest spark."""
+        sparks = [each for each in self.sparks if each.spark.gap is gap]
+        arcs = [each for each in self.arcs if each.gap is gap]
         bridge = self.water_bridge if self.sparks[0].spark.gap is gap else NEVER_KV
         return replace(self, sparks=sparks, arcs=arcs, water_bridge=bridge, in_rain={gap: self.in_rain[gap]})
 
@@ -80,78 +88,90 @@ class RouteOnsets:
 
     @property
     def first_arc(self) -> ArcRoute | None:
-        """The wet route on which an arc strikes first."""
+        """The wet route on which an arc ignites at the lowest voltage."""
         return min(self.arcs, key=lambda each: each.wettest.band_arc, default=None)
 
-    def combined(self, first: FirstDischarge, spark: SparkOnsets, arc: ArcRoute | None) -> Onsets:
+    def combined(self, first: PartialDischarge, spark: SparkOnsets, arc: ArcRoute | None) -> Onsets:
+        """Return the onsets of one partial discharge, one spark and one wet route, ready for `physics.events`."""
         wet = arc.onsets if arc else WetOnsets()
         return Onsets(first.kv_peak, *spark[:5], self.water_bridge, *wet, self.drop.kv_peak, self.rain.kv_peak)
 
     @cached_property
     def events(self) -> dict[str, Event]:
-        """The three events by the criteria alone."""
+        """The three events from the physical criteria alone, with no fitted constants."""
         first, spark = self.first_discharges[0], self.sparks[0].onsets
         each = [events(self.combined(first, spark, arc)) for arc in [*self.arcs, None]]
         return {name: min((found[name] for found in each), key=lambda event: float(event.kv_peak)) for name in each[0]}
 
 
 def route_onsets(problem: Problem, finder: DischargeFinder, found: Discharges) -> RouteOnsets:
-    mechanisms, surfaces, drops = Mechanisms.of(problem), problem.surfaces, drop_coronas(problem, finder, found)
-    drop = drops[0]
-    field, voltages = found.clean_field, finder.geometry.stressed_gaps(found.clean_field)
-    sparks = [
-        _started_by(drop, each, _spark_onsets(mechanisms, each, each.gap.voltage(field))) for each in found.sparks
-    ]
-    for start in (each for each in drops if each.place_mm and (problem.drop or problem.rain)):
-        in_dry_air = start._replace(kv_peak=start.kv_peak / float(mechanisms.streamer_inception(1.0)))
-        own = finder.sparks_from(in_dry_air, field)
-        sparks += (SparkRoute(each, mechanisms.of_spark(each, each.gap.voltage(field))) for each in own)
-    layers = {name: surface.layer for name, surface in surfaces.items()}
-    wettest = {name: surface.wettest_layer for name, surface in surfaces.items()}
-
-    def on_layers(wet: WetRoute, each: dict[str, Layer], across: float) -> WetOnsets:
-        return WetOnsets(*map(float, mechanisms.of_wet_route(wet, each, found.inceptions, across)))
-
-    arcs = []
-    for gap, across in voltages.items() if any(layer.film_s for layer in wettest.values()) else ():
-        for wet in finder.wet_routes(gap):
-            expected = on_layers(wet, layers, across)
-            arcs.append(
-                ArcRoute(wet, expected, expected if wettest == layers else on_layers(wet, wettest, across), gap, across)
-            )
-    first_kv = min(drop.kv_peak, *(each.onsets.inception for each in sparks))
-    to_earth = max(map(abs, problem.potentials))
+    """Return the onsets of the partial discharges, sparks, wet routes, drops and rain of a problem."""
+    mechanisms = Mechanisms.of(problem)
+    gap_voltages = finder.geometry.stressed_gaps(found.clean_field)
+    drops = drop_coronas(problem, finder, found)
+    sparks = _spark_routes(problem, finder, found, drops)
+    inception_kv = min(drops[0].kv_peak, *(each.onsets.inception for each in sparks))
+    highest_to_earth = max(map(abs, problem.potentials))
     return RouteOnsets(
-        _first_discharges(mechanisms, finder, found, problem.ageing),
-        sorted(sparks, key=_weakest_then_shortest),
-        sorted(arcs, key=lambda each: (each.onsets.flashover, each.wettest.flashover)),
-        mechanisms.water_bridge(finder.geometry, problem.air.droplet_conductivity_s_m, to_earth),
-        drop,
-        {gap: rain_flashover(problem, finder, gap, across, first_kv) for gap, across in voltages.items()},
+        _partial_discharges(mechanisms, finder, found, problem.ageing),
+        sparks,
+        _arc_routes(problem, finder, found, gap_voltages),
+        mechanisms.water_bridge(finder.geometry, problem.air.droplet_conductivity_s_m, highest_to_earth),
+        drops[0],
+        {gap: rain_flashover(problem, finder, gap, across, inception_kv) for gap, across in gap_voltages.items()},
     )
 
 
-def _started_by(drop: DropOnset, spark: Spark, onsets: SparkOnsets) -> SparkRoute:
-    """A spark over water starts at the latest with the first drop."""
-    if spark.route.length_in(Medium.WATER):
-        onsets = onsets._replace(inception=min(drop.kv_peak, onsets.inception))
-    return SparkRoute(spark, onsets)
+def _spark_routes(
+    problem: Problem, finder: DischargeFinder, found: Discharges, drops: list[DropOnset]
+) -> list[SparkRoute]:
+    """Return the sparks from the sites in the mesh and from the drops that are not meshed, the weakest first."""
+    mechanisms, field, routes = Mechanisms.of(problem), found.clean_field, []
+    for spark in found.sparks:
+        onsets = _spark_onsets(mechanisms, spark, spark.gap.voltage(field))
+        if spark.route.length_in(Medium.WATER):  # it starts at the latest when the first drop discharges
+            onsets = onsets._replace(inception=min(drops[0].kv_peak, onsets.inception))
+        routes.append(SparkRoute(spark, onsets))
+    for drop in drops:
+        if drop.place_mm and (problem.drop or problem.rain):
+            in_dry_air = drop._replace(kv_peak=drop.kv_peak / float(mechanisms.streamer_inception(1.0)))
+            for spark in finder.sparks_from(in_dry_air, field):
+                routes.append(SparkRoute(spark, mechanisms.of_spark(spark, spark.gap.voltage(field))))
+    return sorted(routes, key=_weakest_then_shortest)
 
 
-def _first_discharges(
+def _arc_routes(
+    problem: Problem, finder: DischargeFinder, found: Discharges, gap_voltages: dict[Gap, float]
+) -> list[ArcRoute]:
+    """Return the routes over the wet layers of all gaps, the weakest first."""
+    layers = {name: surface.layer for name, surface in problem.surfaces.items()}
+    wettest = {name: surface.wettest_layer for name, surface in problem.surfaces.items()}
+    if not any(layer.film_s for layer in wettest.values()):
+        return []
+    onsets_on, routes = Mechanisms.of(problem).of_wet_route, []
+    for gap, across in gap_voltages.items():
+        for wet in finder.wet_routes(gap):
+            expected = worst = WetOnsets(*map(float, onsets_on(wet, layers, found.inceptions, across)))
+            if wettest != layers:
+                worst = WetOnsets(*map(float, onsets_on(wet, wettest, found.inceptions, across)))
+            routes.append(ArcRoute(wet, expected, worst, gap, across))
+    return sorted(routes, key=lambda each: (each.onsets.flashover, each.wettest.flashover))
+
+
+def _partial_discharges(
     mechanisms: Mechanisms, finder: DischargeFinder, found: Discharges, ageing: bool
-) -> tuple[FirstDischarge, FirstDischarge]:
-    sites = [np.array([FirstDischarge()])]
+) -> tuple[PartialDischarge, PartialDischarge]:
+    """Return `RouteOnsets.first_discharges`, from the fields with and without films."""
+    sites = [np.array([PartialDischarge()])]
     for inceptions in dict.fromkeys((found.inceptions, found.clean_inceptions)):
         screening, probes = inceptions.screening, inceptions.screening.probes
         beside = beside_a_solid(probes.clearances, finder.geometry.shortest.length)
-        rows = np.column_stack(
-            [mechanisms.partial_discharges(inceptions), beside, ~probes.sites.sealed[probes.numbers]]
-        )
+        exposed = ~probes.sites.sealed[probes.numbers]
+        rows = np.column_stack([mechanisms.partial_discharges(inceptions), beside, exposed])
         sites.append(rows[~screening.harmless] if ageing else rows)
     kv, on_surface, exposed = (every := np.vstack(sites)).T
     first, in_the_weather = kv.argmin(), np.where(on_surface * exposed > 0.5, kv, np.inf).argmin()
-    return FirstDischarge(*every[first]), FirstDischarge(*every[in_the_weather])
+    return PartialDischarge(*every[first]), PartialDischarge(*every[in_the_weather])
 
 
 def _weakest_then_shortest(each: SparkRoute) -> tuple[float, float]:

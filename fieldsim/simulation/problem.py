@@ -1,4 +1,7 @@
-"""The problem: all that a field and its criteria depend on. Nothing here is slow, so every case is checked first."""
+"""Turn a `Case` into a `Problem`, which holds everything that a field and its onsets depend on.
+
+`Evaluator.evaluate` in evaluator.py takes the problem next. Nothing here is slow, so every case is checked first.
+"""
 
 import math
 import re
@@ -22,7 +25,7 @@ from geometries.arrangement import Arrangement
 from geometries.cap import Cap
 
 STANDARD_DROP = Cap.of_volume(water.STANDARD_DROP[0], math.radians(water.STANDARD_DROP[1]))
-# Rain from every side comes from these, in degrees.
+# Rain without a given azimuth comes from each of these directions, in degrees.
 AZIMUTHS = range(0, 360, 45)
 
 
@@ -35,7 +38,7 @@ class LimitedField(NamedTuple):
 
     @classmethod
     def of(cls, case: Case, limit: Limit) -> "LimitedField":
-        """A part's name covers its numbered copies, and "air" covers all gas."""
+        """Return where a limit applies. A part's name covers its numbered copies, and "air" covers all gas."""
         name, roles = limit.region or limit.surface or "", case.geometry.roles if case.geometry else {}
         copies = (each for each in roles if re.fullmatch(rf"{re.escape(name)} \d+", each))
         gases = (each for each in roles if roles[each] == name == "air")
@@ -47,36 +50,35 @@ class LimitedField(NamedTuple):
 class Problem:
     arrangement: Arrangement
     materials: dict[str, Material]
-    """Of each solid, by the name of its region."""
+    """The material of each solid, by the name of its region."""
     surfaces: dict[str, Surface]
     """The state of each solid's surface, where the weather reaches it. Without solids it holds that of the air."""
     waveform: Waveform
     ageing: bool = False
-    """Whether the part is judged for years of service. Harmless discharges then do not count as corona, and the
-    field in the solids is compared with their limits."""
+    """Whether the part is checked for years of service. Harmless discharges then do not count as corona."""
     outdoor: bool = False
-    """Whether the drops that stand on its polymers in service are judged too."""
+    """Whether corona from drops on the part's polymers is checked too."""
     drop: Cap | None = None
     """One drop that is not meshed, and stands at the worst place."""
     rain: Rainfall | None = None
     polluted: bool = False
-    """Whether its creepage in service is judged too."""
+    """Whether the part's creepage distance is checked too."""
     potentials: tuple[complex, ...] = (1 + 0j,)
-    """Of each of the arrangement's phases, at 1 V of the source."""
+    """The potential of each of the arrangement's phases, at 1 V of the source."""
     mesh_potentials: tuple[complex, ...] = (1 + 0j,)
-    """Those that the mesh is refined for. A withstand test keeps the mesh of the part in service."""
+    """The potentials that the mesh is refined for. A withstand test keeps the mesh of the part in service."""
     limited: tuple[LimitedField, ...] = ()
     worse_surfaces: dict[str, dict[str, Surface]] = field(default_factory=dict)
-    """The surfaces in slightly worse weather, by a description of that."""
+    """The surface states in slightly worse weather, by a description of the change."""
 
     @property
     def limited_surfaces(self) -> tuple[str, ...]:
-        """The parts on whose surface the mesh must resolve the peak, even if that is not their region's."""
+        """The parts with a limit on their peak surface field. The mesh must resolve that peak too."""
         return tuple(dict.fromkeys(name for each in self.limited if not each.over_mm for name in each.surfaces))
 
     @property
     def air(self) -> Surface:
-        """A surface that stands for all in what they share: the air, the temperature and the droplets."""
+        """Any one of the surfaces, for what all of them share: the air, the temperature and the droplets."""
         return next(iter(self.surfaces.values()))
 
     @property
@@ -93,7 +95,7 @@ class Problem:
 
     @property
     def mesh_density(self) -> float:
-        """The air's density as a power of 3, which is near enough to tell where the mesh must be fine."""
+        """The air's density, rounded to a power of 3. That is near enough to tell where the mesh must be fine."""
         return float(3 ** round(math.log(self.air.air_density, 3)))
 
     @property
@@ -127,10 +129,8 @@ def rainfall_of(case: Case) -> Rainfall:
     rain, upwards = case.rain or Rain(), up_of(case)
     axis = "xyz".index(upwards[-1])
     up, ahead, aside = np.roll(np.eye(3), -axis, axis=0) * [[-1 if upwards[0] == "-" else 1], [1], [1]]
-    tilt, turns = (
-        math.radians(max(rain.angle_deg, water.LEAST_ANGLE)),
-        np.radians(AZIMUTHS if rain.azimuth_deg is None else [rain.azimuth_deg]),
-    )
+    tilt = math.radians(max(rain.angle_deg, water.LEAST_ANGLE))
+    turns = np.radians(AZIMUTHS if rain.azimuth_deg is None else [rain.azimuth_deg])
     level = np.outer(np.cos(turns), ahead) + np.outer(np.sin(turns), aside)
     directions = (math.cos(tilt) * up + math.sin(tilt) * level).round(9) + 0.0
     return Rainfall(tuple((up + 0.0).tolist()), tuple(map(tuple, directions.tolist())))

@@ -1,4 +1,8 @@
-"""What a simulation hands to the voltage model."""
+"""Pack a simulation into the numbers that a voltage model sees.
+
+The `RouteOnsets` of onsets.py come in, with the geometry and the state of the surface. `Quantities` go out, as
+voltage/quantities.py defines them, and `events_of` in voltage/prediction.py takes them next.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,32 +13,36 @@ from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import Medium
 from fieldsim.physics.events import NEVER_KV, Onsets, route_breakdown
 from fieldsim.simulation.mechanisms import WetOnsets
-from fieldsim.simulation.onsets import ArcRoute, FirstDischarge, RouteOnsets, SparkRoute
+from fieldsim.simulation.onsets import ArcRoute, PartialDischarge, RouteOnsets, SparkRoute
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.weather.surface import States
 from fieldsim.voltage.fitted_constants import Constants, fitted_onsets
 from fieldsim.voltage.intervals import MeasuredWidths, low_onsets
 from fieldsim.voltage.quantities import CaseQuantities, Quantities, RouteQuantities
 
-# A model's constants are not known yet, so these stand for a surface that is clearly weaker than free air.
-EASED = Constants(log_crossing=-0.2)
+# Routes are chosen before the model is known. These constants stand for a surface that is clearly weaker than free air.
+WEAK_SURFACE = Constants(log_crossing=-0.2)
 
 
 def quantities_of(
     problem: Problem, geometry: GeometryAnalysis, features: dict[str, float], onsets: RouteOnsets, part: str
 ) -> Quantities:
-    """`part` names the solid whose surface is described."""
-    case = _shared(problem, geometry, onsets, part)
+    """Return the quantities of a simulation. `part` names the solid whose surface they describe.
+
+    Of all sparks, three are kept: the weakest, the one whose interval reaches lowest, and the weakest if surfaces are
+    weaker than free air.
+    """
+    case = _case_quantities(problem, geometry, onsets, part)
     first, beside_a_solid = onsets.first_discharges
     arc, first_arc, _ = wet_routes_in_table(onsets)
     candidates = [_route(onsets, first, spark, arc) for spark in onsets.sparks]
-    least_sure, eased = _other_governing(case, candidates)
-    second = _route(onsets, beside_a_solid, onsets.sparks[least_sure], first_arc)
-    return Quantities(features, case, (candidates[0], second, candidates[eased]))
+    lowest_interval, on_weak_surface = _other_critical_sparks(case, candidates)
+    second = _route(onsets, beside_a_solid, onsets.sparks[lowest_interval], first_arc)
+    return Quantities(features, case, (candidates[0], second, candidates[on_weak_surface]))
 
 
 def wet_routes_in_table(onsets: RouteOnsets) -> tuple[ArcRoute | None, ...]:
-    """Return the wet route that goes with each of the three routes."""
+    """Return the wet route that goes with each of the three routes of `Quantities`."""
     weakest = next(iter(onsets.arcs), None)
     return weakest, onsets.first_arc, weakest
 
@@ -54,7 +62,7 @@ def surface_quantities(state: States) -> dict[str, Any]:
     }
 
 
-def _route(onsets: RouteOnsets, first: FirstDischarge, spark: SparkRoute, arc: ArcRoute | None) -> RouteQuantities:
+def _route(onsets: RouteOnsets, first: PartialDischarge, spark: SparkRoute, arc: ArcRoute | None) -> RouteQuantities:
     wettest = arc.wettest if arc else WetOnsets()
     length = spark.spark.route.length_in(Medium.GAS, Medium.SURFACE, Medium.WATER)
     return RouteQuantities(
@@ -71,16 +79,16 @@ def _route(onsets: RouteOnsets, first: FirstDischarge, spark: SparkRoute, arc: A
     )
 
 
-def _other_governing(case: CaseQuantities, routes: Sequence[RouteQuantities]) -> tuple[int, int]:
-    """Return the positions of the spark whose interval reaches lowest, and of the weakest with an eased crossing."""
+def _other_critical_sparks(case: CaseQuantities, routes: Sequence[RouteQuantities]) -> tuple[int, int]:
+    """Return the index of the spark whose interval reaches lowest, and that of the weakest under `WEAK_SURFACE`."""
     onsets, *others = zip(*routes, strict=True)
     stacked = RouteQuantities(Onsets(*np.transpose(onsets)), *np.array(others))
     q = {name: np.atleast_1d(value) for name, value in (vars(case) | stacked.columns()).items()}
-    low, eased = low_onsets(q, EASED, MeasuredWidths()), fitted_onsets(q, EASED)
-    return int(route_breakdown(low).kv_peak.argmin()), int(route_breakdown(eased).kv_peak.argmin())
+    low, on_weak_surface = low_onsets(q, WEAK_SURFACE, MeasuredWidths()), fitted_onsets(q, WEAK_SURFACE)
+    return int(route_breakdown(low).kv_peak.argmin()), int(route_breakdown(on_weak_surface).kv_peak.argmin())
 
 
-def _shared(problem: Problem, geometry: GeometryAnalysis, onsets: RouteOnsets, part: str) -> CaseQuantities:
+def _case_quantities(problem: Problem, geometry: GeometryAnalysis, onsets: RouteOnsets, part: str) -> CaseQuantities:
     surface, droplets = problem.surfaces[part], geometry.specimen.droplets
     gas, gliding = onsets.weakest_spark("gas"), onsets.weakest_spark("gliding spark")
     return CaseQuantities(

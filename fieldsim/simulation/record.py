@@ -1,4 +1,4 @@
-"""What `simulate` found for one problem. What only some callers need is worked out when they ask for it."""
+"""The result of `simulate` for one problem. Whatever only some callers need is computed when they first ask for it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,7 +32,7 @@ HAIRLINE = 1.0
 
 @dataclass(frozen=True)
 class Terminal:
-    """As the source sees it."""
+    """The capacitance and conductance that the source sees."""
 
     capacitance_pf: float
     conductance_s: float
@@ -40,6 +40,8 @@ class Terminal:
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
+    """A solved problem: its field, its discharge routes and their onsets. `quantities` goes to the voltage model."""
+
     problem: Problem
     finder: DischargeFinder
     field: Field
@@ -48,7 +50,7 @@ class Simulation:
     discharges: Discharges
     onsets: RouteOnsets
     stages_s: dict[str, float]
-    """Seconds for each of `clock.STAGES`."""
+    """The seconds that each of `clock.STAGES` took."""
     accuracy: MeshAccuracy
 
     @property
@@ -70,13 +72,11 @@ class Simulation:
 
     @cached_property
     def distances(self) -> Distances:
-        """Where hairline gaps break every creepage path, the path that crosses them stands in."""
+        """The arcing and creepage distances. If hairline gaps break every creepage path, a path may cross them."""
         own = self.geometry.distances
-        layers = (
-            []
-            if own.creepage_mm
-            else [each.layer for gap in self.geometry.gaps for each in self.finder.wet_routes(gap)]
-        )
+        if own.creepage_mm:
+            return own
+        layers = [each.layer for gap in self.geometry.gaps for each in self.finder.wet_routes(gap)]
         bridged = [each for each in layers if sum(np.inf if gap.solids else gap.width for gap in each.gaps) <= HAIRLINE]
         if layer := min(bridged, key=lambda each: each.creepage.length, default=None):
             return replace(own, creepage_mm=layer.creepage.length, form_factor=layer.uniform_film.form_factor)
@@ -97,16 +97,16 @@ class Simulation:
     def in_worse_weather(self) -> dict[str, Quantities]:
         """The quantities after each slight change of the weather. The field is kept, so nothing is solved."""
         worse = self.problem.worse_surfaces if self.geometry.solids else {}
-        return {change: self.with_surfaces(surfaces).quantities for change, surfaces in worse.items()}
-
-    def with_surfaces(self, surfaces: dict[str, Surface]) -> "Simulation":
-        """Return the onsets of nearby weather in this same field."""
-        problem = replace(self.problem, surfaces=surfaces)
-        return replace(self, problem=problem, onsets=route_onsets(problem, self.finder, self.discharges))
+        found = {}
+        for change, surfaces in worse.items():
+            problem = replace(self.problem, surfaces=surfaces)
+            onsets = route_onsets(problem, self.finder, self.discharges)
+            found[change] = replace(self, problem=problem, onsets=onsets).quantities
+        return found
 
     @cached_property
     def inception(self) -> Inception | None:
-        """The first discharge in the solved field, for dry air at a low frequency."""
+        """The lowest partial-discharge inception in the solved field, for dry air at a low frequency."""
         return self.discharges.inceptions.first_discharge()
 
     @cached_property
@@ -132,9 +132,9 @@ class Simulation:
 
     @cached_property
     def corona_sites(self) -> dict[str, float]:
-        """The inception in peak kV of each kind of site alone, the lowest first.
+        """The inception voltage [peak kV] of each kind of site alone, the lowest first.
 
-        On metal and water it is that of a streamer. On a solid, short field lines count too.
+        On metal and water it follows the streamer criterion. On a solid, Paschen's law on short field lines counts too.
         """
         found, mechanisms = self.discharges.inceptions, Mechanisms.of(self.problem)
         probes = found.screening.probes
@@ -147,7 +147,7 @@ class Simulation:
 
     @cached_property
     def peaks(self) -> dict[str, Peak]:
-        """The highest field of each region. The path's own samples take part, unless they lie on a sharp edge."""
+        """The highest field of each region. Samples on the path count too, unless they lie on a sharp edge."""
         peaks = {name: finder.peak(self.field) for name, finder in self.geometry.peak_finders.items()}
         strength, points = self.profile.magnitude_kv_cm, self.profile.points_mm.round(3) + 0.0
         for name, peak in peaks.items():
@@ -163,7 +163,7 @@ class Simulation:
 
     @cached_property
     def gap_quantities(self) -> dict[Gap, Quantities]:
-        """The same for each gap alone, if it has a voltage and a route."""
+        """The quantities of each gap alone, for the gaps that have a voltage and a route."""
         own = {gap: self.onsets.of_gap(gap) for gap in self.onsets.in_rain}
         shared = self.problem, self.geometry, self.features
         return {gap: quantities_of(*shared, each, self.main_part) for gap, each in own.items() if each.sparks}

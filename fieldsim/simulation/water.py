@@ -1,4 +1,4 @@
-"""What drops and rain add to the onsets of a problem. Voltages are in peak kV."""
+"""The onsets [peak kV] of drop corona and rain flashover, which onsets.py adds to those of the routes."""
 
 from operator import attrgetter
 from typing import NamedTuple
@@ -28,15 +28,15 @@ class DropMap(NamedTuple):
 
     cap: Cap
     corners: Floats
-    """[facet, corner, axis] in the mesh's coordinates."""
+    """The corners of the facets as [facet, corner, axis], in the mesh's coordinates."""
     kv_peak: Floats
     worst: DropOnset
 
 
 def drop_coronas(problem: Problem, finder: DischargeFinder, found: Discharges) -> list[DropOnset]:
-    """Return the first discharge from any drop. For a drop that may stand anywhere, each other solid's worst follows.
+    """Return the lowest corona onset of any drop. If a drop may stand anywhere, each other solid's lowest follows.
 
-    A film may dry, so the field without it counts too.
+    A film may dry, so the field without films counts too.
     """
     onsets, mechanisms, on_pieces = [DropOnset()], Mechanisms.of(problem), []
     for field, inceptions in {found.field: found.inceptions, found.clean_field: found.clean_inceptions}.items():
@@ -66,7 +66,7 @@ def _criterion(problem: Problem, cap: Cap) -> DropCriterion:
 
 
 def drop_map(problem: Problem, places: DropPlaces | None, found: Discharges) -> DropMap | None:
-    """Return the onsets in the field with the film or in that without it, whichever has the lower one."""
+    """Return a drop's onsets in the field with films or in that without them, whichever gives the lower onset."""
     if not places:
         return None
     criterion = _criterion(problem, places.cap)
@@ -78,7 +78,7 @@ def drop_map(problem: Problem, places: DropPlaces | None, found: Discharges) -> 
 def rain_flashover(
     problem: Problem, finder: DischargeFinder, gap: Gap, across: float, inception_kv: float
 ) -> RainFlashover:
-    """Return a gap's weakest route in rain. It needs a first streamer, wherever that starts."""
+    """Return a gap's weakest route in rain. It needs a streamer, so its voltage is at least `inception_kv`."""
     mechanisms = Mechanisms.of(problem)
     films = {name: surface.rain_conductance_s for name, surface in problem.surfaces.items()}
     routes = finder.rain_routes(gap, problem.rain) if problem.rain else []

@@ -1,4 +1,4 @@
-"""How far a case lies from the measurements."""
+"""The applicability domain: how far a case lies from the measurements that a model was fitted to."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,12 +13,12 @@ from predictor.arrays import Floats
 
 # From about this sheet conductance [S] a film can dry a band before the air breaks down, if it is given time.
 WET_FROM = 1e-8
-# Rows that show a trend speak for this many times their own range.
+# A trend in the rows is trusted over this multiple of their own range.
 TREND_REACH = 1.5
 
 
 def wet_share(q: Columns) -> Floats:
-    """From 0 on a dry surface to 1 on a conducting one."""
+    """Return how wet each case's surface is, from 0 if it is dry to 1 if it conducts."""
     return np.asarray(q["film_s"] / (q["film_s"] + WET_FROM))
 
 
@@ -34,11 +34,9 @@ def most_different(rows: Columns, q: Columns) -> NDArray[np.str_]:
 
 
 def _named_coordinates(q: Columns) -> dict[str, Floats]:
-    """Each quantity over the change in it that makes a case unfamiliar. All those changes are assumed."""
-    wet, start_to_crossing = (
-        wet_share(q),
-        np.log(q["streamer_inception_kv"] * q["dry_share"].clip(min=1e-9) / q["streamer_crossing_kv"].clip(min=1e-9)),
-    )
+    """Return each quantity divided by the change that makes a case unlike another. All those changes are assumed."""
+    wet, crossing = wet_share(q), q["streamer_crossing_kv"].clip(min=1e-9)
+    start_to_crossing = np.log(q["streamer_inception_kv"] * q["dry_share"].clip(min=1e-9) / crossing)
     return {
         "wetness": wet / 0.3,
         "size": np.log(q["arcing_mm"]) / 0.2,
@@ -62,18 +60,18 @@ def _named_coordinates(q: Columns) -> dict[str, Floats]:
 
 
 def kinds(q: Columns) -> NDArray[np.str_]:
-    """Rows speak only for cases of their own shape and waveform."""
+    """Return each case's shape and waveform as one text. A measurement applies only to cases of its own kind."""
     return np.char.add(np.char.add(q["shape"].astype(str), ", "), q["waveform"].astype(str))
 
 
 def closeness(distance: Floats) -> Floats:
-    """1 among the rows, fading to 0 away from them."""
+    """Return a weight that is 1 up to a distance of 1 from the rows, and fades to 0 beyond."""
     return np.asarray(np.exp(-(np.maximum(distance - 1, 0) ** 2)))
 
 
 @dataclass(frozen=True, eq=False)
 class ApplicabilityDomain:
-    """Where some measurements lie."""
+    """The coordinates and the kinds of some cases, usually those that were measured."""
 
     points: Floats
     kinds: NDArray[np.str_]
@@ -90,7 +88,7 @@ class ApplicabilityDomain:
         return {"points": self.points.round(3).tolist(), "kinds": self.kinds.tolist()}
 
     def distance(self, other: "ApplicabilityDomain", scales: Floats | float = 1.0) -> Floats:
-        """From each of the other's points to the nearest of these."""
+        """Return the distance from each point of `other` to the nearest of these points that is of its kind."""
         distance = np.full(len(other.kinds), np.inf)
         for kind in set(self.kinds):
             tree = KDTree(self.points[self.kinds == kind] / scales)
@@ -98,12 +96,11 @@ class ApplicabilityDomain:
         return distance
 
     def reach(self, other: "ApplicabilityDomain", slowness: float = 2.0) -> Floats:
-        """How far what these rows show holds for each of the other's points, from 1 to 0.
+        """Return how far the trends of these rows hold at each point of `other`, from 1 to 0.
 
-        It fades slowly, so that it leaves no step in a design curve, but never passes between wet and dry.
+        The weight fades slowly, so that it leaves no step in a design curve. It never carries over between wet and dry.
         """
-        regime = np.append(1.0, np.full(self.points.shape[1] - 1, np.inf))
+        wetness_only = np.append(1.0, np.full(self.points.shape[1] - 1, np.inf))
         trend = np.maximum(TREND_REACH * np.ptp(self.points, axis=0), 1.0)
-        return closeness(self.distance(other, regime) * 1.5) * closeness(
-            1 + (self.distance(other, trend) - 1) / slowness
-        )
+        same_wetness = closeness(self.distance(other, wetness_only) * 1.5)
+        return same_wetness * closeness(1 + (self.distance(other, trend) - 1) / slowness)

@@ -1,4 +1,4 @@
-"""The default predictor: the physics estimate, corrected by GS-SVR where it has seen such cases."""
+"""The default model: the calibrated physics estimate, corrected by a grid-search SVR near the measured cases."""
 
 from __future__ import annotations
 
@@ -31,17 +31,17 @@ class Measurements:
     groups: Rows
 
     def apart_from(self, table: Columns) -> Measurements:
-        """Without the conditions that the table has too. Those must not stand in a fold that holds them out."""
+        """Return the measurements whose conditions are not in the table, so that none leaks into a held-out fold."""
         distance = ApplicabilityDomain.of(table).distance(ApplicabilityDomain.of(self.quantities))
         kept = distance > SAME_CONDITION
         return Measurements(rows_of(self.quantities, kept), self.measured[kept], self.groups[kept])
 
 
 class CalibratedSVR:
-    """Predicts one event from a frame of `Quantities`, as its waveform quotes it, and forecasts the other two.
+    """Learns one event from a table of `Quantities`, and forecasts all three.
 
-    It follows `predictor.contract.Estimator`. With `correct=False` it is the physics estimate alone, with its
-    constants fitted.
+    It follows `predictor.contract.Estimator`, in kV rms under AC and peak kV under impulse. With `correct=False` it is
+    the calibrated physics estimate alone. With `calibrate=False` no intervals are fitted.
     """
 
     def __init__(

@@ -1,4 +1,8 @@
-"""The physics estimate with its constants fitted, which gives all three events of any case."""
+"""Calibrate the physics estimate on measurements, and forecast the three events of any case with it.
+
+`Calibration.forecasts` applies fitted_constants.py and intervals.py to the onsets in a table of quantities, and lets
+the mechanisms compete in `physics.events`. Its forecasts go through calibrated_model.py to prediction.py.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,7 +23,7 @@ from predictor.splits import group_codes, k_fold
 
 CALIBRATION_FOLDS, CONFORMAL_FROM = 30, 9
 ASSUMED = {"dry": DAMP_SURFACE_WIDTH, "wet": DRY_BAND_WIDTH}
-# Between these distances from the rows, the interval's low end comes to reach the unfitted criterion.
+# Between these distances from the rows, the interval's low end is extended until it includes the unfitted criterion.
 BEYOND_THE_ROWS = (0.5, 0.8)
 
 
@@ -31,26 +35,25 @@ class Forecast(NamedTuple):
     high: Floats
     mechanism: NDArray[np.str_]
     weight: Floats
-    """How far it rests on measurements, from 0 to 1."""
+    """How far each voltage rests on measurements, from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     constants: Constants
     half_widths: dict[str, float]
-    """On a log scale, of arcs through the air and over a dry band."""
+    """The intervals' half-widths on a log scale, for arcs through air ("dry") and over a dry band ("wet")."""
     seen: ApplicabilityDomain
 
     @staticmethod
     def learns_from(q: Columns) -> NDArray[np.bool_]:
-        """The rows that are on the specimen for which the constants stand."""
-        return np.asarray(
-            (q["shape"] == "slab") & (q["waveform"] == "ac") & (np.abs(q["arcing_mm"] / physics.FITTED_AT - 1) < 0.1)
-        )
+        """Return which rows the constants may be fitted to: those of a slab under AC with a gap near 30 mm."""
+        near_the_length = np.abs(q["arcing_mm"] / physics.FITTED_AT - 1) < 0.1
+        return np.asarray((q["shape"] == "slab") & (q["waveform"] == "ac") & near_the_length)
 
     @classmethod
     def fitted(cls, q: Columns, measured: Floats, groups: Rows, calibrate: bool) -> Self:
-        """To arc inception voltages. The intervals come from rows that the constants were fitted without."""
+        """Return the calibration on measured arc inception voltages. Its intervals come from held-out rows."""
         seen = ApplicabilityDomain.of(q)
         if not len(measured):
             return cls(Constants(), ASSUMED, seen)
@@ -68,20 +71,22 @@ class Calibration:
 
     @classmethod
     def from_json(cls, document: dict[str, Any]) -> Self:
-        return cls(
-            Constants(**document["constants"]), document["half_widths"], ApplicabilityDomain.from_json(document["seen"])
-        )
+        seen = ApplicabilityDomain.from_json(document["seen"])
+        return cls(Constants(**document["constants"]), document["half_widths"], seen)
 
     def to_json(self) -> dict[str, Any]:
         return {"constants": self.constants._asdict(), "half_widths": self.half_widths, "seen": self.seen.to_json()}
 
     def forecasts(self, q: Columns) -> dict[str, Forecast]:
-        """Each mechanism has its own interval, and they compete at each end as they do in the middle."""
+        """Return the three events. The mechanisms compete three times: at their estimates, low ends and high ends."""
         distance = self.seen.distance(ApplicabilityDomain.of(q))
         near, beyond = closeness(distance), np.interp(distance, BEYOND_THE_ROWS, (0, 1))
-        q, k, measured = by_route(q), self.constants, (near, self.half_widths["dry"], self.half_widths["wet"])
-        middle, criteria = weakest_events(physics.fitted_onsets(q, k)), weakest_events(onsets_of(q))
-        lows, highs = (weakest_events(end(q, k, MeasuredWidths(*measured))) for end in (low_onsets, high_onsets))
+        measured = MeasuredWidths(near, self.half_widths["dry"], self.half_widths["wet"])
+        q = by_route(q)
+        criteria = weakest_events(onsets_of(q))
+        middle = weakest_events(physics.fitted_onsets(q, self.constants))
+        lows = weakest_events(low_onsets(q, self.constants, measured))
+        highs = weakest_events(high_onsets(q, self.constants, measured))
         found = {}
         for name in EVENTS:
             low = lows[name].kv_peak ** (1 - beyond) * np.minimum(lows[name].kv_peak, criteria[name].kv_peak) ** beyond
@@ -91,7 +96,7 @@ class Calibration:
 
 
 def in_order(found: dict[str, Forecast], fixed: str) -> dict[str, Forecast]:
-    """Move the other events as far as their order with the fixed one needs. They then take its mechanism too."""
+    """Return the events moved so that corona ≤ arc ≤ flashover, keeping `fixed`. The mechanism moves along."""
     names, found = list(EVENTS), dict(found)
     at = names.index(fixed)
     for side, pick in ((names[at::-1], np.minimum), (names[at:], np.maximum)):
@@ -99,20 +104,18 @@ def in_order(found: dict[str, Forecast], fixed: str) -> dict[str, Forecast]:
             own, other = found[name], found[nearer]
             kv, low, high = (pick(a, b) for a, b in zip(own[:3], other[:3], strict=True))
             moved = kv != own.kv
-            mechanism, weight = (
-                np.where(moved, other.mechanism, own.mechanism),
-                np.where(moved, other.weight, own.weight),
-            )
+            mechanism = np.where(moved, other.mechanism, own.mechanism)
+            weight = np.where(moved, other.weight, own.weight)
             found[name] = Forecast(kv, np.minimum(low, kv), np.maximum(high, kv), mechanism, weight)
     return found
 
 
 def half_widths(residuals: Floats, wet: NDArray[np.bool_]) -> dict[str, float]:
-    """Too few residuals for a conformal quantile can agree by luck, so the assumed scatter joins them as one more."""
+    """Return the dry and wet half-widths on a log scale, from held-out residuals."""
     widths = dict(ASSUMED)
     for kind, own in (("dry", residuals[~wet]), ("wet", residuals[wet])):
         if len(own):
-            widths[kind] = half_width(
-                own if len(own) >= CONFORMAL_FROM else np.append(own, ASSUMED[kind] / NORMAL_HALF_WIDTH)
-            )
+            # Too few residuals for a conformal quantile can agree by luck, so the assumed scatter joins them.
+            padded = own if len(own) >= CONFORMAL_FROM else np.append(own, ASSUMED[kind] / NORMAL_HALF_WIDTH)
+            widths[kind] = half_width(padded)
     return widths

@@ -1,4 +1,4 @@
-"""What measurements show beyond the physics estimate, learned by GS-SVR."""
+"""The learned correction: a grid-search SVR on the difference between the measurements and the physics estimate."""
 
 from typing import Any
 
@@ -19,12 +19,12 @@ EPSILON = 0.02
 # The correction is used only if it cuts the held-out error to this share. Less is within the luck of a search,
 # and would only bend the physics' trends.
 MIN_GAIN = 0.8
-# An input that varies by less than this, in the units of `coordinates`, varies by the mesh's noise.
+# An input is dropped if it varies by less than this, in the units of `coordinates`. That much is the mesh's noise.
 NOISE = 0.1
 
 
 class Correction:
-    """The logarithm of the measured over the estimated voltage, near the rows that it is fitted to."""
+    """A model of log(measured / estimated voltage). It applies only near the rows that it is fitted to."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Correction:
         known: dict[str, Any],
         options: SearchOptions,
     ) -> None:
-        """`known` holds what an earlier `settings` chose. What it lacks is chosen on these rows."""
+        """Fit the correction. `known` holds the `settings` of an earlier fit; missing ones are searched for."""
         self._seen, self._residuals, self._groups = ApplicabilityDomain.of(q), np.log(measured / estimated), groups
         self._kinds, self._wet = sorted(set(self._seen.kinds)), wet_share(q) > 0.5
         inputs = self._all_inputs(q, estimated)
@@ -50,7 +50,7 @@ class Correction:
         self._svr = self._fitted(np.arange(len(groups))) if self.settings["corrected"] else None
 
     def _all_inputs(self, q: Columns, estimated: Floats) -> Floats:
-        """The estimate itself is among them, so that the correction can undo a trend that the rows do not show."""
+        """Return the SVR's inputs. They include the estimate, so that it can undo a trend that the rows do not show."""
         wet = wet_share(q)
         return np.column_stack(
             [
@@ -70,25 +70,26 @@ class Correction:
         return predictor.svr.GridSearchSVR.at(*chosen).fit(self._inputs[rows], self._residuals[rows])
 
     def calibrate(self) -> None:
-        """The intervals, from rows that it was fitted without."""
+        """Set the half-widths of the intervals from held-out residuals."""
         left = self._residuals.copy()
         for training, held_out in k_fold(self._groups, CALIBRATION_FOLDS // 3, seed=1) if self._svr else ():
             left[held_out] -= self._fitted(training).predict(self._inputs[held_out])
         self.settings["own_half_widths"] = half_widths(left, self._wet)
 
     def applied(self, q: Columns, physics: Forecast) -> Forecast:
+        """Return the physics forecast with the correction applied, as far as each case is near the rows."""
         here = ApplicabilityDomain.of(q)
         near = weight = closeness(self._seen.distance(here))
         shift = np.zeros(len(near))
         if self._svr:
-            # The rows speak for less far than the correction takes to fade.
+            # The reported weight fades faster with distance than the correction does.
             applying, weight = (np.maximum(self._seen.reach(here, slowness), near) for slowness in (2.0, 1.0))
             margin = np.ptp(self._residuals) / 2
             learned = self._svr.predict(self._all_inputs(q, physics.kv / q["crest_factor"])[:, self._varying])
             shift = applying * learned.clip(self._residuals.min() - margin, self._residuals.max() + margin)
         widths, wet = self.settings.get("own_half_widths", {"dry": 0.0, "wet": 0.0}), wet_share(q)
         own, kv = wet * widths["wet"] + (1 - wet) * widths["dry"], physics.kv * np.exp(shift)
-        # Away from the rows the interval holds the physics' own, and the correction's too.
+        # Away from the rows, the interval covers the physics interval both with and without the correction.
         low = (kv * np.exp(-own)) ** near * np.minimum(physics.low, kv * physics.low / physics.kv) ** (1 - near)
         high = (kv * np.exp(own)) ** near * np.maximum(physics.high, kv * physics.high / physics.kv) ** (1 - near)
         return Forecast(kv, low, high, physics.mechanism, np.maximum(weight, physics.weight))

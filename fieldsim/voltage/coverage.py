@@ -19,7 +19,7 @@ RAMP_FACTOR = 3.0
 
 
 class Test(NamedTuple):
-    """A kind of test that was made."""
+    """The kind, surface state, mechanism and ramp of a test that was made."""
 
     kind: str
     state: tuple[bool, ...]
@@ -39,15 +39,15 @@ def tests_in(rows: Columns, mechanisms: NDArray[np.str_]) -> set[Test]:
 
 
 def unmeasured(tests: Iterable[Test], q: Columns, mechanisms: NDArray[np.str_]) -> NDArray[np.str_]:
-    """Return for each case what no test shares with it, or "" if one test shares all.
+    """Return for each case the first aspect that no test shares with it, or "" if one test shares all.
 
-    A test covers a surface that bears the same or less, since the distance to the rows then judges the amounts.
+    A test covers a surface that bears the same things or fewer. The applicability domain compares the amounts.
     """
-    own_kinds, states, ramps, shared = kinds(q), surface_states(q), q["ramp_kv_s"], np.zeros(len(mechanisms), int)
+    own_kinds, states, ramps = kinds(q), surface_states(q), q["ramp_kv_s"]
+    shared = np.zeros(len(mechanisms), int)
     for test in tests:
         kind, state = own_kinds == test.kind, (states <= test.state).all(axis=1)
         protocol = np.maximum(ramps, test.ramp_kv_s) <= RAMP_FACTOR * np.minimum(ramps, test.ramp_kv_s)
-        shared = np.maximum(
-            shared, np.cumprod([kind, state, mechanisms == test.mechanism, protocol], axis=0).sum(axis=0)
-        )
+        matches = [kind, state, mechanisms == test.mechanism, protocol]
+        shared = np.maximum(shared, np.cumprod(matches, axis=0).sum(axis=0))
     return np.array([KIND, SURFACE_STATE, MECHANISM, PROTOCOL, ""])[shared]

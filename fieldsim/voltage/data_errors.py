@@ -1,4 +1,4 @@
-"""Passing on what `predictor` says about unusable data as bad input."""
+"""Report the `DataError` of `predictor` to the user as an `InputError`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -11,24 +11,24 @@ from fieldsim.voltage.fitted_constants import Constants, fitted_onsets, moisture
 from fieldsim.voltage.quantities import Columns
 from predictor.arrays import Floats
 
-# Of a positive streamer's crossing, through free air and along a clean surface, by the waveform name's last word.
+# The widths of a streamer's crossing, in free air and along a clean surface. Positive ones depend on the waveform.
 POSITIVE_WIDTHS = {"ac": (0.12, 0.2), "impulse": (0.05, 0.07), "switching": (0.08, 0.12)}
 NEGATIVE_WIDTHS = (0.15, 0.2)
-# Of crossing a short or damp surface, and of the mechanisms that no measurement here has tested.
+# The widths of crossing a short or damp surface, and of the mechanisms that no measurement here has tested.
 DAMP_SURFACE_WIDTH, GLIDING_WIDTH, PUNCTURE_WIDTH, BRIDGE_WIDTH = 0.25, 0.35, 0.3, 0.3
 DRY_BAND_WIDTH, PROPAGATION_WIDTH = 0.5, 0.45
-# Of drop corona. The low end of a 50 µl drop is then the design limit of composite insulators, 0.42 kV/mm rms.
+# With this width, the low end of a 50 µl drop's corona is the design limit of composite insulators, 0.42 kV/mm rms.
 DROP_WIDTH = 0.3
 RAIN_WIDTH = 0.2
-# What a solid nearby adds to the width of an inception.
+# A solid nearby adds this to the width of an inception.
 SURFACE_INCEPTION_WIDTH = 0.15
 # A surface counts as damp once moisture or droplets take this share of its strength.
 DAMP_FROM = 0.1
-# A crossing is less sure by this much for each factor of e in the air's density.
+# The width of a crossing grows by this much for each factor of e in the air's density.
 DENSITY_WIDTH = 0.1
-# Between these frequencies [Hz], and between these δ, the low end comes to do without corona stabilisation.
+# Over these frequencies [Hz], and over these δ, corona stabilisation fades out of the interval's low end.
 DOUBTED_FREQUENCIES, DOUBTED_DENSITIES = (1e3, 3e4), (1.3, 3.0)
-# At those frequencies, what a non-uniform field adds to the width of its inception. It brings the low end of a sharp
+# At those frequencies, a non-uniform field adds this to the width of its inception. It brings the low end of a sharp
 # needle down to the withstand of IEC 60664-4.
 HIGH_FREQUENCY_WIDTH = 0.5
 # A field counts as uniform, and as fully non-uniform, where its inception is these shares of a uniform gap's.
@@ -36,16 +36,16 @@ UNIFORMITIES = (0.9, 0.6)
 
 
 class MeasuredWidths(NamedTuple):
-    """What held-out residuals show. By default nothing has been measured."""
+    """The widths that held-out residuals show. By default nothing has been measured."""
 
     closeness: Floats | float = 0.0
-    """Of each case to the rows, from 0 to 1."""
+    """How close each case is to the measured rows, from 0 to 1."""
     crossing: float = 0.0
     dry_band: float = 0.0
 
 
 def low_onsets(q: Columns, k: Constants, measured: MeasuredWidths) -> Onsets:
-    """Return the low end of each onset, from what `by_route` gives. The salt is as wet as it can be."""
+    """Return the low end of each onset, with the salt as wet as it can be. `q` comes from `by_route`."""
     wettest = {name.removeprefix("wettest_"): q[name] for name in q if name.startswith("wettest_")}
     middle = fitted_onsets({**q, **wettest}, k, cautious=True)
     # Read off the AIEE tables, in which breakdown falls below inception in gaps of a few mm.
@@ -68,7 +68,7 @@ def _high_frequency(q: Columns) -> Floats:
 
 
 def _widths(q: Columns, k: Constants, measured: MeasuredWidths, first: Floats, on_route: Floats) -> Onsets:
-    """`first` and `on_route` are the widths, in free air, of the first discharge and of the route's inception."""
+    """Return each onset's width. `first` and `on_route` are those of `partial_discharge` and `inception` in air."""
     doubt = np.where(q["waveform"] == "ac", -np.log(frequency_factor(q["frequency_hz"])), 0.0)
 
     def of_inception(width: Floats, on_surface: Floats, kv: Floats, length: Floats) -> Floats:

@@ -18,7 +18,7 @@ from predictor.arrays import Floats
 from predictor.model import Model
 
 NOT_MODELLED = "not modelled"
-# A case is refused where the training rows reach it with less than this weight.
+# A case is refused where the applicability domain of the training rows gives it less than this weight.
 MIN_REACH = 0.9
 # It is refused too if its voltage, or its ratio to the physics estimate, is this factor outside the rows' range.
 MAX_OVERSHOOT = 2.0
@@ -33,8 +33,8 @@ def forecasts(
 ) -> tuple[dict[str, Forecast], dict[int, InputError]]:
     """Return the three events, and by row the refusal of each case that is far from the training rows.
 
-    The model predicts `event`. The default model's `physical` forecasts give the other two, and all three of a free
-    air gap. `lacking` says for each case what no training row shares with it.
+    The model predicts `event`. The default model's `physical` forecasts give the other two, and all three of a free air
+    gap. `lacking` names for each case the aspect that no training row shares with it.
     """
     (target,), rows = model.targets.values(), columns_of(model.columns)
     predicted, own = target.estimator.predict(q), q["shape"] != "air gap"
@@ -49,7 +49,7 @@ def forecasts(
     far |= _overshoots(predicted, target.measured.min(), target.measured.max())
     # The inputs may not show what sets a case apart, as the 21 features do not show how well a wet layer conducts.
     far |= _overshoots(kv, physics * ratios.min(), physics * ratios.max())
-    # A narrow kernel leaves a constant between the rows, which may only stand where physics does not contradict it.
+    # Between the rows a narrow kernel predicts a constant, which is accepted only if physics does not contradict it.
     far |= (similarity < AMONG_THE_ROWS) & ((expected < low) | (expected > high))
 
     learned: tuple[Any, ...] = (kv, low, high, NOT_MODELLED, np.maximum(similarity.round(3), LEAST_WEIGHT))
@@ -76,7 +76,7 @@ def _refusals(model: Model, q: Columns, refused: NDArray[np.bool_], lacking: NDA
 
 @lru_cache(maxsize=4)
 def _over_physics(model: Model, event: str) -> Floats:
-    """Return the measured and the fitted voltages of the model's rows, over those that physics gives them."""
+    """Return the measured and the fitted voltages of the model's rows, divided by their physics estimates."""
     (target,), rows = model.targets.values(), columns_of(model.columns)
     physics = default_estimator().forecasts(rows)[event].kv / rows["crest_factor"]
     return np.asarray(np.array([target.measured, target.estimator.predict(rows)]) / physics)

@@ -21,7 +21,7 @@ ROWS_AT_ONCE = 200
 
 
 class PaperSVR:
-    """It follows `predictor.contract.Estimator`. The interval is ours, from held-out residuals in kV.
+    """The paper's SVR, as a `predictor.contract.Estimator`. The interval is ours, from held-out residuals in kV.
 
     Its settings hold the weights of the paper's equation (30), so a case that uses it need not load scikit-learn.
     """

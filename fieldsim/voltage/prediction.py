@@ -1,4 +1,9 @@
-"""A model's three events for cases, in the terms of a result."""
+"""Predict the three events of a case: corona inception, arc inception and flashover.
+
+`Quantities` come in from simulation/quantities.py. The model applies its fitted constants and lets the mechanisms
+compete (calibration.py), and may add a learned correction (correction.py). This module widens the intervals by the
+mesh's error and says what each voltage rests on. `Events` go out, to the result and to rating/checks.py.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -30,7 +35,7 @@ COMPARED_AIR_GAPS = {"arcing_mm": (3.0, 600.0), "air_density": (0.85, 1.15), "fr
 
 @dataclass(frozen=True)
 class Voltage:
-    """One event, with a 90 % interval for the mean of repeated tests."""
+    """The voltage of one event, with a 90 % interval for the mean of repeated tests."""
 
     kv_peak: float
     low_kv_peak: float
@@ -38,21 +43,21 @@ class Voltage:
     kv_rms: float | None
     low_kv_rms: float | None
     high_kv_rms: float | None
-    """None under impulse."""
+    """The three rms values are None under impulse."""
     mechanism: str
     basis: str
     """It is "model" near training rows of the same surface state, mechanism and protocol, and otherwise "physics"."""
     model_weight: float
-    """How far it rests on those rows, from 0 to 1."""
+    """How far the voltage rests on those rows, from 0 to 1."""
     margin: float | None
-    """The low end over `source.voltage_kv`."""
+    """The low end of the interval divided by `source.voltage_kv`."""
     note: str
     probability: float | None = None
-    """The chance that it occurs at or below that voltage."""
+    """The chance that the event occurs at or below `source.voltage_kv`."""
 
     @property
     def unit(self) -> str:
-        """In which the waveform is quoted."""
+        """The unit in which voltages of this waveform are quoted."""
         return "kV peak" if self.kv_rms is None else "kV rms"
 
     @property
@@ -63,11 +68,12 @@ class Voltage:
 
 @dataclass(frozen=True)
 class Events:
-    """Each is at most the next, and so are the ends of their intervals."""
+    """The three events of a case. Each voltage is at most the next, and so are the ends of their intervals."""
 
     corona: Voltage | None
-    """The first discharge of any kind in the gas. It is None where no gas lies in the field."""
+    """Partial-discharge (corona) inception, of any kind in the gas. It is None where no gas lies in the field."""
     arc: Voltage
+    """Arc inception: the first arc, which may span only a dry band."""
     flashover: Voltage
     """A discharge spans the conductors, through the gas or through a solid."""
 
@@ -79,6 +85,7 @@ class Events:
 def events_of(
     model: Model | None, quantities: Quantities, applied_kv: float | None = None, mesh_error: float = 0.0
 ) -> Events:
+    """Return the events of one case, or raise InputError if the model refuses it. See `predict_events`."""
     q = {name: np.array([value]) for name, value in quantities.row().items()}
     (found,) = predict_events(model, q, [applied_kv], mesh_error)
     if isinstance(found, InputError):
@@ -99,14 +106,16 @@ def arcs_beside_the_paper(quantities: Quantities, mesh_error: float) -> dict[str
 def predict_events(
     model: Model | None, q: Columns, applied_kv: list[float | None], mesh_errors: Values = 0.0
 ) -> list[Events | InputError]:
-    """For each row its events, or why the model cannot say. None is the shipped model.
+    """Return the events of each row, or the error that says why the model refuses that row.
 
-    The estimated error of each row's mesh, as a share, widens its intervals.
+    A `model` of None is the default model. The estimated relative error of each row's mesh widens its intervals.
     """
     model = model or shipped_model(DEFAULT)
     physical = physics_of(model).forecasts(q)
-    forecasts, refusals = _own_forecasts(model, q, physical, mesh_errors)
-    lacking, chances = _unmeasured(model, q, physical), probabilities(forecasts, q, np.array(applied_kv, float))
+    forecasts, refusals = _final_forecasts(model, q, physical, mesh_errors)
+    lacking = _unmeasured(model, q, physical)
+    chances = probabilities(forecasts, q, np.array(applied_kv, float))
+    in_gas = has_corona(q)
 
     def events(row: int, applied: float | None) -> Events:
         corona, arc, flashover = (
@@ -115,30 +124,30 @@ def predict_events(
         )
         return Events(corona if in_gas[row] else None, arc, flashover)
 
-    in_gas = has_corona(q)
     return [refusals.get(row) or events(row, applied) for row, applied in enumerate(applied_kv)]
 
 
 def forecasts_of(
     model: Model | None, q: Columns, mesh_error: float
 ) -> tuple[dict[str, Forecast], dict[int, InputError]]:
-    """Return the same as arrays, for many rows, and by row why the model cannot say."""
+    """Return the three events of many rows as arrays, and the error of each row that the model refuses."""
     model = model or shipped_model(DEFAULT)
-    return _own_forecasts(model, q, physics_of(model).forecasts(q), mesh_error)
+    return _final_forecasts(model, q, physics_of(model).forecasts(q), mesh_error)
 
 
-def _own_forecasts(
+def _final_forecasts(
     model: Model, q: Columns, physical: dict[str, Forecast], mesh_errors: Values
 ) -> tuple[dict[str, Forecast], dict[int, InputError]]:
+    """Return the model's forecasts with the mesh's error, and its refusals. `physical` comes from `physics_of`."""
     forecasts, refusals = physical, dict[int, InputError]()
     if not _has_physics(model):
         event = event_of(model)
         forecasts, refusals = learned_model.forecasts(model, event, q, physical, _unmeasured(model, q, physical)[event])
-    return {name: _widened(each, mesh_errors) for name, each in forecasts.items()}, refusals
+    return {name: _with_mesh_error(each, mesh_errors) for name, each in forecasts.items()}, refusals
 
 
 def _unmeasured(model: Model, q: Columns, physical: dict[str, Forecast]) -> dict[str, NDArray[np.str_]]:
-    """Return for each event and case what no measurement shares with it.
+    """Return, for each event and case, the aspect that no measurement shares with it, or "" if one shares all.
 
     Where the model's correction moves a voltage, that voltage rests on the model's own rows alone.
     """
@@ -180,8 +189,8 @@ def _tests_of(model: Model, physics: CalibratedSVR) -> set[coverage.Test]:
     return coverage.tests_in(rows, physics.forecasts(rows)[event_of(model)].mechanism)
 
 
-def _widened(found: Forecast, error: Values) -> Forecast:
-    """The mesh's error is independent of the model's, so their squares add on a log scale."""
+def _with_mesh_error(found: Forecast, error: Values) -> Forecast:
+    """Return the forecast with wider intervals. Mesh and model errors are independent, so their squares add."""
     kv = found.kv.clip(min=1e-30)
     below, above = (np.hypot(np.log(end.clip(min=1e-30) / kv), np.log1p(error)) for end in (found.low, found.high))
     return found._replace(low=np.minimum(found.low, kv * np.exp(-below)), high=kv * np.exp(above))
@@ -190,7 +199,7 @@ def _widened(found: Forecast, error: Values) -> Forecast:
 def _voltage(
     model: Model, event: str, found: Forecast, lacking: str, q: Columns, row: int, applied: float | None, chance: float
 ) -> Voltage:
-    """`lacking` is what no measurement shares with the case, if anything."""
+    """Return one row of a forecast as a `Voltage`. `lacking` is that row's entry from `_unmeasured`."""
     kv, low, high, weight = (float(each[row]) for each in (found.kv, found.low, found.high, found.weight))
     crest, mechanism = float(q["crest_factor"][row]), str(found.mechanism[row])
     rms, low_rms, high_rms = (each / crest if q["waveform"][row] == "ac" else None for each in (kv, low, high))
@@ -200,12 +209,12 @@ def _voltage(
         note += " The surface is below 0 °C. Its frost or ice is taken as melted, as it is in a thaw."
     basis = "model" if weight >= 0.5 else "physics"
     margin = applied and low / crest / applied
-    return Voltage(
-        kv, low, high, rms, low_rms, high_rms, mechanism, basis, weight, margin, note, applied and float(chance)
-    )
+    probability = applied and float(chance)
+    return Voltage(kv, low, high, rms, low_rms, high_rms, mechanism, basis, weight, margin, note, probability)
 
 
 def _note(model: Model, event: str, mechanism: str, weight: float, lacking: str, q: Columns, row: int) -> str:
+    """Return the sentence that tells the user what a voltage rests on."""
     if mechanism == NOT_MODELLED:
         note = f"{model.learner}, fitted to {len(model.groups)} measurements, with no physics to fall back on."
         note += OTHER_PROTOCOL * (lacking == coverage.PROTOCOL)

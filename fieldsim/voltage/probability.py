@@ -20,7 +20,7 @@ def has_corona(q: Columns) -> NDArray[np.bool_]:
 
 
 def probabilities(forecasts: Mapping[str, Forecast], q: Columns, applied_kv: Values) -> dict[str, Floats]:
-    """Return each event's chance at a voltage that is given as its waveform quotes it.
+    """Return each event's chance at an applied voltage [kV rms under AC, peak under impulse].
 
     The event's logarithm is taken as normal on each side of its estimate. So the chance is 5 % at the interval's low
     end, 50 % at the estimate, and 95 % at the high end. An event is at least as likely as any later one.

@@ -1,8 +1,8 @@
 """The numbers that a voltage model may know of a case. All are computed; none is a label.
 
-A case has many routes, and a model's table has room for three: the weakest by the criteria, the weakest at the low
-end of the intervals, and the weakest if a surface eases the crossing. A model treats each on its own, and the weakest
-of the three governs.
+simulation/quantities.py fills these records, and prediction.py takes them as rows of a table. Model files store the
+fields by name. A case has many routes, and a row has room for three: the weakest by the criteria, the weakest at the
+low end of the intervals, and the weakest if surfaces are weaker than free air. The weakest of the three governs.
 """
 
 from collections.abc import Mapping
@@ -20,19 +20,19 @@ QUANTITIES_VERSION = 6
 ROUTES = (1, 2, 3)
 
 Columns = Mapping[str, NDArray[Any]]
-"""The rows of many cases, column by column."""
+"""The rows of many cases, column by column. Throughout this package such a table is called `q`."""
 
 
 class RouteQuantities(NamedTuple):
-    """One first discharge, one spark and one wet route. Voltages are in peak kV."""
+    """One partial discharge, one spark and one wet route. Voltages are in peak kV."""
 
     onsets: Onsets
     wettest_dry_band_formation_kv: Values
     wettest_arc_ignition_kv: Values
     wettest_arc_propagation_kv: Values
-    """The same three onsets if the salt is as wet as it can be in this weather."""
+    """Those three onsets if the salt is as wet as it can be in this weather."""
     discharge_on_surface: Values
-    """1 if the first discharge lies beside a solid, and 0 if it lies far from one."""
+    """1 if the partial discharge lies beside a solid, and 0 if it lies far from one."""
     discharge_exposed: Values
     """0 if it lies in a sealed void, which no weather reaches, and otherwise 1."""
     route_mm: Values
@@ -41,7 +41,7 @@ class RouteQuantities(NamedTuple):
     """1 if that route runs along a solid, and 0 if it runs through free gas."""
     route_dry_share: Values
     positive_share: Values
-    """See `SparkOnsets` for these two."""
+    """These two are `dry_share` and `positive_share` of `simulation.mechanisms.SparkOnsets`."""
 
     def columns(self) -> dict[str, Values]:
         _, *others = self._asdict().items()
@@ -53,14 +53,14 @@ ROUTE_COLUMNS = [*(f"{name}_kv" for name in Onsets._fields), *RouteQuantities._f
 
 @dataclass(frozen=True)
 class CaseQuantities:
-    """What all routes of a case share. `Surface` describes the state of the surface."""
+    """What all routes of a case share. `simulation.weather.surface.Surface` explains the fields of the surface."""
 
     streamer_inception_kv: float
     streamer_crossing_kv: float
     gliding_spark_kv: float
     """The criteria of those names, in peak kV."""
     dry_share: float
-    """The crossing voltage, over that without droplets."""
+    """The crossing voltage divided by that without droplets."""
     droplet_area_mm2: float
     dew_g_m2: float
     damp_salt_mg_cm2: float
@@ -72,11 +72,11 @@ class CaseQuantities:
     humidity_g_m3: float
     air_density: float
     arcing_mm: float
-    """Where no gas joins the conductors, their distance stands in."""
+    """The arcing distance, or the distance between the conductors where no gas joins them."""
     creepage_mm: float
-    """0 where there is none."""
+    """The creepage distance, or 0 where there is none."""
     permittivity: float
-    """Of the solid whose surface is described."""
+    """The relative permittivity of the solid whose surface is described."""
     frequency_hz: float
     ramp_kv_s: float
     """0 for a held voltage and for an impulse."""
@@ -93,7 +93,7 @@ class Quantities:
     routes: tuple[RouteQuantities, ...]
 
     def row(self) -> dict[str, float | str]:
-        """Return it as a row of a model's table. The columns of a route end in its number."""
+        """Return the quantities as a row of a model's table. The columns of a route end in its number."""
         numbered = zip(ROUTES, self.routes, strict=True)
         routes = {f"{name}_{n}": float(value) for n, route in numbered for name, value in route.columns().items()}
         return {**self.features, **routes, **vars(self.case)}

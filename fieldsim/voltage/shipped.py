@@ -24,7 +24,7 @@ def default_estimator() -> CalibratedSVR:
 
 
 def shipped_measurements(table: Columns) -> Measurements | None:
-    """What a model of that table starts from. There are none while the default model is being made anew."""
+    """Return the shipped measurements that the table lacks, or None while the default model is being retrained."""
     if not SHIPPED_MODELS[DEFAULT].exists():
         return None
     model = shipped_model(DEFAULT)

@@ -22,7 +22,7 @@ def save_model(path: Path, model: Model) -> None:
 
 
 def read_model(path: Path) -> dict[str, Any]:
-    """The file's checked fields, without fitting anything."""
+    """Return the checked fields of a model file, without fitting anything."""
     try:
         document: dict[str, Any] = json.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
@@ -37,8 +37,8 @@ def read_model(path: Path) -> dict[str, Any]:
 
 def refitted(path: Path, document: dict[str, Any]) -> Model:
     """Return the model of a file's fields. It is checked against its stored predictions."""
-    of_cases = case_learners()
+    learners = case_learners()
+    if document["learner"] not in learners:
+        learners = predictor.regressor.table_learners()
     with as_input_error(path):
-        return from_document(
-            document, of_cases if document["learner"] in of_cases else predictor.regressor.table_learners()
-        )
+        return from_document(document, learners)

@@ -9,23 +9,23 @@ from fieldsim.errors import InputError
 
 @dataclass(frozen=True)
 class CaseOrigin:
-    """It is stored as the model's context, so that later physics can simulate the rows again.
+    """The cases behind a model's rows, stored as its context so that later versions can simulate them again.
 
-    A model of a table's own columns has none.
+    A model that was trained on a table's own columns has none.
     """
 
     quantities_version: int
     base: dict[str, Any]
     """The resolved case."""
     changes: list[dict[str, Any]]
-    """What each training row changed in it."""
+    """The keys that each training row changed in that case."""
     target_per_kv: float
-    """1000 for a target in volts."""
+    """The target's units per kV: 1000 for a target in volts."""
     peak: bool
     """Whether the target holds peak values under AC too. The model itself works in rms there."""
     event: str = "arc"
     labels: list[str] = field(default_factory=list)
-    """The training table's columns that were no keys, whatever they look like."""
+    """The training table's columns that were not applied as case keys, even if they look like keys."""
 
     @classmethod
     def of(cls, context: dict[str, Any]) -> Self | None:

@@ -15,7 +15,7 @@ from predictor.arrays import Floats
 from predictor.batch_design import Uncertainty
 from predictor.model import Model
 
-# Half of the error is local and half is a trend. These are their lengths, in the units of `coordinates`.
+# Half of the error is local and half is a trend. These are their correlation lengths, in the units of `coordinates`.
 LENGTHS = (1.0, 4.0)
 # In the same units: the step to another kind of part or waveform, and that to another mechanism or surface state.
 OTHER_KIND, OTHER_STATE = 10.0, 1.0
@@ -26,6 +26,7 @@ NOISE = 0.05
 
 
 def of_cases(model: Model, possible: Columns) -> Uncertainty:
+    """Return the Gaussian process over the measured rows and the `possible` tests."""
     event = event_of(model)
     tables = [possible, *(columns_of(each.columns) for each in measured_by(model) if event_of(each) == event)]
     q = {name: np.concatenate([table[name] for table in tables]) for name in possible}

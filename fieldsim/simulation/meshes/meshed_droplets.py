@@ -18,7 +18,7 @@ class WithDroplets(Arrangement):
     meshing_advice = " A droplet may lie too near an edge. Try another droplets.seed, count or position."
 
     dry: Arrangement
-    """At normal accuracy, so that the droplets' places do not depend on the accuracy."""
+    """The part without droplets, always at normal accuracy so that the droplets' places do not change with it."""
     droplets: Droplets
 
     @property
@@ -48,7 +48,7 @@ class WithDroplets(Arrangement):
         self.dry.check()
 
     def begin(self, ahead: bool = False) -> None:
-        """Gmsh is asked several things in turn, so nothing can begin early."""
+        """Do nothing. This mesh takes several calls to Gmsh in turn, so it cannot start in the background."""
 
     def scenes(self) -> Iterator[Scene]:
         return replace(simulation.meshes.wetted_part.wetted_part(self.dry, self.droplets), **_settings(self)).scenes()
@@ -61,7 +61,7 @@ def with_droplets(case: Case, arrangement: Arrangement) -> Arrangement:
     """Return the arrangement with the case's meshed droplets. A slab has them already."""
     if not (case.droplets.meshed and (case.insulator or case.geometry)):
         return arrangement
-    # Only what shapes the mesh may tell two arrangements apart.
+    # Settings that do not change the mesh are reset, so that equal meshes have equal arrangements.
     shaping = {"conductivity_s_m": 0.0, **({} if case.droplets.layout == "random" else {"seed": 0})}
     dry = replace(arrangement, coarseness=1.0, order=3)
     return WithDroplets(dry=dry, droplets=case.droplets.model_copy(update=shaping), **_settings(arrangement))

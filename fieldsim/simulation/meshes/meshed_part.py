@@ -26,7 +26,7 @@ class MeshedPart:
         return solve() if "sampler" in vars(self.geometry) else together(solve, lambda: self.geometry.sampler)[0]
 
     def _solver_in(self, rain: Rainfall) -> PhaseSolver:
-        """Rain is a further film, on the facets that it reaches."""
+        """Return the solver for the mesh with one more film, on the facets that the rain reaches."""
         if rain not in self._in_rain:
             specimen, shelter = self.geometry.specimen, self.geometry.shelter(rain)
             wet = {in_rain(face): shelter.wet_facets(specimen, face) for face in specimen.solid_under}
@@ -39,7 +39,7 @@ class MeshedPart:
         return self.field(without_films(problem))
 
     def finder(self, problem: Problem) -> DischargeFinder:
-        """The routes depend on all of the solids' properties but the permittivity."""
+        """Return the finder of routes. It is reused while the solids differ only in their permittivity."""
         key = tuple(replace(material, permittivity=1.0) for material in problem.materials.values())
         if key not in self._finders:
             self._finders = {key: DischargeFinder(self.geometry, problem.materials)}

@@ -1,4 +1,4 @@
-"""A mesh that is accurate enough: solve, estimate the error, refine where it decides a result, and repeat."""
+"""Refine a mesh until it is accurate enough: solve, estimate the error, refine where it matters, and repeat."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -21,22 +21,22 @@ from geometries.meshing.scene import SizePoint
 
 # By dimension, at normal accuracy: the estimated error at which a mesh is accurate enough.
 TOLERANCES = {2: 0.008, 3: 0.022}
-# The same for the peaks, on a mesh that is built in or has been refined.
+# The tolerance for peak fields, on a mesh that is built in or has been refined.
 PEAK_TOLERANCES = {2: 0.015, 3: 0.03}
-# A built-in mesh is fine at the likeliest places on its edges, so another must promise this much more field to count.
+# A built-in mesh is fine where its edges are likeliest to peak. Another place counts if its field is this share higher.
 BUILT_IN_EDGE_LEAD = 0.15
 # A refinement aims at this share of the tolerance, so that one is mostly enough.
 AIM = 0.36
 MAX_ROUNDS = {2: 8, 3: 5}
-# From the third mesh on, refinement ends when it leaves more than this share of the least error so far.
+# From the fourth mesh on, refinement stops if the error stays above this share of the least so far.
 STALLED_SHARE = 0.9
 # An error that leaps by this factor lies at a place that has not been refined yet.
 NEW_PLACE = 5.0
-# By order, no refinement may pass this many cells at normal accuracy. They take about 2.5 GB.
+# By element order, the most cells that refinement may reach at normal accuracy. They take about 2.5 GB.
 MAX_CELLS = {2: 600_000, 3: 250_000}
-# About so many cells come with each spot in 3D.
-CELLS_PER_SPOT = 6
-# Gmsh can hang on fine cells in a cusp. So meshing again gets these seconds, and this many times the first mesh's.
+# Each size point adds about this many cells in 3D.
+CELLS_PER_SIZE_POINT = 6
+# Gmsh can hang on fine cells in a cusp. So remeshing gets these seconds, plus this multiple of the first mesh's time.
 REMESHING_S, REMESHING_FACTOR = 20.0, 10.0
 # Bisection looks at the longest edge of a cell, which is about this many times the size that Gmsh is asked for.
 LONGEST_EDGE = 1.7
@@ -44,7 +44,7 @@ LONGEST_EDGE = 1.7
 
 class MeshAccuracy(NamedTuple):
     error: float
-    """The share that the voltages allow for. It leaves out the peaks in solids, on which no voltage depends."""
+    """The relative error that widens the voltages' intervals. It omits peaks in solids, which no voltage uses."""
     at_limit: bool
     """Whether the refinement met its limits before that error met its tolerance."""
     overall: float
@@ -59,10 +59,10 @@ class MeshAccuracy(NamedTuple):
 def refined_until_accurate(
     part: MeshedPart, problem: Problem, clock: Clock, progress: Progress
 ) -> tuple[MeshedPart, MeshAccuracy]:
-    """The mesh follows the field without films, so that every weather shares it."""
+    """Return the refined part and its accuracy. The field without films guides it, so all weathers share the mesh."""
     arrangement, first, first_s = problem.arrangement, part.geometry.specimen.mesh, clock.laps["mesh"]
     tolerance, errors = TOLERANCES[first.dimension] * arrangement.coarseness**2, list[float]()
-    of_peaks = PEAK_TOLERANCES[first.dimension] * arrangement.coarseness**2
+    peak_tolerance = PEAK_TOLERANCES[first.dimension] * arrangement.coarseness**2
     budget = int(max(MAX_CELLS[arrangement.order] / min(arrangement.coarseness, 1.0), 1.15 * len(first.cells)))
     while True:
         clock.lap("assembly")
@@ -74,9 +74,11 @@ def refined_until_accurate(
         lead = np.inf if errors else 0.0 if is_rough else BUILT_IN_EDGE_LEAD
         aim, surfaces = AIM * tolerance, problem.limited_surfaces
         estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, aim, lead, surfaces)
-        accurate = estimate.error_without_peaks <= tolerance and estimate.error <= (tolerance if is_rough else of_peaks)
+        accurate = estimate.error_without_peaks <= tolerance and estimate.error <= (
+            tolerance if is_rough else peak_tolerance
+        )
         on_path = estimate.path_size_points() if arrangement.adaptive and (is_rough or not accurate) else []
-        unsettled = estimate.error_without_peaks > tolerance or estimate.error_without_solids > of_peaks
+        unsettled = estimate.error_without_peaks > tolerance or estimate.error_without_solids > peak_tolerance
         accuracy = MeshAccuracy(estimate.error_without_solids, unsettled, estimate.error)
         clock.lap("estimate")
         stalled = len(errors) > 2 and STALLED_SHARE * min(errors[1:]) < estimate.error < NEW_PLACE * errors[-1]
@@ -85,9 +87,8 @@ def refined_until_accurate(
             return part, accuracy
         progress(f"refining a mesh whose estimated error is {100 * estimate.error:.3g} %")
         errors.append(estimate.error)
-        arrangement = replace(
-            arrangement, size_points=arrangement.size_points + _affordable(size_points, budget - len(field.mesh.cells))
-        )
+        added = _within_budget(size_points, budget - len(field.mesh.cells))
+        arrangement = replace(arrangement, size_points=arrangement.size_points + added)
         geometry = _remeshed(part.geometry, arrangement, first_s)
         if not geometry or len(geometry.specimen.mesh.cells) > budget:
             geometry = _bisected(part.geometry, size_points, tolerance, budget)
@@ -98,9 +99,9 @@ def refined_until_accurate(
         part = MeshedPart(geometry)
 
 
-def _affordable(size_points: list[SizePoints], room: int) -> tuple[SizePoint, ...]:
-    """Return the spots as the mesher takes them. Where they ask for more cells than there is room for, they grow."""
-    factor = max(np.sqrt(CELLS_PER_SPOT * sum(len(each.sizes) for each in size_points) / max(room, 1)), 1.0)
+def _within_budget(size_points: list[SizePoints], room: int) -> tuple[SizePoint, ...]:
+    """Return the size points as the mesher takes them. Their sizes grow if they would add more than `room` cells."""
+    factor = max(np.sqrt(CELLS_PER_SIZE_POINT * sum(len(each.sizes) for each in size_points) / max(room, 1)), 1.0)
     return tuple(
         SizePoint((place[0], place[1], place[2] if len(place) == 3 else 0.0), float(factor * size), each.growth)
         for each in size_points
@@ -111,7 +112,7 @@ def _affordable(size_points: list[SizePoints], room: int) -> tuple[SizePoint, ..
 def _remeshed(geometry: GeometryAnalysis, arrangement: Arrangement, first_s: float) -> GeometryAnalysis | None:
     """Return the part meshed anew, which follows its true shape and takes the fewest cells.
 
-    It is None for a mesh file, for the section of a file, whose first shape is true enough, and where Gmsh fails.
+    Return None where bisection must do instead: for a mesh file, for the section of a file, and where Gmsh fails.
     """
     is_bisected = geometry.graph.specimen is not geometry.specimen
     is_file_section = arrangement.adaptive and geometry.specimen.mesh.dimension == 2
@@ -128,11 +129,9 @@ def _remeshed(geometry: GeometryAnalysis, arrangement: Arrangement, first_s: flo
 def _bisected(
     geometry: GeometryAnalysis, size_points: list[SizePoints], tolerance: float, budget: int
 ) -> GeometryAnalysis | None:
-    """It is None where no cell can be cut."""
-    places, sizes = (
-        np.vstack([each.places for each in size_points]),
-        np.concatenate([each.sizes for each in size_points]),
-    )
+    """Return the part with its cells bisected near the size points, or None if no cell can be cut."""
+    places = np.vstack([each.places for each in size_points])
+    sizes = np.concatenate([each.sizes for each in size_points])
     finest, mesh = FacetingError(geometry.graph.specimen).finest(places, tolerance), geometry.specimen.mesh
     try:
         finer = refined(mesh, places, np.maximum(LONGEST_EDGE * sizes, finest), budget)

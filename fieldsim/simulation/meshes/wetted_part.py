@@ -1,4 +1,4 @@
-"""From a dry part and the case's droplets to the CAD that has both, and to its specimen."""
+"""Place the case's droplets on a dry part, and build the CAD model and the specimen that include them."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -51,10 +51,10 @@ def _dry_hops(dry: GeometryAnalysis, bases: Floats, normals: Floats, cap: Cap) -
     above, walls = folded(bases + cap.centroid_height * normals), graph.boundaries.gas_sheet
     corners = walls.simplices[walls.nearest(above).simplices, : above.shape[1]]
     steps = lengths(graph.specimen.mesh.points[corners] - folded(bases)[:, None])
-    ways = np.array([(graph.search(end).costs[corners] + steps).min(axis=1) for end in (LIVE, EARTH)]).clip(max=FAR)
+    paths = np.array([(graph.search(end).costs[corners] + steps).min(axis=1) for end in (LIVE, EARTH)]).clip(max=FAR)
     hops = np.zeros((len(bases) + 2,) * 2)
-    apart = np.maximum(lengths(bases[:, None] - bases), np.abs(ways[:, :, None] - ways[:, None]).max(axis=0))
+    apart = np.maximum(lengths(bases[:, None] - bases), np.abs(paths[:, :, None] - paths[:, None]).max(axis=0))
     hops[1:-1, 1:-1] = apart - 2 * cap.reach
-    hops[[0, -1], 1:-1] = ways - cap.reach
-    hops[1:-1, [0, -1]] = ways.T - cap.reach
+    hops[[0, -1], 1:-1] = paths - cap.reach
+    hops[1:-1, [0, -1]] = paths.T - cap.reach
     return hops.clip(min=0)

@@ -1,4 +1,4 @@
-"""A solved field at the voltage that is applied."""
+"""The peak fields, leakage current and loss at the applied voltage."""
 
 from dataclasses import dataclass
 
@@ -12,10 +12,10 @@ class Applied:
     voltage_kv: float
     peaks_kv_cm: dict[str, float]
     leakage_ma: float
-    """In phase with the voltage, through the layer and the droplets, before any band dries."""
+    """The current in phase with the voltage, through the layer and the droplets, before any band dries."""
     loss_w: float | None
     hottest_band_w_m2: float | None
-    """What that current heats the layer with, in all and where it does so most. None under impulse."""
+    """The heat of that current, in total and per area where it is highest. Both are None under impulse."""
 
     @classmethod
     def of(cls, s: Simulation, kv: float) -> "Applied":
@@ -25,8 +25,7 @@ class Applied:
         if s.problem.waveform.unit == "peak":
             return cls(kv, peaks, current_ma, None, None)
         conductances = {name: surface.sheet_conductance_s for name, surface in s.problem.surfaces.items()}
-        films = [
-            (*arc.wet.layer.film(conductances), kv * arc.across) for arc in s.onsets.arcs if not arc.wet.layer.gaps
-        ]
+        unbroken = (arc for arc in s.onsets.arcs if not arc.wet.layer.gaps)
+        films = [(*arc.wet.layer.film(conductances), kv * arc.across) for arc in unbroken]
         hottest = max((sheet * (1e6 * across * film.band_field) ** 2 for film, sheet, across in films), default=0.0)
         return cls(kv, peaks, current_ma, 1e6 * siemens * kv**2, hottest)

@@ -26,9 +26,9 @@ class ConductorPotential:
     role: str
     """It is "live", "ground" or "floating"."""
     potential_kv: float
-    """Its magnitude at 1 kV applied."""
+    """The magnitude of the potential at 1 kV applied."""
     phase_deg: float
-    """On the scale of the case's phases. If all live parts have one angle, that angle counts as 0."""
+    """The angle, measured like the case's phases. If all live parts have one angle, that angle counts as 0."""
 
 
 def conductor_potentials(s: Simulation) -> dict[str, ConductorPotential]:
@@ -45,7 +45,8 @@ def solid_voltages(s: Simulation) -> dict[str, float]:
 
     Each connected piece counts as a solid of its own.
     """
-    specimen, boundary_facets, found = s.specimen, s.specimen.boundary_facets, {}
+    specimen, found = s.specimen, {}
+    boundary_facets = specimen.boundary_facets
     on_metal = specimen.having(boundary_facets.face, *CONDUCTORS)
     for solid in specimen.named(Role.SOLID):
         for name, cells in _pieces(s, solid).items():
@@ -79,5 +80,5 @@ def capacitances_pf(s: Simulation) -> Capacitances:
 
 
 def _in_natural_order(names: Iterable[str]) -> list[str]:
-    """Disc2 comes before Disc10."""
+    """Return the names sorted so that Disc2 comes before Disc10."""
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(9), name))

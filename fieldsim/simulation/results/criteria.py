@@ -29,7 +29,7 @@ CRITERIA = {
 
 @dataclass(frozen=True)
 class Criteria:
-    """Each name of `CRITERIA` is an attribute with `_kv_peak`, and with `_kv_rms`.
+    """The voltage of each criterion, as the attributes `NAME_kv_peak` and `NAME_kv_rms` for each name in `CRITERIA`.
 
     None marks what cannot happen in this case, and every rms value under impulse.
     """
@@ -44,7 +44,7 @@ class Criteria:
 
     @classmethod
     def of(cls, onsets: RouteOnsets, inceptions: Inceptions, mechanisms: Mechanisms, symmetry: Symmetry) -> "Criteria":
-        """`inceptions` are those of the solved field, which a film may raise above those that the events take."""
+        """Return the criteria. `inceptions` are those with films, and so may be higher than the events use."""
         gas, gliding, solid = map(onsets.weakest_spark, ("gas", "gliding spark", "puncture"))
         first, arcs = inceptions.first_streamer(), [each.onsets for each in onsets.arcs]
         # No gap holds more than a uniform one, which in a short gap is less than a streamer needs.
@@ -71,7 +71,7 @@ class Criteria:
         return cls(possible, mechanisms.waveform, governing, starts_on, start, onsets.drop.place_mm)
 
     def voltages(self) -> dict[str, float | None]:
-        """As the waveform quotes them, under names that end in their unit."""
+        """Return the voltages [kV rms under AC, peak under impulse], under names that end in that unit."""
         unit, crest = self.waveform.unit, self.waveform.crest_factor
         return {f"{name}_kv_{unit}": kv and kv / crest for name, kv in self.kv_peak.items()}
 

@@ -21,8 +21,10 @@ Point = tuple[float, ...]
 
 @dataclass(frozen=True)
 class Stretch:
+    """A piece of a route that lies in one medium."""
+
     medium: str
-    """gas, solid, water, floating metal, surface (which a spark glides over) or wet layer"""
+    """One of gas, solid, water, floating metal, surface (which a spark glides over) and wet layer."""
     length_mm: float
     parts: tuple[str, ...]
     """The solids that it passes through."""
@@ -32,12 +34,12 @@ class Stretch:
 @dataclass(frozen=True)
 class GoverningRoute:
     polarity: Polarity | None
-    """Of the live conductor; under AC, of the half cycle. An arc over a wet layer has none."""
+    """The polarity of the live conductor, or under AC of the half cycle. An arc over a wet layer has none."""
     starts_on: str | None
-    """The kind of site. It is None for a route that needs none."""
+    """The kind of site at which the discharge starts. It is None for a route that needs no site."""
     start_mm: Point
     stretches: tuple[Stretch, ...]
-    """From the first of its two conductors to the second."""
+    """The pieces of the route, from the first of its two conductors to the second."""
     conductors: tuple[str, str]
 
     @property
@@ -55,7 +57,7 @@ class GoverningRoute:
 
 
 def governing_route(onsets: RouteOnsets, mechanism: str, symmetry: Symmetry) -> GoverningRoute:
-    """Return the weakest route of a flashover's mechanism. For a mechanism without physics the criteria choose."""
+    """Return the weakest route of a flashover's mechanism. If the model names no mechanism, the criteria choose it."""
     if mechanism == "not modelled":
         mechanism = str(onsets.events["flashover"].mechanism)
     if mechanism in WET_MECHANISMS and onsets.arcs:
@@ -76,12 +78,10 @@ def _shown(
         segments = list(group)
         parts = dict.fromkeys(part for segment in segments for part in route.solids.get(segment, ()))
         corners = tuple(map(_rounded, points[[segments[0], *(segment + 1 for segment in segments)]]))
-        stretches.append(
-            Stretch(MEDIUM_NAMES.get(medium, surface), float(route.lengths[segments].sum()), tuple(parts), corners)
-        )
-    return GoverningRoute(
-        polarity, starts_on, _rounded(points[route.site]), tuple(stretches), (gap.live.label, gap.ground.label)
-    )
+        length = float(route.lengths[segments].sum())
+        stretches.append(Stretch(MEDIUM_NAMES.get(medium, surface), length, tuple(parts), corners))
+    conductors = gap.live.label, gap.ground.label
+    return GoverningRoute(polarity, starts_on, _rounded(points[route.site]), tuple(stretches), conductors)
 
 
 def _rounded(point: Floats) -> Point:

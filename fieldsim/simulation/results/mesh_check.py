@@ -1,27 +1,22 @@
 """How much each number moves on a finer mesh."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.prediction import events_of
-
-if TYPE_CHECKING:
-    from predictor.model import Model
+from predictor.model import Model
 
 # A mesh check multiplies the cell sizes by this, which gives about three times the unknowns.
 FINER = 0.65
-# A feature that moves by more than this, in %, has not drifted but flipped: it describes another place.
+# A feature that changes by more than this [%] has flipped: it now describes another place on the path.
 FLIP_PERCENT = 25.0
 
 
 @dataclass(frozen=True)
 class MeshCheck:
     unknowns: int
-    """Of the finer mesh."""
+    """The number of unknowns of the finer mesh."""
     change_percent: dict[str, float]
     flipped: list[str]
 

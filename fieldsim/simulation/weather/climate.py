@@ -46,25 +46,23 @@ class Climate:
 
     @property
     def absolute_humidity_g_m3(self) -> Values:
-        """A cold surface dries the air beside it to its own saturation."""
+        """The humidity of the air at the surface. A cold surface dries that air to its own saturation."""
         return air.vapour_density(np.minimum(self.vapour_pa, self._saturation_pa), self.temperature_c)
 
     @property
-    def _between_c(self) -> Values:
+    def _mean_c(self) -> Values:
         return (self.temperature_c + self.surface_c) / 2
 
     def condensing(self, length_mm: float) -> Values:
         """Return how fast [g/(m²·s)] dew forms on a surface of that length. It is negative where water dries off."""
-        excess = air.vapour_density(self.vapour_pa - self._saturation_pa, self._between_c)
+        excess = air.vapour_density(self.vapour_pa - self._saturation_pa, self._mean_c)
         speed = np.maximum(self.speed_m_s, condensation.DRYING_DRAUGHT * (excess < 0))
         colder = self.temperature_c - self.surface_c
-        return excess * condensation.mass_transfer(speed, colder, length_mm * 1e-3, self.pressure_kpa, self._between_c)
+        return excess * condensation.mass_transfer(speed, colder, length_mm * 1e-3, self.pressure_kpa, self._mean_c)
 
     def heating(self, length_mm: float, excess_k: Values) -> Values:
-        """Return the W/m² that keep a surface of that length so much warmer."""
-        return condensation.heating_power(
-            self.speed_m_s, excess_k, length_mm * 1e-3, self.pressure_kpa, self._between_c
-        )
+        """Return the power [W/m²] that keeps a surface of that length `excess_k` warmer than the air."""
+        return condensation.heating_power(self.speed_m_s, excess_k, length_mm * 1e-3, self.pressure_kpa, self._mean_c)
 
 
 def pressure_of(case: Case) -> float:

@@ -1,7 +1,7 @@
 """The quantities of many weathers at once, from the simulation of one that is near them all.
 
 The field and the routes are kept. The onsets on wet layers and in rain are worked out anew, and those in the gas
-follow its density and humidity.
+scale its density and humidity.
 """
 
 from collections.abc import Mapping
@@ -27,22 +27,29 @@ LAYERS = {
 
 
 def quantities_nearby(s: Simulation, states: Mapping[str, States]) -> Columns:
-    """`states` has arrays for each solid. A layer that does not conduct in the simulation must not in any of them."""
+    """Return the quantities with a row for each weather. `states` holds the arrays of each solid's surface.
+
+    A layer that does not conduct in the simulation must not conduct in any of those weathers.
+    """
     main, own = states[s.main_part], Mechanisms.of(s.problem)
     density, humidity, pressure = (main[name] for name in ("air_density", "absolute_humidity_g_m3", "pressure_kpa"))
     air = replace(own, density=density, humidity_g_m3=humidity, pressure_kpa=pressure)
     row = s.quantities.row()
     q: dict[str, Values | str] = row | surface_quantities(main)
 
-    def follow(name: str, factor: Values) -> None:
+    def scale(name: str, factor: Values) -> None:
         q[name] = kv if (kv := float(row[name])) >= NEVER_KV else kv * factor
 
-    starting = air.uniform_breakdown(AVALANCHE_LENGTH) / own.uniform_breakdown(AVALANCHE_LENGTH)
+    inception = air.uniform_breakdown(AVALANCHE_LENGTH) / own.uniform_breakdown(AVALANCHE_LENGTH)
     crossing = air.crossing(AVALANCHE_LENGTH) / own.crossing(AVALANCHE_LENGTH)
-    gliding, drops = np.sqrt(density / own.density), 1.0 if own.waveform.deforms_drops else starting
-    for name, factor in (("streamer_inception", starting), ("streamer_crossing", crossing), ("gliding_spark", gliding)):
-        follow(f"{name}_kv", factor)
-    factors = dict.fromkeys(("partial_discharge", "inception", "uniform_breakdown", "water_bridge"), starting)
+    gliding, drops = np.sqrt(density / own.density), 1.0 if own.waveform.deforms_drops else inception
+    for name, factor in (
+        ("streamer_inception", inception),
+        ("streamer_crossing", crossing),
+        ("gliding_spark", gliding),
+    ):
+        scale(f"{name}_kv", factor)
+    factors = dict.fromkeys(("partial_discharge", "inception", "uniform_breakdown", "water_bridge"), inception)
     factors |= {"crossing": crossing, "gliding": gliding, "drop_corona": drops, "rain_flashover": 1.0}
     if route := s.onsets.rain.route:
         films = {name: each["rain_conductance_s"] for name, each in states.items()}
@@ -50,7 +57,7 @@ def quantities_nearby(s: Simulation, states: Mapping[str, States]) -> Columns:
         factors["rain_flashover"] = air.in_rain(route, films) / own.in_rain(route, simulated)
     for number, arc in zip(ROUTES, wet_routes_in_table(s.onsets), strict=True):
         for name, factor in factors.items():
-            follow(f"{name}_kv_{number}", factor)
+            scale(f"{name}_kv_{number}", factor)
         if arc:
             wet = _wet_onsets(s, replace(own, pressure_kpa=pressure), arc, states)
             q |= {f"{name}_{number}": kv for name, kv in wet.items() if f"{name}_{number}" in row}

@@ -1,4 +1,4 @@
-"""From weather and deposits to the state of the surface."""
+"""Compute the state of each solid's surface from the weather and the deposits on it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,10 +25,10 @@ class Moisture(NamedTuple):
 
     dew_g_m2: Values
     humidity_percent: Values
-    """Of the air at the surface."""
+    """The relative humidity of the air at the surface."""
     in_solution: Values
     most_in_solution: Values
-    """The share of the salt that is dissolved: as expected, and if it was wet before."""
+    """The dissolved share of the salt: as expected, and at most, if the salt was wet before."""
 
     @classmethod
     def steady(cls, case: Case, climate: Climate, length_mm: float) -> Self:
@@ -41,35 +41,37 @@ class Moisture(NamedTuple):
 
 @dataclass(frozen=True)
 class Surface:
+    """The state of one solid's surface, and of the air beside it."""
+
     temperature_c: float
     relative_humidity_percent: float
     absolute_humidity_g_m3: float
-    """Both in the air at the surface, which a cold surface dries to its own saturation."""
+    """Both humidities are those of the air at the surface. A cold surface dries that air to its own saturation."""
     pressure_kpa: float
     air_density: float
-    """Relative to 101.3 kPa and 20 °C."""
+    """The density relative to that at 101.3 kPa and 20 °C."""
     heating_w_m2: float
-    """What keeps a surface that is warmer than the air so."""
+    """The power that keeps a heated surface warmer than the air."""
     dew_g_m2: float
     frost: bool
     """Whether there is water on a surface below 0 °C. It is taken as melted."""
     wetness: float
-    """What the salt conducts, as a share of what it does under dew."""
+    """The salt's conductance, as a share of its conductance under dew."""
     sheet_conductance_s: float
     arc_conductance_s: float
-    """See `Layer`."""
+    """The two conductances of a `Layer`: when first wetted, and under an arc."""
     wetted_conductance_s: float
     wetted_arc_conductance_s: float
-    """The same two if the salt is as wet as it can be in this weather: after a damper spell, or about droplets."""
+    """Those two if the salt is as wet as it can be in this weather: after a damper spell, or around droplets."""
     rain_conductance_s: float
-    """What rain adds where it reaches the surface."""
+    """The sheet conductance that rain adds where it reaches the surface."""
     sheet_capacity_mm: float
     """Relative permittivity × thickness of dew and deposit."""
     damp_salt_mg_cm2: float
-    """The salt, times how near pure salt would be to dissolving."""
+    """The salt deposit, weighted from 0 to 1 by how near the humidity is to dissolving pure salt."""
     droplet_conductivity_s_m: float | None
     clean_water_conductivity_s_m: float | None
-    """The droplets' own, before salt dissolves in them."""
+    """The droplets' conductivity before salt dissolves in them."""
 
     @classmethod
     def of(cls, states: States, row: int = 0) -> Self:
@@ -113,10 +115,8 @@ def states_of(case: Case, arrangement: Arrangement, solid: str, climate: Climate
             f"conducting film the contact's size governs the result. Use at least {MIN_DEPTH}."
         )
     has_water = (dew + climate.rain_mm_min > 0) | bool(has_drops or deposit.state == "wet" or deposit.conductance_s)
-    drops, rain_film = (
-        case.droplets.conductivity_s_m,
-        water.rain_conductance(climate.rain_mm_min, rain.conductivity_s_m),
-    )
+    drops = case.droplets.conductivity_s_m
+    rain_film = water.rain_conductance(climate.rain_mm_min, rain.conductivity_s_m)
     return {
         "temperature_c": climate.surface_c,
         "relative_humidity_percent": humidity,
@@ -141,7 +141,7 @@ def states_of(case: Case, arrangement: Arrangement, solid: str, climate: Climate
 
 
 def _wetness(case: Case, moisture: Moisture, has_drops: bool) -> tuple[Values, Values]:
-    """As expected, and at worst. Droplets may wet the salt around them, and no measurement says how far."""
+    """Return the expected and the highest wetness. No measurement says how far droplets wet the salt around them."""
     state, humidity = case.pollution.state, moisture.humidity_percent
     if not case.pollution.esdd_mg_cm2:
         return 0.0, 0.0
@@ -151,7 +151,9 @@ def _wetness(case: Case, moisture: Moisture, has_drops: bool) -> tuple[Values, V
             f'and salt dissolves above {pollution.DELIQUESCENCE} %. Use "auto", or a drier or warmer surface.'
         )
     if state == "auto":
-        expected, worst = (pollution.wetness(each, humidity) for each in moisture[2:])
+        expected, worst = (
+            pollution.wetness(each, humidity) for each in (moisture.in_solution, moisture.most_in_solution)
+        )
     else:
         expected = worst = float(state == "wet")
     return expected, 1.0 if has_drops else worst

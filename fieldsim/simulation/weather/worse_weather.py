@@ -11,10 +11,10 @@ MORE_HUMID_PERCENT, MORE_DEW_POINT_K, COLDER_K = 5.0, 1.0, 1.0
 
 
 def worse_surfaces(case: Case, arrangement: Arrangement) -> dict[str, dict[str, Surface]]:
-    """Return the surfaces for each change of the weather, by its description, if they have dew or salt."""
+    """Return the surface states by a description of each change. Changes without dew or salt are left out."""
     found = {}
     for change, worse in _worse_weather(case).items() if case.materials else ():
-        # Weather that the case's other keys contradict gives no answer.
+        # A change is skipped if the case's other keys contradict it.
         with suppress(InputError):
             surfaces = surface_states(worse, arrangement)
             if case.pollution.esdd_mg_cm2 or any(each.dew_g_m2 for each in surfaces.values()):
