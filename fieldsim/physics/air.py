@@ -12,35 +12,35 @@ SCALE_HEIGHT = 8150.0  # m
 
 
 def magnus_pressure(temperature: Values) -> Values:
-    """Saturation vapour pressure [Pa] over water, with the constants of Alduchov and Eskridge (1996)."""
+    """Return the saturation vapour pressure [Pa] over water, with the constants of Alduchov and Eskridge (1996)."""
     return 610.94 * np.exp(17.625 * temperature / (temperature + 243.04))
 
 
 def vapour_density(vapour_pressure: Values, temperature: Values) -> Values:
-    """Absolute humidity [g/m³] at a vapour pressure [Pa], by the ideal gas law."""
+    """Return the absolute humidity [g/m³] at a vapour pressure [Pa], by the ideal gas law."""
     return 1e3 * vapour_pressure / (VAPOUR_GAS_CONSTANT * (temperature + ZERO_CELSIUS))
 
 
 def pressure_at(altitude: Values) -> Values:
-    """The mean pressure at an altitude [m], as in the altitude correction of IEC 60071-2."""
+    """Return the mean pressure [kPa] at an altitude [m], as in the altitude correction of IEC 60071-2."""
     return STANDARD_PRESSURE * np.exp(-altitude / SCALE_HEIGHT)
 
 
 def relative_density(pressure: Values, temperature: Values) -> Values:
-    """δ of IEC 60060-1, which is 1 at 101.3 kPa and 20 °C."""
+    """Return the relative air density δ of IEC 60060-1, which is 1 at 101.3 kPa and 20 °C."""
     return pressure / 101.3 * 293 / (273 + temperature)
 
 
 def number_density(density: Values) -> Values:
-    """Molecules per cm³ at the relative density δ, by the ideal gas law."""
+    """Return the molecules per cm³ at the relative density δ, by the ideal gas law."""
     return density * 101.3e3 / (BOLTZMANN * 293) * 1e-6
 
 
 def humidity_factor(humidity: Values, density: Values, slope: Values) -> Values:
-    """1 + slope·(h/δ − 11) of IEC 60060-1, for h in g/m³. It is held constant outside the standard's range."""
+    """Return 1 + slope·(h/δ − 11) of IEC 60060-1, for h in g/m³. It is held constant outside the standard's range."""
     return np.asarray(1 + slope * (np.clip(humidity / density, *HUMIDITY_RANGE) - STANDARD_HUMIDITY))
 
 
 def diffusivity(at_freezing: Values, pressure: Values, temperature: Values) -> Values:
-    """A diffusivity of air, from its value at 0 °C and standard pressure (Monteith and Unsworth, 2013)."""
+    """Return a diffusivity in air from its value at 0 °C and standard pressure (Monteith and Unsworth, 2013)."""
     return at_freezing * np.power(1 + temperature / ZERO_CELSIUS, 1.75) * STANDARD_PRESSURE / pressure

@@ -9,7 +9,7 @@ from fieldsim.physics.constants import Values
 from fieldsim.physics.streamer import PASCHEN_MINIMUM
 
 EVENTS = {"corona": "Corona inception", "arc": "Arc inception", "flashover": "Flashover"}
-# In peak kV. It stands for a mechanism that cannot happen.
+# This voltage [peak kV] stands for a mechanism that cannot happen.
 NEVER_KV = 1e5
 
 
@@ -23,19 +23,19 @@ class Onsets(NamedTuple):
     crossing: Values
     gliding: Values
     puncture: Values
-    """What that route's gas, its backed surface and its solids each cost. The three add up, and each may be 0."""
+    """The voltages that the route's gas, its backed surface and its solids need. They add up, and each may be 0."""
     uniform_breakdown: Values
     """The route's gas breaks down as a uniform gap does, which needs no site."""
     water_bridge: Values
-    """A row of droplets holds no more: each dry hop breaks down as a uniform gap, or the water boils."""
+    """A row of droplets breaks down: each dry hop fails as a uniform gap, and the water can boil."""
     dry_band_formation: Values
     """Leakage current dries a band in the time that the voltage gives it."""
     arc_ignition: Values
-    """The wet layer can light and feed an arc over that band."""
+    """The wet layer can ignite and feed an arc over that band."""
     gap_arc: Values
-    """Arcs strike over all gaps that interrupt the wet layer, such as a given dry band."""
+    """Arcs ignite over all gaps that interrupt the wet layer, such as a given dry band."""
     arc_propagation: Values
-    """An arc, once struck, runs over the whole layer."""
+    """An arc, once ignited, propagates over the whole layer."""
     drop_corona: Values = NEVER_KV
     """A drop starts to discharge, by the streamer criterion or because it stretches into a point."""
     rain_flashover: Values = NEVER_KV
@@ -43,21 +43,23 @@ class Onsets(NamedTuple):
 
 
 class Event(NamedTuple):
+    """The voltage [peak kV] at which something happens, and the name of the mechanism that sets it."""
+
     kv_peak: NDArray[np.float64]
     mechanism: NDArray[np.str_]
 
     @classmethod
     def by(cls, mechanism: str | NDArray[np.str_], kv_peak: Values) -> "Event":
-        """Nothing breaks down below Paschen's minimum."""
+        """Return the event of one mechanism. Its voltage is at least Paschen's minimum."""
         return cls(np.asarray(np.maximum(kv_peak, PASCHEN_MINIMUM)), np.array(mechanism))
 
     def or_else(self, other: "Event") -> "Event":
-        """Return whichever comes first."""
+        """Return the event with the lower voltage, for when either mechanism is enough."""
         first = self.kv_peak <= other.kv_peak
         return Event(np.where(first, self.kv_peak, other.kv_peak), np.where(first, self.mechanism, other.mechanism))
 
     def and_also(self, other: "Event") -> "Event":
-        """Return the voltage at which both can happen."""
+        """Return the event with the higher voltage, for when both mechanisms are needed."""
         last = self.kv_peak >= other.kv_peak
         return Event(np.where(last, self.kv_peak, other.kv_peak), np.where(last, self.mechanism, other.mechanism))
 
@@ -82,7 +84,7 @@ def band_arc(o: Onsets) -> Event:
 
 
 def wet_flashover(o: Onsets) -> Event:
-    """Return the voltage at which an arc on a wet layer strikes and then spans the conductors."""
+    """Return the voltage at which an arc on a wet layer both ignites and propagates to the other conductor."""
     return Event.by("pollution flashover", o.arc_propagation).and_also(band_arc(o))
 
 

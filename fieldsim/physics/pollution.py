@@ -21,7 +21,8 @@ WETTING, STAYING_WET, TRANSITION = 60.0, 45.0, 3.0
 # Pure NaCl dissolves within one such transition above its deliquescence (assumed). It dries out within one above
 # this humidity (recalled, and so assumed).
 EFFLORESCENCE = 44.0
-# Per %, for the water that a solution goes on taking up. Read off the flashover tests of LPA Science and E. Ahani.
+# The conductance grows by this share per % of humidity, as the solution takes up more water. Read off the flashover
+# tests of LPA Science and E. Ahani.
 SWELLING = 0.04
 # The conductance [S] under an arc at 0.1 mg/cm², and its power of the ESDD. Fitted to the creepages of IEC 60815.
 ARC_LAYER, ARC_LAYER_POWER = 13e-6, 0.75
@@ -39,7 +40,7 @@ INERT_PERMITTIVITY = 4.0
 
 
 def dissolved_conductance(esdd: Values, temperature: Values) -> Values:
-    """Sheet conductance [S] with all salt dissolved in an unbroken film at `temperature` [°C], by Kohlrausch's law."""
+    """Return the sheet conductance [S] with all salt dissolved in an unbroken film at that °C (Kohlrausch's law)."""
     return MOLAR_CONDUCTIVITY * 10 * esdd / MOLAR_MASS * np.exp(TEMPERATURE_COEFFICIENT * (temperature - 25))
 
 
@@ -57,17 +58,17 @@ def in_solution(humidity: Values, salt: Salt, rising: bool) -> Values:
 
 
 def wetness(dissolved: Values, humidity: Values) -> Values:
-    """Return what salt conducts with that share of it dissolved, as a share of what it does under dew."""
+    """Return the salt's conductance with that share of it dissolved, relative to its conductance under dew."""
     return np.asarray(dissolved * np.exp(SWELLING * (humidity - 100)))
 
 
 def spreading(wettability_class: Values) -> Values:
-    """What a layer conducts, as a share of what it does in class 7, where water spreads into a film."""
+    """Return a layer's conductance relative to that in wettability class 7, where water spreads into a film."""
     return np.power(WETTABILITY_STEP, FILM_CLASS - wettability_class)
 
 
 def continuity(nsdd: Values, dew: Values, wettability_class: Values) -> Values:
-    """The share of a freshly wetted layer's salt that carries current.
+    """Return the share of a freshly wetted layer's salt that carries current.
 
     On a bare polymer water gathers into beads. Inert matter and dew [g/m²] join them into a film.
     """
@@ -76,23 +77,23 @@ def continuity(nsdd: Values, dew: Values, wettability_class: Values) -> Values:
 
 
 def arc_conductance(esdd: Values, nsdd: Values) -> Values:
-    """Sheet conductance [S] of a wet layer of class 7 by the time that an arc runs over it.
+    """Return the sheet conductance [S] of a wet layer of class 7 by the time that an arc propagates over it.
 
-    Leakage has then dried and washed it, the more the heavier it is.
+    Leakage current has then dried and washed the layer, and a heavier layer more so.
     """
     return ARC_LAYER * np.power(esdd / 0.1, ARC_LAYER_POWER) * (1 + ARC_LAYER_PER_INERT * np.minimum(nsdd, 2.0))
 
 
 def dry_leakage(humidity: Values) -> Values:
-    """The share of full dissolution that adsorbed moisture alone conducts."""
+    """Return the conductance from adsorbed moisture alone, relative to that with all salt dissolved."""
     return DRY_LEAKAGE * np.power(10, np.minimum(humidity - DELIQUESCENCE, 0.0) / HUMIDITY_PER_DECADE)
 
 
 def layer_capacity(esdd: Values, nsdd: Values) -> Values:
-    """Permittivity × thickness [mm] of the solid deposit."""
+    """Return permittivity × thickness [mm] of the solid deposit."""
     return INERT_PERMITTIVITY * (esdd + nsdd) / INERT_DENSITY * 1e-2
 
 
 def salted_conductivity(conductivity: Values, dissolved: Values, mean_height: Values) -> Values:
-    """Conductivity [S/m] of a droplet of `mean_height` [mm] that dissolves the layer [S] beneath it."""
+    """Return the conductivity [S/m] of a droplet of `mean_height` [mm] that dissolves the layer [S] beneath it."""
     return conductivity + np.minimum(dissolved / (mean_height * 1e-3), BRINE_CONDUCTIVITY)

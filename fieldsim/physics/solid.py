@@ -21,9 +21,9 @@ def puncture_voltage(thickness: Values, strength: Values) -> Values:
 
 
 def graded_puncture_voltage(thicknesses: NDArray[np.float64], voltages: NDArray[np.float64]) -> float:
-    """Return the peak kV that puncture layers in series, for a strength of 1 kV/mm. They share it as the `voltages` do.
+    """Return the peak kV that puncture layers in series, for a strength of 1 kV/mm.
 
-    The most stressed layer fails first, and the others then take its share.
+    The layers share the voltage in the ratio of `voltages`. When the most stressed fails, the others take its share.
     """
     loads = np.maximum(voltages, 1e-12)
     holds = np.asarray(puncture_voltage(thicknesses, 1.0)) / loads

@@ -19,17 +19,18 @@ COASTING_LENGTH = 0.05
 SHORT_LINE = 1.0
 # Townsend's α = A p exp(−B p / E) at δ = 1, per mm and in kV/mm. γ is fitted to Paschen's curve below 0.1 bar·mm.
 TOWNSEND_A, TOWNSEND_B, SECONDARY_EMISSION = 1140.0, 27.73, 0.004
-# kV/mm. Positive streamers under AC, and under lightning impulse; negative ones (assumed).
+# Stability fields [kV/mm] of positive streamers under AC and under lightning impulse, and of negative ones (assumed).
 STABILITY_FIELD, LIGHTNING_FIELD, NEGATIVE_FIELD = 0.5, 0.53, 1.2
-# What a streamer needs besides, and the length over which that builds up: read off the AIEE needle table.
+# The extra voltage at a streamer's head, and the length over which it builds up. Read off the AIEE needle table.
 HEAD_VOLTAGE, HEAD_LENGTH = 24.0, 34.0
-# Under AC, the shares of those two that a point needs against a plane. Fitted to the design curve of IEC 60071-2.
+# Under AC, a point facing a plane needs these shares of that field and voltage. Fitted to IEC 60071-2's design curve.
 PLANE_FIELD_SHARE, PLANE_HEAD_SHARE = 0.9, 0.5
 # Under switching impulse, the gap factor between two like ends, against 1 from a point to a plane. Assumed.
 LIKE_ENDS_GAP_FACTOR = 1.3
-# Under lightning impulse this share of its excess counts, from 1 m (IEC 60071-2). That it fades at 0.3 m is assumed.
+# Under lightning impulse, this share of the gap factor's excess over 1 applies from 1 m up (IEC 60071-2). That it fades
+# to zero at 0.3 m is assumed.
 LIGHTNING_GAP_SHARE, LIGHTNING_GAP_LENGTHS = 0.26, (300.0, 1000.0)
-# Per g/m³: the weak humidity effect of sphere gaps. That on a streamer's crossing depends on the waveform.
+# Inception rises by this share per g/m³ of humidity, as in sphere gaps. Each waveform has its own slope for crossing.
 INCEPTION_HUMIDITY_SLOPE = 0.0035
 # Toepler's constants, in his units of cm, F, kV and µs. Recalled, and so assumed.
 GLIDE_ONSET, GLIDE_POWER, GLIDE_REACH = 1.36e-4, 0.44, 39e15
@@ -40,7 +41,7 @@ STABILISED_FREQUENCIES, STABILISED_DENSITIES = (1e4, 1e6), (1.3, 20.0)
 
 
 def morrow_lowke(field: Values, density: Values) -> NDArray[np.float64]:
-    """Effective ionisation α − η [1/mm] in a field [kV/mm], after Morrow and Lowke (1997)."""
+    """Return the effective ionisation α − η [1/mm] in a field [kV/mm], after Morrow and Lowke (1997)."""
     n = number_density(density)
     x = np.maximum(field * 1e4 / n, 1e-17)
     high = x > 1.5e-15
@@ -77,10 +78,10 @@ def uniform_inception(length: Values, density: Values) -> Values:
 
 
 def townsend_breakdown(length: Values, density: Values) -> Values:
-    """Paschen's law for a uniform gap, where avalanches feed each other through the cathode.
+    """Return a uniform gap's breakdown voltage by Paschen's law, where avalanches feed each other through the cathode.
 
     It is infinite from 1 bar·mm, where a streamer has long come first. A gap below the curve's minimum breaks
-    down along a longer way.
+    down along a longer path.
     """
     needed = np.log1p(1 / SECONDARY_EMISSION)
     reduced = np.maximum(density * length, np.e * needed / TOWNSEND_A)
@@ -88,12 +89,12 @@ def townsend_breakdown(length: Values, density: Values) -> Values:
 
 
 def bruce_breakdown(length: Values, density: Values) -> Values:
-    """Bruce's formula for a uniform gap, the strongest that a gap of its length can be."""
+    """Return a uniform gap's breakdown voltage by Bruce's formula. No gap of the same length holds more."""
     reduced = density * length / 10
     return 24.22 * reduced + 6.08 * np.sqrt(reduced)
 
 
-def _head(length: Values) -> Values:
+def _head_voltage(length: Values) -> Values:
     return HEAD_VOLTAGE * np.tanh(length / HEAD_LENGTH)
 
 
@@ -102,36 +103,36 @@ def _gap_factor(asymmetry: Values) -> Values:
 
 
 def ac_crossing(length: Values, density: Values, asymmetry: Values = 0.0) -> Values:
-    """What carries a streamer, once started, across a gap at standard humidity.
+    """Return the AC voltage that carries a streamer, once started, across a gap at standard humidity.
 
     `asymmetry` is 0 between two like ends, and 1 from a point to a plane. In gaps of metres a leader needs less,
     by the rod–plane curve of IEC 60071-2.
     """
     field_share, head_share = (1 - (1 - share) * asymmetry for share in (PLANE_FIELD_SHARE, PLANE_HEAD_SHARE))
-    streamers = field_share * STABILITY_FIELD * length + head_share * _head(length)
+    streamers = field_share * STABILITY_FIELD * length + head_share * _head_voltage(length)
     leader = 750 * np.sqrt(2) * np.log1p(0.55 * np.power(np.maximum(length / 1000, 1.0), 1.2))
     return np.asarray(density * np.minimum(streamers, leader * field_share / PLANE_FIELD_SHARE))
 
 
 def lightning_crossing(length: Values, density: Values, positive_share: Values, asymmetry: Values = 1.0) -> Values:
-    """The same under lightning impulse, with IEC 60071-2's 530 kV/m.
+    """Return the voltage that carries a streamer across a gap under lightning impulse, with IEC 60071-2's 530 kV/m.
 
     Positive streamers cross `positive_share` of the length, and negative ones the rest. Over long gaps those need
     950 kV times the 0.8th power of the length in m (recalled, and so assumed).
     """
     gain = LIGHTNING_GAP_SHARE * (_gap_factor(asymmetry) - 1) * np.interp(length, LIGHTNING_GAP_LENGTHS, (0, 1))
-    positive = (1 + gain) * LIGHTNING_FIELD * length + _head(length)
-    negative = np.minimum(NEGATIVE_FIELD * length + _head(length), 950 * np.power(length / 1000, 0.8))
+    positive = (1 + gain) * LIGHTNING_FIELD * length + _head_voltage(length)
+    negative = np.minimum(NEGATIVE_FIELD * length + _head_voltage(length), 950 * np.power(length / 1000, 0.8))
     return np.asarray(density * (negative + positive_share * (positive - negative)))
 
 
 def switching_crossing(length: Values, density: Values, positive_share: Values, asymmetry: Values) -> Values:
-    """The same under switching impulse, where a leader has time to grow. It is never more than under lightning.
+    """Return the crossing voltage under switching impulse, where a leader has time to grow. It is at most lightning's.
 
     From a positive rod to a plane it is IEC 60071-2's 1080 kV · ln(1 + 0.46 d), with d in m, and from a negative
     one 1180 kV · d^0.45 (recalled, and so assumed). That the head voltage joins in below 1 m is assumed.
     """
-    leader = _gap_factor(asymmetry) * 1080 * np.log1p(0.46e-3 * length) + _head(length) * np.exp(-length / 500)
+    leader = _gap_factor(asymmetry) * 1080 * np.log1p(0.46e-3 * length) + _head_voltage(length) * np.exp(-length / 500)
     positive = np.minimum(leader, lightning_crossing(length, 1.0, 1.0, asymmetry))
     negative = np.minimum(1180 * np.power(length / 1000, 0.45), lightning_crossing(length, 1.0, 0.0))
     return np.asarray(density * (negative + positive_share * (positive - negative)))
@@ -164,5 +165,5 @@ def without_stabilisation(crossing: Values, inception: Values, loss: Values) -> 
 
 
 def frequency_factor(frequency: Values) -> Values:
-    """Ions that cannot leave the gap within a half cycle lower its breakdown."""
+    """Return the factor on the breakdown voltage at a frequency [Hz]. Ions trapped in the gap lower it."""
     return 1 - HIGH_FREQUENCY_FALL * log_ramp(frequency, HIGH_FREQUENCIES)

@@ -26,7 +26,7 @@ STREAM_LENGTH, STREAM_SHARE = 48.0, 0.4
 
 
 class Rainfall(NamedTuple):
-    """Which way is up, and where rain comes from, as unit vectors in space."""
+    """The upward direction and the directions that rain comes from, as unit vectors in space."""
 
     up: tuple[float, ...]
     directions: tuple[tuple[float, ...], ...]
@@ -49,15 +49,15 @@ def rain_conductance(rate: Values, conductivity: float) -> Values:
 
 
 def stream_length(conductance: Values, gap: float, fall: float) -> Values:
-    """Return how far the water of a film [S] bridges a gap of that length and that fall. The proportion is assumed."""
+    """Return the length [mm] of a gap that run-off from a film [S] bridges, at most `fall`. Linearity is assumed."""
     standard = rain_conductance(STANDARD_RATE, STANDARD_CONDUCTIVITY)
     return np.asarray(np.minimum(STREAM_LENGTH * conductance / standard, min(STREAM_SHARE * gap, fall)))
 
 
 def wet_strength(conductance: Values, pressure: Values, density: Values) -> Values:
-    """Return what a film of rain [S] holds under a steady voltage, as a share of what the same length of air does.
+    """Return the strength of a rain film [S] under a steady voltage, relative to that of the same length of air.
 
-    It holds the gradient of the weakest arc that can run over it.
+    The film withstands the least gradient at which an arc can propagate over it.
     """
     gradient = np.sqrt(2) * 1e-4 * arc_gradient(FEEDING_WIDTH, conductance, pressure)
     return np.asarray(np.minimum(gradient / (STABILITY_FIELD * density), 1.0))

@@ -30,48 +30,45 @@ class Layer(NamedTuple):
     """The sheet conductances [S] of a wet layer."""
 
     film_s: float
-    """When it is first wetted. This sets the field, and where bands dry."""
+    """The conductance when the layer is first wetted. It sets the field, and where dry bands form."""
     arc_s: float
-    """By the time that an arc runs over it."""
+    """The conductance by the time that an arc propagates over the layer."""
 
 
 def drying_power(time: Values) -> Values:
-    """Joule heat [W/m²] that dries the film within `time` [s], while the solid and the air draw heat too."""
+    """Return the Joule heat [W/m²] that dries the film within `time` [s], while solid and air draw heat too."""
     water = FILM_WATER * (LATENT_HEAT + HEAT_CAPACITY * HEATING) / time
     return water + HEATING * (EFFUSIVITY * np.sqrt(np.pi / (4 * time)) + HEAT_TRANSFER)
 
 
 def drying_field(conductance: Values, time: Values) -> Values:
-    """The rms field [kV/mm] that dries a band in a layer of this sheet conductance [S]."""
+    """Return the rms field [kV/mm] that forms a dry band within `time` [s] in a layer of that conductance [S]."""
     return 1e-6 * np.sqrt(drying_power(time) / np.maximum(conductance, 1e-300))
 
 
-def _gradient(pressure: Values) -> Values:
+def _arc_a(pressure: Values) -> Values:
+    """Return the constant A of the arc's gradient at a pressure [kPa]."""
     return ARC_A * np.power(pressure / STANDARD_PRESSURE, PRESSURE_POWER * (ARC_N + 1))
 
 
 def arc_sustaining_voltage(length: Values, resistance: Values, pressure: Values) -> Values:
-    """The least rms kV that feeds an arc of that length through a resistance [Ω], at a pressure [kPa] (Obenaus)."""
-    return (
-        1e-3
-        * (ARC_N + 1)
-        * np.power(resistance / ARC_N, ARC_POWER)
-        * np.power(_gradient(pressure) * length / 10, 1 - ARC_POWER)
-    )
+    """Return the least rms kV that feeds an arc through a resistance [Ω], at a pressure [kPa] (Obenaus)."""
+    arc_at_one_ampere = _arc_a(pressure) * length / 10
+    return 1e-3 * (ARC_N + 1) * np.power(resistance / ARC_N, ARC_POWER) * np.power(arc_at_one_ampere, 1 - ARC_POWER)
 
 
 def _critical_current(width: Values, conductance: Values, pressure: Values) -> Values:
     """Return the current [A] at which an arc has the same gradient as a strip of the layer."""
-    return np.asarray(np.power(_gradient(pressure) * width / 10 * np.maximum(conductance, 1e-300), 1 / (ARC_N + 1)))
+    return np.asarray(np.power(_arc_a(pressure) * width / 10 * np.maximum(conductance, 1e-300), 1 / (ARC_N + 1)))
 
 
 def arc_gradient(width: Values, conductance: Values, pressure: Values) -> Values:
-    """Return the least gradient [V/cm rms] at which an arc runs over a strip of that sheet conductance [S]."""
-    return np.asarray(_gradient(pressure) * np.power(_critical_current(width, conductance, pressure), -ARC_N))
+    """Return the least gradient [V/cm rms] at which an arc propagates over a strip of that sheet conductance [S]."""
+    return np.asarray(_arc_a(pressure) * np.power(_critical_current(width, conductance, pressure), -ARC_N))
 
 
 def obenaus_flashover(creepage: Values, form_factor: Values, conductance: Values, pressure: Values) -> Values:
-    """The rms kV at which an arc, once struck, runs over a layer of that sheet conductance [S].
+    """Return the rms kV at which an arc, once ignited, propagates over a layer of that sheet conductance [S].
 
     The arc is in series with what is left of the layer, taken as a strip of the surface's length and form factor.
     The current's crowding at the arc's root adds to that resistance, as in Wilkins' closed form.

@@ -17,14 +17,13 @@ def admittivities(problem: Problem, specimen: Specimen) -> dict[str, complex]:
     waveform = problem.waveform
     water = waveform.admittivity(WATER_PERMITTIVITY, problem.air.droplet_conductivity_s_m or 0.0)
     surfaces = {film: problem.surfaces[solid] for film, solid in specimen.solid_under.items()}
-    rained_on = surfaces if problem.rain else {}
-    return {
-        **dict.fromkeys(specimen.named(Role.GAS), 1),
-        **dict.fromkeys(specimen.named(Role.WATER), water),
-        **{film: waveform.film_admittivity(s.sheet_capacity_mm, s.sheet_conductance_s) for film, s in surfaces.items()},
-        **{in_rain(film): waveform.film_admittivity(0.0, s.rain_conductance_s) for film, s in rained_on.items()},
-        **dict(problem.permittivities),
-    }
+    found: dict[str, complex] = dict.fromkeys(specimen.named(Role.GAS), 1)
+    found |= dict.fromkeys(specimen.named(Role.WATER), water)
+    for film, s in surfaces.items():
+        found[film] = waveform.film_admittivity(s.sheet_capacity_mm, s.sheet_conductance_s)
+    if problem.rain:
+        found |= {in_rain(film): waveform.film_admittivity(0.0, s.rain_conductance_s) for film, s in surfaces.items()}
+    return found | dict(problem.permittivities)
 
 
 def without_films(problem: Problem) -> Problem:

@@ -97,12 +97,12 @@ class Evaluator:
             if not (first or problem.arrangement.adaptive):
                 first = self._first_mesh(problem, upcoming, clock)
             # No variable may hold an adaptive first mesh, so that its memory is freed once it is refined.
-            refined = refined_until_accurate(
+            part, accuracy = refined_until_accurate(
                 first or self._first_mesh(problem, None, clock), problem, clock, self._progress
             )
         if not first:
             _start_meshing(upcoming)
-        return _Meshes(first, *refined, _refinement_key(problem))
+        return _Meshes(first, part, accuracy, _refinement_key(problem))
 
     def _first_mesh(self, problem: Problem, upcoming: Problem | None, clock: Clock) -> MeshedPart:
         self._progress("meshing")

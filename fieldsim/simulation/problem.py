@@ -55,7 +55,7 @@ class Problem:
     """The state of each solid's surface, where the weather reaches it. Without solids it holds that of the air."""
     waveform: Waveform
     ageing: bool = False
-    """Whether the part is checked for years of service. Harmless discharges then do not count as corona."""
+    """Whether years of service are checked: the stress in solids then counts, and harmless discharges do not."""
     outdoor: bool = False
     """Whether corona from drops on the part's polymers is checked too."""
     drop: Cap | None = None
@@ -137,7 +137,7 @@ def rainfall_of(case: Case) -> Rainfall:
 
 
 def _waveform(source: Source) -> Waveform:
-    """Each waveform ignores the keys of the others, so that one case can be swept over all of them."""
+    """Return the source's waveform. It ignores the keys of other waveforms, so one case can be swept over all."""
     if source.waveform == "ac":
         return Alternating(source.frequency_hz, ramp_kv_s=source.ramp_kv_s)
     return (LightningImpulse if source.waveform == "impulse" else SwitchingImpulse)(polarity=source.polarity)

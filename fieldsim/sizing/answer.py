@@ -13,7 +13,7 @@ from fieldsim.sizing.search import Margins, Point, least
 
 # A check binds if its margin is within this factor of the target.
 BINDING = 1.03
-# A point lies beside the answer if it is within this share of each range.
+# A point counts as next to the answer if it is within this share of each key's range.
 BESIDE = 0.03
 
 
@@ -21,15 +21,15 @@ BESIDE = 0.03
 class Answer:
     question: Question
     trials: dict[Point, Margins]
-    """In the order in which they were made."""
+    """The margins of every point that was tried, in the order of the trials."""
     refusals: dict[Point, str]
-    """Why a point that was tried gives no part."""
+    """The reason why a point that was tried gives no part, by point."""
     point: Point
     """The answer or, if no trial passes, the one that came closest."""
     assessment: Assessment
-    """Of that point."""
+    """The assessment of that point."""
     beyond: Point | None = None
-    """In a search for the edge of the passing values: the next one on the unsafe side, unless the range ends there."""
+    """For a single key: the nearest point on the unsafe side, or None if the range ends at the answer."""
 
     @property
     def margin(self) -> float:
@@ -48,7 +48,7 @@ class Answer:
 
     @property
     def value(self) -> float | None:
-        """Of the key that is minimised, or else of the only key."""
+        """The value of the key that is minimised, or else of the only key. It is None if no trial passes."""
         return self.objective(self.point) if self.passes else None
 
     @property
@@ -61,13 +61,12 @@ class Answer:
     def binding(self) -> list[str]:
         """The checks that have next to no margin left, the tightest first."""
         margins = self.trials[self.point]
-        return [
-            name for name in sorted(margins, key=margins.__getitem__) if margins[name] < BINDING * self.question.margin
-        ]
+        threshold = BINDING * self.question.margin
+        return [name for name in sorted(margins, key=margins.__getitem__) if margins[name] < threshold]
 
     @property
     def safe_side(self) -> str | None:
-        """It is "above" or "below" the edge of the passing values. An optimum has no such side."""
+        """Whether the values "above" or "below" the answer pass. An optimum has no such side."""
         if self.question.minimise or not self.passes:
             return None
         is_lowest = self.point[0] == self.question.spans[self.question.key].low
@@ -80,20 +79,21 @@ class Answer:
             return "the margin of arc inception" if check == ARC else f"the check {title(check)}"
 
         if not self.passes:
-            return self._failure(named)
-        text, verdict = self._optimum(named) if self.question.minimise else self._edge(named), self.assessment.verdict
+            return self._failure_note(named)
+        text = self._optimum_note(named) if self.question.minimise else self._edge_note(named)
+        verdict = self.assessment.verdict
         return f"{text} {verdict.note}" if verdict and verdict.note else text
 
-    def _failure(self, named: Callable[[str], str]) -> str:
+    def _failure_note(self, named: Callable[[str], str]) -> str:
         question = self.question
-        ranges = " and ".join(f"{key} from {span.low:g} to {span.high:g}" for key, span in question.spans.items())
+        ranges = " and ".join(f"{key} from {each.low:g} to {each.high:g}" for key, each in question.spans.items())
         closest = question.in_words(self.point) if question.minimise else f"{self.point[0]:g}"
         return (
             f"No {'trial with' if question.minimise else 'value of'} {ranges} reaches a margin of {question.margin:g}: "
             f"{named(self.governing)} stops it. The closest is {self.margin:.3g}, at {closest}."
         )
 
-    def _edge(self, named: Callable[[str], str]) -> str:
+    def _edge_note(self, named: Callable[[str], str]) -> str:
         (value,) = self.point
         if not self.beyond:
             text = f"The range ends at {value:g}, which still passes. Widen it to find the limit."
@@ -106,23 +106,23 @@ class Answer:
             text += f" It fails again at {min(later, key=lambda each: abs(each - value)):g}."
         return text
 
-    def _optimum(self, named: Callable[[str], str]) -> str:
-        spans, told = self.question.spans, []
+    def _optimum_note(self, named: Callable[[str], str]) -> str:
+        ranges, sentences = self.question.spans, []
         if self.binding:
-            told.append(f"It is held back by {' and '.join(map(named, self.binding))}.")
+            sentences.append(f"It is held back by {' and '.join(map(named, self.binding))}.")
         else:
-            told.append(f"No check binds: the least margin is {self.margin:.3g}, in {named(self.governing)}.")
-        for (key, span), value in zip(spans.items(), self.point, strict=True):
-            if min(share := span.share_of(value), 1 - share) < BESIDE / 3:
-                told.append(f"{key} is at the end of its range, so a wider range may do better.")
+            sentences.append(f"No check binds: the least margin is {self.margin:.3g}, in {named(self.governing)}.")
+        for (key, limits), value in zip(ranges.items(), self.point, strict=True):
+            if min(share := limits.share_of(value), 1 - share) < BESIDE / 3:
+                sentences.append(f"{key} is at the end of its range, so a wider range may do better.")
         for point, reason in reversed(self.refusals.items()):
-            steps = zip(spans.values(), point, self.point, strict=True)
-            if all(abs(span.share_of(a) - span.share_of(b)) < BESIDE for span, a, b in steps):
-                told.append(f"Just beside it there is no part. {reason}")
+            steps = zip(ranges.values(), point, self.point, strict=True)
+            if all(abs(limits.share_of(a) - limits.share_of(b)) < BESIDE for limits, a, b in steps):
+                sentences.append(f"Just beside it there is no part. {reason}")
                 break
-        if len(self.trials) - len(self.refusals) >= most_runs(len(spans)):
-            told.append("The search used all its runs, so narrower ranges about this answer may improve on it.")
-        return " ".join(told)
+        if len(self.trials) - len(self.refusals) >= most_runs(len(ranges)):
+            sentences.append("The search used all its runs, so narrower ranges about this answer may improve on it.")
+        return " ".join(sentences)
 
     def trial_rows(self) -> list[dict[str, Any]]:
         rows = []

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
@@ -28,7 +29,7 @@ MAX_POINTS = 10_000
 def design_curve(
     base: Case, question: Question, points: Points, model: Model, workers: Workers, progress: Progress
 ) -> pd.DataFrame:
-    """The content of design.csv."""
+    """Return the table of design.csv, with the answer to the question at each point."""
     if both := question.spans.keys() & points.keys:
         raise InputError(f"{min(both)} is in both `find=` and `vary=`. Keep one.")
     if len(points) > MAX_POINTS:
@@ -36,7 +37,7 @@ def design_curve(
     batches, rows = [], defaultdict[str, Record](dict)
     for number, changes in enumerate(points.points()):
         with located(points.place(number, changes)):
-            check_askable(case := _point(base, changes, question), question)
+            check_askable(case := _case_at(base, changes, question), question)
         batches.append({str(number): case})
         rows[str(number)] = {key: json.dumps(v) if isinstance(v, list | tuple) else v for key, v in changes.items()}
     progress("designing", 0, len(batches))
@@ -47,15 +48,12 @@ def design_curve(
     return pd.DataFrame(rows.values(), columns=columns)
 
 
-def _point(base: Case, changes: Mapping[str, object], question: Question) -> Case:
-    """The point need not suit the base's own values of the keys that are sought, so long as it suits other ones."""
+def _case_at(base: Case, changes: Mapping[str, object], question: Question) -> Case:
+    """Return the case at one point. The searched keys take values from their ranges, since the base's may not fit."""
     for share in (1.0, 0.0, 0.5):
-        try:
-            return changed(
-                base, {**changes, **{key: span.rounded(span.at(share)) for key, span in question.spans.items()}}
-            )
-        except InputError:
-            continue
+        searched = {key: limits.rounded(limits.at(share)) for key, limits in question.spans.items()}
+        with suppress(InputError):
+            return changed(base, {**changes, **searched})
     return changed(base, changes)
 
 

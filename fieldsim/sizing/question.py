@@ -25,9 +25,10 @@ Find = str | Sequence[str] | Mapping[str, Any]
 @dataclass(frozen=True)
 class Question:
     spans: dict[str, SearchRange]
+    """The range in which each key is searched."""
     margin: float
     check: str | None = None
-    """The one check that counts, or `ARC`. By default all do."""
+    """The only check that counts, or `ARC` for arc inception. By default all checks count."""
     minimise: str | None = None
     """One of the keys, or a parameter that depends on them. Without it, the edge of the passing values is sought."""
 
@@ -38,7 +39,7 @@ class Question:
 
     @property
     def keys(self) -> list[str]:
-        """That key, and then the others that are searched."""
+        """`key`, followed by the other keys that are searched."""
         return list(dict.fromkeys([self.key, *self.spans]))
 
     def values(self, point: Point) -> dict[str, float]:
@@ -65,10 +66,10 @@ def question_of(case: Case, find: Find, margin: float, check: str | None, minimi
     if check not in (None, ARC, *checks):
         raise InputError(f"`check=` is {check!r}. Use one of {', '.join(checks)}, or {ARC} for arc inception.")
     spans: dict[str, SearchRange] = {}
-    for key, low, high in _ranges(find):
+    for key, low, high in _parsed_ranges(find):
         if key in spans:
             raise InputError(f"{key} is given twice to `find=`. Keep one.")
-        spans[key] = _span(case, key, low, high)
+        spans[key] = _checked_range(case, key, low, high)
     if not 0 < len(spans) <= MAX_KEYS:
         raise InputError(f"`find=` has {len(spans)} keys. Give 1 to {MAX_KEYS}, each as {FORM}.")
     if minimise is None and len(spans) > 1:
@@ -76,7 +77,7 @@ def question_of(case: Case, find: Find, margin: float, check: str | None, minimi
             "Many sets of values can pass. Say with `minimise=` which key should be as small as possible, such as "
             f"{next(iter(spans))}."
         )
-    if minimise is not None and not _follows(case, minimise := check_key(minimise.strip()), spans):
+    if minimise is not None and not _depends_on(case, minimise := check_key(minimise.strip()), spans):
         raise InputError(
             f"`minimise=` is {minimise}, which the search does not change. Name one of {', '.join(spans)}, or a "
             "parameter that is an expression of those."
@@ -84,7 +85,7 @@ def question_of(case: Case, find: Find, margin: float, check: str | None, minimi
     return Question(spans, float(margin), check, minimise)
 
 
-def _ranges(find: Find) -> list[tuple[str, float, float]]:
+def _parsed_ranges(find: Find) -> list[tuple[str, float, float]]:
     try:
         texts = [find] if isinstance(find, str) else find
         asked = find.items() if isinstance(find, Mapping) else (each.partition("=")[::2] for each in texts)
@@ -97,7 +98,7 @@ def _ranges(find: Find) -> list[tuple[str, float, float]]:
     return ranges
 
 
-def _span(case: Case, key: str, low: float, high: float) -> SearchRange:
+def _checked_range(case: Case, key: str, low: float, high: float) -> SearchRange:
     if key in case.parameters:
         raise InputError(f"{key} is not a setting. Did you mean {PARAMETERS}.{key}?")
     if not (kind := number_kind(case, check_key(key))):
@@ -114,7 +115,7 @@ def _span(case: Case, key: str, low: float, high: float) -> SearchRange:
     return SearchRange(kind(low), kind(high), kind is int)
 
 
-def _follows(case: Case, key: str, searched: Mapping[str, SearchRange]) -> bool:
+def _depends_on(case: Case, key: str, searched: Mapping[str, SearchRange]) -> bool:
     """Return whether a key is one of those that are searched, or a parameter that depends on one."""
     uses = names_in(case.parameters.get(key.removeprefix(f"{PARAMETERS}."), 0.0))
-    return key in searched or any(_follows(case, f"{PARAMETERS}.{name}", searched) for name in uses)
+    return key in searched or any(_depends_on(case, f"{PARAMETERS}.{name}", searched) for name in uses)

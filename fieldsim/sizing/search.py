@@ -13,12 +13,12 @@ Values = TypeVar("Values", float, Floats)
 Point = tuple[float, ...]
 """A value for each key that is searched."""
 Margins = Mapping[str, float]
-"""By check. Empty where the value gives no part that can be built."""
+"""The margin of each check. It is empty where the point gives no part that can be built."""
 
-FIRST_LOOKS, MORE_LOOKS = 5, 4
+FIRST_TRIALS, EXTRA_TRIALS = 5, 4
 # The answer is within this share of a value that fails, and within the second share of the range.
 TOLERANCE, RANGE_TOLERANCE = 0.02, 0.01
-# Where the range includes zero, a share of the value says nothing there.
+# Near zero a relative tolerance vanishes, so a range that includes zero has at least this share of its width.
 LEAST_RANGE_TOLERANCE = 0.001
 # A range that spans this ratio is searched on a logarithmic scale.
 LOG_FROM = 3.0
@@ -26,6 +26,8 @@ LOG_FROM = 3.0
 
 @dataclass(frozen=True)
 class SearchRange:
+    """The values between which one key is searched. `whole` restricts them to whole numbers."""
+
     low: float
     high: float
     whole: bool = False
@@ -59,7 +61,7 @@ class SearchRange:
         return 1 if self.whole else max(min(TOLERANCE * abs(value), RANGE_TOLERANCE * width), floor)
 
     def rounded(self, value: float, finer: float = 1.0) -> float:
-        """Return it with the fewest digits that keep it within a sixth of the tolerance, or that many times `finer`."""
+        """Return the value with the fewest digits that keep it within a sixth of the tolerance over `finer`."""
         if self.whole:
             return round(value)
         digits = -math.floor(math.log10(self.tolerance(value) / 3 / finer))
@@ -67,13 +69,15 @@ class SearchRange:
 
 
 @dataclass(frozen=True)
-class Found:
+class Edge:
+    """The last value that passes, and the next one that fails."""
+
     value: float | None
-    """None if no value that was tried passes."""
+    """The value that passes. It is None if no trial does."""
     beyond: float | None
     """The next value on its unsafe side, which fails. None if the range ends there."""
     trials: dict[float, Margins]
-    """In the order in which they were made."""
+    """The margins of every value that was tried, in the order of the trials."""
 
     @property
     def best(self) -> float:
@@ -85,8 +89,8 @@ def least(margins: Margins) -> float:
 
 
 class _Trials:
-    def __init__(self, margins_at: Callable[[float], Margins], span: SearchRange, target: float) -> None:
-        self._margins_at, self._span, self._target = margins_at, span, target
+    def __init__(self, margins_at: Callable[[float], Margins], limits: SearchRange, target: float) -> None:
+        self._margins_at, self._limits, self._target = margins_at, limits, target
         self.made: dict[float, Margins] = {}
 
     def passes(self, value: float) -> bool:
@@ -95,34 +99,34 @@ class _Trials:
         return least(self.made[value]) >= self._target
 
     def expected(self, values: Floats) -> Floats:
-        """The least margin over the target, on a log scale. Each check is interpolated alone, so kinks are kept."""
+        """Return the expected log(least margin / target). Each check is interpolated alone, so corners are kept."""
         curves = []
         for name in {name for margins in self.made.values() for name in margins}:
             known = np.array(sorted((value, m[name]) for value, m in self.made.items() if name in m), float)
             logs = np.log(known[:, 1].clip(min=1e-9) / self._target)
-            curves.append(np.interp(self._span.scaled(values), self._span.scaled(known[:, 0]), logs))
+            curves.append(np.interp(self._limits.scaled(values), self._limits.scaled(known[:, 0]), logs))
         return np.asarray(np.min(curves, axis=0))
 
-    def look_about_the_best(self) -> None:
-        """A window in which all checks pass may lie between two trials."""
-        for _ in range(MORE_LOOKS):
+    def try_near_the_best(self) -> None:
+        """While no trial passes, try more values, since a passing window may lie between two trials."""
+        for _ in range(EXTRA_TRIALS):
             if not any(self.made.values()) or any(map(self.passes, self.made)):
                 return
-            tried, grid = sorted(self.made), self._span.between(self._span.low, self._span.high, 401)
-            value = self._span.rounded(grid[self.expected(grid).argmax()])
+            tried, grid = sorted(self.made), self._limits.between(self._limits.low, self._limits.high, 401)
+            value = self._limits.rounded(grid[self.expected(grid).argmax()])
             nearest = min(tried, key=lambda each: abs(each - value))
-            if abs(nearest - value) < self._span.tolerance(value):
+            if abs(nearest - value) < self._limits.tolerance(value):
                 at = tried.index(nearest)
                 sides = [tried[side] for side in (at - 1, at + 1) if 0 <= side < len(tried)]
-                widest = max(sides, key=lambda side: np.ptp(self._span.scaled(np.array([side, nearest], float))))
-                value = self._span.rounded(self._span.between(nearest, widest, 3)[1])
+                widest = max(sides, key=lambda side: abs(self._limits.scaled(side) - self._limits.scaled(nearest)))
+                value = self._limits.rounded(self._limits.between(nearest, widest, 3)[1])
             self.passes(value)
 
     def narrowed(self, safe: float, unsafe: float) -> tuple[float, float]:
-        """Each step aims just past the expected crossing. Where that stops paying, as at a step, it bisects."""
-        span, stalled = self._span, 0
-        while (width := abs(safe - unsafe)) > (tolerance := span.tolerance(min(safe, unsafe, key=abs))):
-            grid = span.between(safe, unsafe, 401)
+        """Return the pair narrowed to the tolerance. Steps aim just past the expected edge, or bisect on a stall."""
+        limits, stalled = self._limits, 0
+        while (width := abs(safe - unsafe)) > (tolerance := limits.tolerance(min(safe, unsafe, key=abs))):
+            grid = limits.between(safe, unsafe, 401)
             if stalled >= 2 or not self.made[unsafe]:
                 value = grid[200]
             else:
@@ -130,28 +134,29 @@ class _Trials:
                 farther = max((safe, unsafe), key=lambda end: abs(end - value))
                 value += math.copysign(0.3 * tolerance, farther - value)
             room = min(0.8 * tolerance, width / 2)
-            value = span.rounded(min(max(value, min(safe, unsafe) + room), max(safe, unsafe) - room))
+            value = limits.rounded(min(max(value, min(safe, unsafe) + room), max(safe, unsafe) - room))
             safe, unsafe = (value, unsafe) if self.passes(value) else (safe, value)
             stalled = stalled + 1 if abs(safe - unsafe) > 0.4 * width else 0
         return safe, unsafe
 
 
-def search(margins_at: Callable[[float], Margins], span: SearchRange, target: float) -> Found:
-    """The edge of the passing stretch that reaches the safe end of the range, or else of the lowest such stretch.
+def search(margins_at: Callable[[float], Margins], limits: SearchRange, target: float) -> Edge:
+    """Return the edge of the passing stretch that reaches the safe end of the range, or else of the lowest one.
 
-    So whatever was tried beyond the answer, on the way to that end, passes too.
+    So every trial between the answer and that end passes too.
     """
-    trials = _Trials(margins_at, span, target)
-    for value in (span.low, span.high, *map(span.rounded, span.between(span.low, span.high, FIRST_LOOKS)[1:-1])):
+    trials = _Trials(margins_at, limits, target)
+    between = limits.between(limits.low, limits.high, FIRST_TRIALS)[1:-1]
+    for value in (limits.low, limits.high, *map(limits.rounded, between)):
         trials.passes(value)
-    trials.look_about_the_best()
-    at_low, at_high = (least(trials.made[end]) for end in (span.low, span.high))
+    trials.try_near_the_best()
+    at_low, at_high = (least(trials.made[end]) for end in (limits.low, limits.high))
     values = sorted(trials.made, reverse=at_high >= at_low or max(at_low, at_high) < target)
     passing = [trials.passes(value) for value in values]
     if not any(passing):
-        return Found(None, None, trials.made)
+        return Edge(None, None, trials.made)
     start = 0 if passing[0] else len(values) - 1 - passing[::-1].index(True)
     if all(passing[start:]):
-        return Found(values[-1], None, trials.made)
+        return Edge(values[-1], None, trials.made)
     edge = passing.index(False, start)
-    return Found(*trials.narrowed(values[edge - 1], values[edge]), trials.made)
+    return Edge(*trials.narrowed(values[edge - 1], values[edge]), trials.made)

@@ -20,11 +20,8 @@ MAX_FAILURES = 6
 
 
 def check_askable(case: Case, question: Question) -> None:
-    if not (
-        case.rating
-        or case.applied_kv
-        or any(key.startswith(("rating.", "source.voltage_kv")) for key in question.spans)
-    ):
+    searches_the_rating = any(key.startswith(("rating.", "source.voltage_kv")) for key in question.spans)
+    if not (case.rating or case.applied_kv or searches_the_rating):
         raise InputError("There is no margin to reach. Give the case a [rating], or a source.voltage_kv.")
 
 
@@ -39,11 +36,12 @@ def _margins(found: Assessment, only: str | None) -> Margins:
 
 
 class _Trials:
-    """Every trial is a full run, and only the likeliest answer's is kept."""
+    """Runs and records the trials of one search. It keeps the full assessment only for the likeliest answer."""
 
     def __init__(self, case: Case, question: Question, model: Model, evaluator: Evaluator, progress: Progress) -> None:
         self._case, self._question, self._progress = case, question, progress
         self._assess = partial(assess, evaluator=evaluator, model=model)
+        self._objective = partial(question.objective, case)
         self._made: dict[Point, Margins] = {}
         self._refusals: dict[Point, str] = {}
         self._kept: dict[Point, Assessment] = {}
@@ -53,8 +51,9 @@ class _Trials:
         return changed(self._case, self._question.values(point))
 
     def margins_at(self, point: Point) -> Margins:
-        question, self._made[point] = self._question, {}
-        self._say(point)
+        question = self._question
+        self._made[point] = {}
+        self._report_progress(point)
         case = None
         try:
             found = self._assess(case := self._case_at(point))
@@ -70,10 +69,7 @@ class _Trials:
             self._kept = {point: found}
         return self._made[point]
 
-    def _objective(self, point: Point) -> float:
-        return self._question.objective(self._case, point)
-
-    def _say(self, point: Point) -> None:
+    def _report_progress(self, point: Point) -> None:
         question = self._question
         if not question.minimise:
             return self._progress(f"trying {question.in_words(point)}")
@@ -90,11 +86,11 @@ class _Trials:
 
 
 def answer(case: Case, question: Question, model: Model, evaluator: Evaluator, progress: Progress = silent) -> Answer:
-    trials, spans = _Trials(case, question, model, evaluator, progress), list(question.spans.values())
+    trials = _Trials(case, question, model, evaluator, progress)
+    ranges = list(question.spans.values())
     if question.minimise:
-        return trials.answer(
-            Optimiser(trials.margins_at, partial(question.objective, case), spans, question.margin).best()
-        )
-    found = search(lambda value: trials.margins_at((value,)), spans[0], question.margin)
+        optimiser = Optimiser(trials.margins_at, partial(question.objective, case), ranges, question.margin)
+        return trials.answer(optimiser.best())
+    found = search(lambda value: trials.margins_at((value,)), ranges[0], question.margin)
     shown = found.best if found.value is None else found.value
     return trials.answer((shown,), None if found.beyond is None else (found.beyond,))

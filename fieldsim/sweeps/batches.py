@@ -16,35 +16,35 @@ from fieldsim.sweeps.tables import OK, Record, criterion_column
 
 Task = TypeVar("Task")
 Work = Callable[[dict[str, Task]], Iterator[tuple[str, Record]]]
-"""What a worker does with a batch: it gives each task's record as that is finished."""
+"""The function that a worker applies to a batch. It yields each task's key and record as soon as that is finished."""
 
-# The fields of so many points, spread over a long batch, are solved first, so that the reduced model interpolates.
+# In a long batch, this many evenly spread points are solved first, so that the reduced basis covers the rest.
 SPREAD_POINTS = 16
 
 
 def usual_seconds(batch: Batch) -> float:
-    """A rough guess. Each further point on a mesh takes about a twentieth of the first."""
+    """Return a rough guess of a batch's time [s]. Each further point takes about a twentieth of the first."""
     return next(iter(batch.values())).arrangement.usual_seconds * (1 + (len(batch) - 1) / 20)
 
 
 def solve_batch(batch: Batch, upcoming: Batch | None = None) -> Iterator[tuple[str, Record]]:
-    """Each point of one geometry as it is finished. A failure becomes that point's status."""
-    evaluator, lost_mesh = Evaluator(), None
+    """Yield the key and record of each point on one mesh as it is finished. A failure becomes that point's status."""
+    evaluator, mesh_failure = Evaluator(), None
     following = next(iter(upcoming.values())) if upcoming else None
     with one_thread():
         for number, (key, problem) in enumerate(batch.items()):
             if number == 1 and len(batch) > 1.5 * SPREAD_POINTS:
                 evaluator.solve_ahead(_spread([*batch.values()]))
             try:
-                record = lost_mesh or _record(evaluator.evaluate(problem, following))
+                record = mesh_failure or _record(evaluator.evaluate(problem, following))
             except Exception as error:  # one point must not take the others with it
                 record = failure(error)
-                lost_mesh = None if evaluator.has_mesh(problem) else record
+                mesh_failure = None if evaluator.has_mesh(problem) else record
             yield key, record
 
 
 def _spread(problems: list[Problem]) -> list[Problem]:
-    """The last, the middle one, those between, and so on."""
+    """Return evenly spread problems from coarse to fine: the last, the middle one, the quarters, and so on."""
     steps = sorted(range(1, SPREAD_POINTS + 1), key=lambda step: -math.gcd(step, SPREAD_POINTS))
     return [problems[step * (len(problems) - 1) // SPREAD_POINTS] for step in steps]
 
@@ -61,9 +61,8 @@ def _record(s: Simulation) -> Record:
         for name, kv in s.criteria.kv_peak.items()
     }
     peaks = {f"peak_{name}_kv_cm": peak.kv_cm for name, peak in s.peaks.items()}
-    columns = (
-        criteria | {"governing": s.criteria.governing} | s.features | asdict(s.terminal) | asdict(s.distances) | peaks
-    )
+    columns = criteria | {"governing": s.criteria.governing} | s.features
+    columns |= asdict(s.terminal) | asdict(s.distances) | peaks
     columns["estimated_error_percent"] = s.estimated_error_percent
     life = {"service_life": asdict(ServiceLife.of(s))} if s.problem.ageing else {}
     worse = {change: each.row() for change, each in s.in_worse_weather.items()}

@@ -45,8 +45,8 @@ def run(
     work: Work[Task], batches: list[dict[str, Task]], scheduler: str | None, jobs: int
 ) -> Iterator[tuple[str, Record]]:
     with ExitStack() as stack:
-        logging.getLogger("distributed.client").addFilter(_says_something)
-        stack.callback(logging.getLogger("distributed.client").removeFilter, _says_something)
+        logging.getLogger("distributed.client").addFilter(_is_worth_logging)
+        stack.callback(logging.getLogger("distributed.client").removeFilter, _is_worth_logging)
         client = stack.enter_context(_client(scheduler or stack.enter_context(_local_cluster(jobs))))
         try:
             yield from _run_on(client, work, batches)
@@ -54,8 +54,8 @@ def run(
             raise FieldsimError(SCHEDULER_GONE) from error
 
 
-def _says_something(record: logging.LogRecord) -> bool:
-    """A client that loses its scheduler logs the traceback of its own cancelled attempt to reconnect."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Return False for the traceback that a client logs when it loses its scheduler and cancels reconnecting."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
@@ -116,7 +116,7 @@ def _client(address: str) -> Any:
 
 
 def _task(work: Work[Task], batch: dict[str, Task], topic: str, version: str) -> dict[str, Record]:
-    """On a worker. Each point is published at once; the return value makes up for any lost on the way."""
+    """Run a batch on a worker. Each record is published at once, and all are returned in case a message is lost."""
     if code_version() != version:
         raise FieldsimError(f"A worker has fieldsim {code_version()}, not {version}. Install the same on all.")
     records = {}
@@ -165,7 +165,7 @@ def _run_on(client: Any, work: Work[Task], batches: list[dict[str, Task]]) -> It
 
 
 def _records_of(future: Any, batch: dict[str, Task]) -> dict[str, Record]:
-    """Dask has already tried a batch again on other workers if its own died."""
+    """Return a finished batch's records, or its failure for each point. Dask has already retried if a worker died."""
     try:
         return dict(future.result())
     except KilledWorker:

@@ -21,22 +21,22 @@ from predictor.model import Model
 ROWS_AT_ONCE = 5000
 
 
-def results_of(plan: Plan, kept: Store, model: Model) -> pd.DataFrame:
+def results_of(plan: Plan, store: Store, model: Model) -> pd.DataFrame:
     frames = []
     for start in range(0, len(plan.keys), ROWS_AT_ONCE):
         some = slice(start, start + ROWS_AT_ONCE)
-        ratings, records = plan.ratings[some], [kept.get(key) for key in plan.keys[some]]
+        ratings, records = plan.ratings[some], [store.get(key) for key in plan.keys[some]]
         conditions = list({key for rated in ratings if rated for key in rated.keys.values()})
-        found = _events(model, [*map(kept.get, conditions)], [None] * len(conditions))
-        under, own = dict(zip(conditions, found, strict=True)), _events(model, records, plan.applied_kv[some])
+        found = _events(model, [*map(store.get, conditions)], [None] * len(conditions))
+        by_key, own = dict(zip(conditions, found, strict=True)), _events(model, records, plan.applied_kv[some])
         points = zip(records, own, _in_worse_weather(model, records), ratings, strict=True)
-        frames.append(pd.DataFrame(_row(*point, under, kept) for point in points))
+        frames.append(pd.DataFrame(_row(*point, by_key, store) for point in points))
     table = pd.concat(frames, ignore_index=True)
     return table.reindex(columns=list(dict.fromkeys(["status", *VOLTAGES, "basis", *table])))
 
 
 def _events(model: Model, records: list[Record], applied_kv: list[float | None]) -> list[Events | str]:
-    """For each record its events, or why it has none."""
+    """Return for each record its events, or the reason why it has none."""
     found: list[Events | str] = [record["status"] for record in records]
     if solved := [n for n, status in enumerate(found) if status == OK]:
         quantities = columns_of(pd.DataFrame([records[n]["quantities"] for n in solved]))
@@ -58,25 +58,24 @@ def _row(
     events: Events | str,
     worse: Mapping[str, Events | str],
     rated: Rated | None,
-    under: Mapping[str, Events | str],
-    kept: Store,
+    by_key: Mapping[str, Events | str],
+    store: Store,
 ) -> Record:
-    """Arc inception has the plain names."""
+    """Return one row of results.csv. The columns of arc inception have no prefix."""
     if isinstance(events, str):
         return {"status": events}
     named: dict[str, Any] = {"": events.arc} | {f"{n}_": each for n, each in events.possible().items() if n != "arc"}
     if rated:
         conditions: dict[str, Events] = {}
         for name, key in rated.keys.items():
-            if isinstance(found := under[key], str):
+            if isinstance(found := by_key[key], str):
                 return {"status": found}
             conditions[name] = found
-        life = ServiceLife(**kept.get(rated.keys["corona"])["service_life"]) if rated.requirements.service_kv else None
+        life = ServiceLife(**store.get(rated.keys["corona"])["service_life"]) if rated.requirements.service_kv else None
         checks = checks_of(rated.requirements, conditions, life)
-        mesh = MeshAccuracy.worst(MeshAccuracy(*kept.get(key)["mesh"]) for key in rated.keys.values())
-        named |= {"verdict_": Verdict.of(checks, rated.requirements, mesh)} | {
-            f"{name}_check_": check for name, check in checks.items()
-        }
+        mesh = MeshAccuracy.worst(MeshAccuracy(*store.get(key)["mesh"]) for key in rated.keys.values())
+        named["verdict_"] = Verdict.of(checks, rated.requirements, mesh)
+        named |= {f"{name}_check_": check for name, check in checks.items()}
     values = ((prefix, name, value) for prefix, part in named.items() for name, value in vars(part).items())
     own = {prefix + name: value for prefix, name, value in values if value not in (None, "") and name != "unit"}
     notes = {name: own.pop(name) for name in list(own) if name.endswith("note")}

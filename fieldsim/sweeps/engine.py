@@ -1,6 +1,6 @@
 """Running batches, in this process or on Dask, and handing back each point as it is finished."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from itertools import zip_longest
 
 from fieldsim import sweeps
@@ -11,10 +11,8 @@ from fieldsim.sweeps.workers import Workers
 from geometries.meshing.resident import MESHER
 
 
-def run(
-    work: Work[Task], batches: list[dict[str, Task]], workers: Workers
-) -> Generator[tuple[str, Record], None, None]:
-    """The record of each task, once, by its key."""
+def run(work: Work[Task], batches: list[dict[str, Task]], workers: Workers) -> Iterator[tuple[str, Record]]:
+    """Yield the key and the record of each task, once each."""
     if jobs := workers.count(len(batches)):
         MESHER.stop()  # each worker has its own
         yield from sweeps.cluster.run(work, batches, workers.scheduler, jobs)
@@ -24,7 +22,7 @@ def run(
 
 
 def solve(plan: Plan, workers: Workers, done: Iterable[str] = ()) -> Generator[tuple[str, Record], None, None]:
-    """Each distinct problem that is not done yet. A process on its own has the next meshed meanwhile."""
+    """Yield the key and record of each distinct problem not yet done. Without workers, Gmsh meshes one batch ahead."""
     batches = plan.batches(done)
     if jobs := workers.count(len(batches), sum(map(usual_seconds, batches))):
         yield from run(solve_batch, batches, workers if workers.scheduler else Workers(jobs))
@@ -32,5 +30,5 @@ def solve(plan: Plan, workers: Workers, done: Iterable[str] = ()) -> Generator[t
         for batch, upcoming in zip_longest(batches, batches[1:]):
             for number, finished in enumerate(solve_batch(batch, upcoming)):
                 if number == 0 and len(batch) > 2 and not upcoming:
-                    MESHER.stop()  # its memory goes to the reduced model
+                    MESHER.stop()  # its memory goes to the reduced basis
                 yield finished

@@ -17,7 +17,7 @@ from geometries.errors import GeometryError, MeshError
 
 Changes = Mapping[str, Any]
 Place = Callable[[int, Changes], str]
-"""Names a point, by its number from 0, for an error message."""
+"""A function that names a point in an error message, given its number from 0 and its changes."""
 Batch = dict[str, Problem]
 """Problems on one mesh, by their keys."""
 
@@ -30,7 +30,7 @@ class CheckedPoint(NamedTuple):
     applied_kv: float | None
     requirements: Requirements | None
     conditions: dict[str, Problem]
-    """What the duty asks to be solved."""
+    """The problem of each of the rating's test conditions."""
 
 
 def checked(base: Case, points: Iterable[Changes], place: Place) -> Iterator[CheckedPoint]:
@@ -53,18 +53,20 @@ def count_meshes(points: Iterable[CheckedPoint]) -> int:
 
 @dataclass(frozen=True)
 class Rated:
+    """The requirements of a point that has a rating."""
+
     requirements: Requirements
     keys: dict[str, str]
-    """Of the problem of each of its conditions."""
+    """The key of the problem of each test condition."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Points with equal keys have equal fields and criteria, so only one of them is solved."""
+    """The problems of a sweep. Points with equal keys have equal results, so only one of them is solved."""
 
     base: Case
     keys: list[str]
-    """One for each point."""
+    """The key of each point's problem."""
     applied_kv: list[float | None]
     ratings: list[Rated | None]
     geometries: list[Batch]
@@ -98,16 +100,15 @@ def plan(base: Case, points: Iterable[Changes], place: Place) -> Plan:
 
     for problem, applied_kv, requirements, conditions in checked(base, points, place):
         keys.append(added(problem))
-        ratings.append(
-            Rated(requirements, {name: added(each) for name, each in conditions.items()}) if requirements else None
-        )
+        condition_keys = {name: added(each) for name, each in conditions.items()}
+        ratings.append(Rated(requirements, condition_keys) if requirements else None)
         applied.append(applied_kv)
     geometries = [dict(sorted(batch.items(), key=_film_order)) for batch in groups.values()]
     return Plan(base, keys, applied, ratings, geometries)
 
 
 def _film_order(item: tuple[str, Problem]) -> tuple[object, ...]:
-    """Neighbouring films follow each other, so that they share field lines and the check of their errors."""
+    """Return a sort key that puts similar films side by side, so that they reuse field lines and error checks."""
     problem, surface = item[1], item[1].air
     water = surface.clean_water_conductivity_s_m or 0.0
     return problem.permittivities, problem.waveform.frequency_hz, water, surface.sheet_conductance_s

@@ -25,7 +25,7 @@ RANGE_FORMS = "linear:FROM:TO:COUNT or log:FROM:TO:COUNT"
 
 @dataclass(frozen=True)
 class Range:
-    """From `low` to `high`, both included. Without `count` it can only be sampled."""
+    """The values from `low` to `high`, both included. Without `count` the range can only be sampled."""
 
     low: float
     high: float
@@ -70,7 +70,7 @@ class Points:
         return list(dict.fromkeys([*(key for row in self.rows for key in row), *self.axes, *seed]))
 
     def points(self) -> Iterator[dict[str, Any]]:
-        """The last key varies fastest."""
+        """Yield the changes of each point. The last key varies fastest."""
         layouts = [{"droplets.layout": "random", SEED: seed} for seed in range(self.seeds)] if self.seeds else [{}]
         for row, values, layout in product(self.rows, self._combinations(), layouts):
             yield row | dict(zip(self.axes, values, strict=True)) | layout
@@ -110,7 +110,7 @@ def _sampled(key: str, axis: Axis, shares: Iterable[float]) -> Sequence[Any]:
 
 
 def _axis(key: str, given: Any) -> Axis:
-    """From a list or array, a Range, or text as --vary takes it."""
+    """Return a key's checked values, from a list, an array, a `Range`, or text as --vary takes it."""
     if isinstance(given, str):
         kind, *numbers = (part.strip() for part in given.split(":"))
         if comma := re.search(r"(?<![\w.])\d+,0\d+", given):
@@ -145,12 +145,12 @@ def _range(key: str, text: str, kind: str, numbers: list[str]) -> Range:
 
 
 def parse_flags(vary: Iterable[str], assignments: Iterable[str]) -> tuple[dict[str, str], dict[str, Any]]:
-    """What --vary varies, and what --set changes."""
+    """Return the keys that --vary varies, and the keys that --set changes."""
     return parse_vary(vary), parse_assignments(assignments)
 
 
 def parse_vary(options: Iterable[str]) -> dict[str, str]:
-    """The command line's KEY=VALUES texts."""
+    """Return the text of the values by key, from the command line's KEY=VALUES options."""
     vary: dict[str, str] = {}
     for option in options:
         key, equals, values = (part.strip() for part in option.partition("="))
@@ -168,7 +168,7 @@ def points_of(
     seeds: int | None = None,
     ignore: Sequence[str] | None = None,
 ) -> Points:
-    """Check a sweep's shape and size, without expanding it."""
+    """Return a sweep's points after checking their form and number, without listing them yet."""
     for name, number in (("samples", samples), ("seeds", seeds)):
         if number is not None and (type(number) is not int or number < 1):
             raise InputError(f"{name} = {number!r} is not allowed. Use a whole number from 1 up.")
@@ -198,7 +198,7 @@ def points_of(
 
 
 def options_in(section: object, folder: Path) -> dict[str, Any]:
-    """The arguments of `points_of` from the [sweep] table of a case file in `folder`."""
+    """Return the arguments of `points_of` from the [sweep] table of a case file in `folder`."""
     if not isinstance(section, dict):
         raise InputError("sweep must be a table: write [sweep] above its keys.")
     vary = flattened(section)

@@ -1,4 +1,4 @@
-"""A sweep's CSV files: writing them over nothing of the user's, and reading them whole or not at all."""
+"""Write and read a sweep's CSV files. An edited file is never overwritten, and a damaged one is refused."""
 
 import io
 import math
@@ -28,7 +28,7 @@ STORED_KEYS = {
 
 
 def write_tables(tables: SweepTables) -> None:
-    """A file that was cut short is replaced too, since the new one starts with all that it holds."""
+    """Write results.csv and summary.csv. An altered file is replaced only if it is the start of the new text."""
     frames = {RESULTS: tables.table, SUMMARY: tables.summary}
     texts = {tables.folder / name: csv_text(frame) for name, frame in frames.items() if frame is not None}
     for path, text in texts.items():
@@ -44,7 +44,7 @@ def write_tables(tables: SweepTables) -> None:
 
 
 def mend_tables(folder: Path, current: Callable[[], SweepTables]) -> None:
-    """Before any work: complete a file that was cut short, and stop at one that was edited."""
+    """Complete a file that was cut short, or raise InputError for one that was edited, before any point is solved."""
     if any(_altered(folder / name) for name in (RESULTS, SUMMARY)):
         write_tables(current())
 
@@ -68,13 +68,13 @@ def read_results(folder: Path, manifest: dict[str, Any]) -> pd.DataFrame:
         whole = [name.replace("rms", "peak") for name in VOLTAGES] if "kv_peak" in table else VOLTAGES
         voltages = table.loc[table["status"] == OK, whole].astype(float)
     except (OSError, ValueError, KeyError):
-        raise _not_whole(path, "is missing, cut short or changed") from None
+        raise _damaged(path, "is missing, cut short or changed") from None
     # A folder of version 0.1.0 does not say how many points it has, but its database holds no more than that.
     points = manifest.get("points") or len(stored_records(folder))
     if len(table) < max(points, 1) or not text.endswith("\n"):
-        raise _not_whole(path, "is cut short")
+        raise _damaged(path, "is cut short")
     if not isinstance(table.index, pd.RangeIndex) or table["status"].isna().any() or voltages.isna().any(axis=None):
-        raise _not_whole(path, "has rows whose cells are missing or shifted")
+        raise _damaged(path, "has rows whose cells are missing or shifted")
     return table
 
 
@@ -92,13 +92,8 @@ def _from_records(records: list[Record], keys: list[str]) -> pd.DataFrame:
         columns = record.get("columns") or record.get("criteria", {}) | features | record.get("terminal", {})
         rms = columns.get("arc_inception_kv_rms")
         peak = columns.get("arc_inception_kv_peak") or (rms and math.sqrt(2) * rms)
-        own = {
-            "kv_rms": rms,
-            "kv_peak": peak,
-            "basis": "physics",
-            "mechanism": columns.get("governing"),
-            "note": KILLED,
-        }
+        mechanism = columns.get("governing")
+        own = {"kv_rms": rms, "kv_peak": peak, "basis": "physics", "mechanism": mechanism, "note": KILLED}
         given = {key: quantities.get(STORED_KEYS.get(key)) for key in keys}
         rows.append(given | {"status": record["status"]} | (own | columns if columns else {}))
     table = pd.DataFrame(rows)
@@ -106,5 +101,5 @@ def _from_records(records: list[Record], keys: list[str]) -> pd.DataFrame:
     return table.reindex(columns=list(dict.fromkeys([*keys, "status", *ends, *table])))
 
 
-def _not_whole(path: Path, fault: str) -> InputError:
+def _damaged(path: Path, fault: str) -> InputError:
     return InputError(f"{path} {fault}. Run the sweep again to write it anew.")

@@ -23,7 +23,7 @@ from predictor.model_file import to_document
 def run_sweep(
     points: Points, plan: Plan, model: Model, folder: Path | None, workers: Workers, progress: Progress
 ) -> tuple[Path, pd.DataFrame]:
-    """Gives the folder, which by default is one of this sweep's own, and the table of results."""
+    """Run a sweep, and return its folder and its table of results. By default the folder is named after the sweep."""
     settings = _settings(points)
     fitted = to_document(model)
     for target in fitted["targets"].values():
@@ -62,7 +62,7 @@ def run_sweep(
 
 
 def _settings(points: Points) -> pd.DataFrame:
-    """Each point's varied keys, with lists as text, and then its labels."""
+    """Return a table of each point's varied keys, with lists as text, followed by its labels."""
     rows = (
         [json.dumps(value) if isinstance(value := point.get(key), list | tuple) else value for key in points.keys]
         for point in points.points()
@@ -71,5 +71,5 @@ def _settings(points: Points) -> pd.DataFrame:
 
 
 def _joined(settings: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
-    """A label that is named like a result, as in an earlier results.csv, is kept beside it."""
+    """Return both tables side by side. A label that has the name of a result gets the suffix "(given)"."""
     return settings.rename(columns={name: f"{name} (given)" for name in results}).join(results)

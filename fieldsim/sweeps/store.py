@@ -1,4 +1,4 @@
-"""A sweep's folder: whose it is, and every point that is finished."""
+"""A sweep's folder: the manifest that identifies the sweep, and the database of its finished points."""
 
 import json
 import sqlite3
@@ -29,7 +29,7 @@ class Store:
 
     @contextmanager
     def adding(self) -> Iterator[Callable[[str, Record], None]]:
-        """Each point goes to the disk at once, on a thread that waits for it while the next is solved."""
+        """Yield a function that stores a point. A thread writes it to disk while the next point is solved."""
         with ThreadPoolExecutor(1) as writer:
             written = writer.submit(lambda: None)
 
@@ -45,7 +45,7 @@ class Store:
         self._connection.execute("replace into points values (?, ?, ?)", (key, record["status"], json.dumps(record)))
 
     def solved(self) -> set[str]:
-        """A failed point is not among them, so that the next run tries it again."""
+        """Return the keys of the solved points. Failed points are left out, so that the next run tries them again."""
         return {key for (key,) in self._connection.execute("select key from points where status = ?", (OK,))}
 
     def get(self, key: str) -> Record:
@@ -74,7 +74,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def stored_records(folder: Path) -> list[Record]:
-    """Return the finished points in their order. It is empty without a database that can be read."""
+    """Return the finished points in their order, or none if the database cannot be read."""
     address = f"{(folder / POINTS).resolve().as_uri()}?mode=ro"
     try:
         with closing(sqlite3.connect(address, uri=True)) as connection:
@@ -102,17 +102,14 @@ def opened(folder: Path, manifest: dict[str, Any]) -> Iterator[Store]:
     check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     # The system releases this lock when its process dies, however it dies.
-    lock = FileLock(folder / ".lock")
     try:
-        lock.acquire(timeout=0)
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another sweep is running in {folder}. Wait for it, or choose another `out=`.") from None
-    try:
+    with lock:
         _claim(folder, manifest)
         with _connected(folder / POINTS) as connection:
             yield Store(connection)
-    finally:
-        lock.release()
 
 
 def _claim(folder: Path, manifest: dict[str, Any]) -> None:

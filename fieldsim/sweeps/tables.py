@@ -12,11 +12,11 @@ SEED = "droplets.seed"
 VOLTAGES = ["kv_rms", "low_kv_rms", "high_kv_rms"]
 LOW_PERCENTILE = 5
 Record = dict[str, Any]
-"""Of a finished point, as JSON: `status`, and if it was solved its `quantities` and its other `columns`."""
+"""A finished point as JSON: its `status` and, if it was solved, its `quantities` and its other `columns`."""
 
 
 def criterion_column(name: str, unit: str) -> str:
-    """The event "flashover" has the plain name."""
+    """Return the column of a criterion. That of flashover is renamed, since the event has the plain name."""
     return f"{name.replace('flashover', 'flashover_criterion')}_kv_{unit}"
 
 
@@ -27,7 +27,7 @@ class SweepTables:
     keys: list[str]
     """The varied keys."""
     table: "pd.DataFrame"
-    """results.csv: a row for each point."""
+    """The content of results.csv, with a row for each point."""
 
     @property
     def labels(self) -> list[str]:
@@ -41,17 +41,17 @@ class SweepTables:
 
     @property
     def unit(self) -> str:
-        """In which all points can be given: "rms", or "peak" if any is under impulse."""
+        """The unit in which all points can be given: "rms", or "peak" if any is under impulse."""
         return "peak" if self.table["kv_rms"][self.table["status"] == OK].isna().any() else "rms"
 
     @property
     def other_events(self) -> list[str]:
-        """Those beside arc inception. A part without gas has no corona, and a folder of version 0.1.0 has neither."""
+        """The events besides arc inception. Parts without gas lack corona, and version 0.1.0 stored neither."""
         return [event for event in ("corona", "flashover") if f"{event}_low_kv_peak" in self.table]
 
     @property
     def summary(self) -> "pd.DataFrame | None":
-        """summary.csv: where droplet layouts are drawn at random, the voltage's statistics over them."""
+        """The content of summary.csv: the voltage's statistics over random droplet layouts, if there are any."""
         if SEED not in self.keys:
             return None
         others = [key for key in self.keys if key != SEED]

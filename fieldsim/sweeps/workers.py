@@ -1,4 +1,4 @@
-"""Who solves a sweep's points."""
+"""The processes that solve a sweep's points."""
 
 import math
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ import joblib
 
 from fieldsim.errors import InputError
 
-# About what it takes to start and to stop one.
+# Starting and stopping one worker takes about this long.
 SECONDS_PER_WORKER = 6.0
 
 
 @dataclass(frozen=True)
 class Workers:
-    """`jobs` local processes, or the cluster of a Dask scheduler. By default as many as pay off, up to one a core."""
+    """`jobs` local processes, or a Dask scheduler's cluster. By default as many as pay off, at most one per core."""
 
     jobs: int | None = None
     scheduler: str | None = None
@@ -25,7 +25,7 @@ class Workers:
             raise InputError(f"`jobs=` must be at least 1, not {self.jobs}.")
 
     def count(self, batches: int, seconds: float = math.inf) -> int:
-        """How many are worth starting for about so much work. None are where this process would do it alone."""
+        """Return how many workers to start for about that much work, or 0 if this process should do it alone."""
         if self.scheduler:
             return min(joblib.cpu_count(), batches)
         jobs = min(self.jobs or int(min(joblib.cpu_count(), seconds / SECONDS_PER_WORKER)), batches)

@@ -1,7 +1,5 @@
 """The default model: the calibrated physics estimate, corrected by a grid-search SVR near the measured cases."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 
@@ -30,7 +28,7 @@ class Measurements:
     measured: Floats
     groups: Rows
 
-    def apart_from(self, table: Columns) -> Measurements:
+    def apart_from(self, table: Columns) -> "Measurements":
         """Return the measurements whose conditions are not in the table, so that none leaks into a held-out fold."""
         distance = ApplicabilityDomain.of(table).distance(ApplicabilityDomain.of(self.quantities))
         kept = distance > SAME_CONDITION

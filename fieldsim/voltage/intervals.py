@@ -78,17 +78,23 @@ def _widths(q: Columns, k: Constants, measured: MeasuredWidths, first: Floats, o
 
     near = measured.closeness
     dry_band = near * measured.dry_band + (1 - near) * max(measured.dry_band, DRY_BAND_WIDTH)
-    others = (
-        _crossing_width(q, k, measured),
-        *(GLIDING_WIDTH, PUNCTURE_WIDTH, on_route, BRIDGE_WIDTH),
-        *(dry_band, DRY_BAND_WIDTH, BRIDGE_WIDTH, PROPAGATION_WIDTH),
-        *(DROP_WIDTH, RAIN_WIDTH),
+    widths = Onsets(
+        partial_discharge=of_inception(first, q["discharge_on_surface"], q["partial_discharge_kv"], q["arcing_mm"]),
+        inception=of_inception(on_route, q["along_surface"], q["inception_kv"], q["route_mm"]),
+        crossing=_crossing_width(q, k, measured),
+        gliding=GLIDING_WIDTH,
+        puncture=PUNCTURE_WIDTH,
+        uniform_breakdown=on_route,
+        water_bridge=BRIDGE_WIDTH,
+        dry_band_formation=dry_band,
+        arc_ignition=DRY_BAND_WIDTH,
+        gap_arc=BRIDGE_WIDTH,
+        arc_propagation=PROPAGATION_WIDTH,
+        drop_corona=DROP_WIDTH,
+        rain_flashover=RAIN_WIDTH,
     )
-    return Onsets(
-        of_inception(first, q["discharge_on_surface"], q["partial_discharge_kv"], q["arcing_mm"]),
-        of_inception(on_route, q["along_surface"], q["inception_kv"], q["route_mm"]),
-        *(np.hypot(width, doubt) for width in others),
-    )
+    # A high frequency makes every onset less sure. The two inceptions already include that.
+    return Onsets(*widths[:2], *(np.hypot(width, doubt) for width in widths[2:]))
 
 
 def _crossing_width(q: Columns, k: Constants, measured: MeasuredWidths) -> Floats:

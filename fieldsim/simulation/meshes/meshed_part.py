@@ -15,7 +15,8 @@ from fieldsim.solver.superposition import PhaseSolver
 
 class MeshedPart:
     def __init__(self, geometry: GeometryAnalysis) -> None:
-        self.geometry, self.solver = geometry, PhaseSolver(geometry.system, geometry.specimen.phases)
+        self.geometry = geometry
+        self.solver = PhaseSolver(geometry.system, geometry.specimen.phases)
         self._in_rain: dict[Rainfall, PhaseSolver] = {}
         self._finders: dict[object, DischargeFinder] = {}
 

@@ -60,8 +60,10 @@ def refined_until_accurate(
     part: MeshedPart, problem: Problem, clock: Clock, progress: Progress
 ) -> tuple[MeshedPart, MeshAccuracy]:
     """Return the refined part and its accuracy. The field without films guides it, so all weathers share the mesh."""
-    arrangement, first, first_s = problem.arrangement, part.geometry.specimen.mesh, clock.laps["mesh"]
-    tolerance, errors = TOLERANCES[first.dimension] * arrangement.coarseness**2, list[float]()
+    arrangement, first = problem.arrangement, part.geometry.specimen.mesh
+    first_s = clock.laps["mesh"]
+    errors: list[float] = []  # of the meshes so far
+    tolerance = TOLERANCES[first.dimension] * arrangement.coarseness**2
     peak_tolerance = PEAK_TOLERANCES[first.dimension] * arrangement.coarseness**2
     budget = int(max(MAX_CELLS[arrangement.order] / min(arrangement.coarseness, 1.0), 1.15 * len(first.cells)))
     while True:
@@ -74,9 +76,8 @@ def refined_until_accurate(
         lead = np.inf if errors else 0.0 if is_rough else BUILT_IN_EDGE_LEAD
         aim, surfaces = AIM * tolerance, problem.limited_surfaces
         estimate = ErrorEstimate(part.finder(problem), field, problem.mesh_density, aim, lead, surfaces)
-        accurate = estimate.error_without_peaks <= tolerance and estimate.error <= (
-            tolerance if is_rough else peak_tolerance
-        )
+        allowed = tolerance if is_rough else peak_tolerance
+        accurate = estimate.error_without_peaks <= tolerance and estimate.error <= allowed
         on_path = estimate.path_size_points() if arrangement.adaptive and (is_rough or not accurate) else []
         unsettled = estimate.error_without_peaks > tolerance or estimate.error_without_solids > peak_tolerance
         accuracy = MeshAccuracy(estimate.error_without_solids, unsettled, estimate.error)

@@ -40,7 +40,7 @@ class Criteria:
     streamer_starts_on: str | None
     streamer_start_mm: tuple[float, ...] | None
     drop_mm: tuple[float, ...] | None
-    """Where the drop stands that discharges first."""
+    """The place of the drop that discharges first."""
 
     @classmethod
     def of(cls, onsets: RouteOnsets, inceptions: Inceptions, mechanisms: Mechanisms, symmetry: Symmetry) -> "Criteria":

@@ -1,7 +1,7 @@
-"""The quantities of many weathers at once, from the simulation of one that is near them all.
+"""Estimate the quantities of many weathers at once, from the simulation of one weather that is near them all.
 
-The field and the routes are kept. The onsets on wet layers and in rain are worked out anew, and those in the gas
-scale its density and humidity.
+The field and the routes are kept. The onsets on wet layers and in rain are computed anew, and those in the gas are
+scaled with its density and humidity.
 """
 
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from fieldsim.simulation.record import Simulation
 from fieldsim.simulation.weather.surface import States
 from fieldsim.voltage.quantities import ROUTES, Columns
 
-# An inception follows the air as the breakdown of a uniform gap of this length [mm] does. Assumed.
+# An inception voltage scales with the air as the breakdown of a uniform gap of this length [mm] does. Assumed.
 AVALANCHE_LENGTH = 3.0
 LAYERS = {
     "": ("sheet_conductance_s", "arc_conductance_s"),
