@@ -43,12 +43,9 @@ def quantities_nearby(s: Simulation, states: Mapping[str, States]) -> Columns:
     inception = air.uniform_breakdown(AVALANCHE_LENGTH) / own.uniform_breakdown(AVALANCHE_LENGTH)
     crossing = air.crossing(AVALANCHE_LENGTH) / own.crossing(AVALANCHE_LENGTH)
     gliding, drops = np.sqrt(density / own.density), 1.0 if own.waveform.deforms_drops else inception
-    for name, factor in (
-        ("streamer_inception", inception),
-        ("streamer_crossing", crossing),
-        ("gliding_spark", gliding),
-    ):
-        scale(f"{name}_kv", factor)
+    scale("streamer_inception_kv", inception)
+    scale("streamer_crossing_kv", crossing)
+    scale("gliding_spark_kv", gliding)
     factors = dict.fromkeys(("partial_discharge", "inception", "uniform_breakdown", "water_bridge"), inception)
     factors |= {"crossing": crossing, "gliding": gliding, "drop_corona": drops, "rain_flashover": 1.0}
     if route := s.onsets.rain.route:
