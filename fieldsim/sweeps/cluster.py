@@ -39,6 +39,8 @@ LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
 }
+# Dask kills a worker that is still busy when its cluster closes, and loky's processes can only be terminated.
+loky.backend.process.LokyProcess.kill = loky.backend.process.LokyProcess.terminate
 
 
 def run(
