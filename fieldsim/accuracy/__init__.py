@@ -1,4 +1,4 @@
-"""How far a solved mesh is from the truth, and where it needs smaller cells.
+"""The estimated error of a solved mesh, and where it needs smaller cells.
 
-All errors are shares. The factors in these modules were fitted on random cases, as docs/verification.md describes.
+Errors are relative unless a unit is given. The factors were fitted on random cases; see docs/verification.md.
 """

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fieldsim.accuracy.findings import ErrorSource, SizePoints, SolvedMesh
-from fieldsim.accuracy.peak_errors import peak_findings
+from fieldsim.accuracy.peak_errors import peak_error_sources
 from fieldsim.discharge.finder import DischargeFinder
 from fieldsim.discharge.inception import Inceptions
 from fieldsim.physics.streamer import CRITICAL_FIELD
@@ -14,20 +14,20 @@ from fieldsim.solver.field import Field
 from geometries.arrays import Floats, Mask, lengths, marked
 from geometries.specimen import FLUIDS
 
-# By dimension, the error that no cell shows: of the surfaces' shape far away, and of the steps along a field line.
+# The error that no cell shows, by dimension. It comes from distant surfaces' shapes and the steps along a field line.
 UNSEEN_ERRORS = {2: 0.002, 3: 0.004}
-# The error of a streamer's inception and of a short line's, over the error of the field in their cells.
+# The error of the inception voltage of a streamer and of a short line, over the error of the field in their cells.
 STREAMER_FACTOR, SHORT_LINE_FACTOR = 0.4, 1.5
-# The same for the capacitance, by the dimension and the order.
+# The same factor for the capacitance, by dimension and order.
 ENERGY_FACTORS = {(2, 2): 2.5, (2, 3): 2.5, (3, 2): 1.0, (3, 3): 0.4}
-# The error of the capacitance is taken to lie in about so many cells at sharp edges.
+# The error of the capacitance is taken to lie in about this many cells at sharp edges.
 EDGE_CELLS = 40
 # The path's features are allowed this many times the error, since they enter no criterion.
 PATH_SLACK = 3.0
 
 
 class ErrorEstimate:
-    """Of the field without films on one mesh."""
+    """The estimated error of the field without films on one mesh."""
 
     def __init__(
         self,
@@ -38,25 +38,25 @@ class ErrorEstimate:
         edge_lead: float,
         surfaces: Sequence[str] = (),
     ) -> None:
-        """Its spots would bring the error down to `aim`. See `peak_findings` for the last two."""
+        """Its size points would bring the error down to `aim`. `peak_error_sources` explains the last two."""
         self._mesh = mesh = SolvedMesh(finder.geometry, field, aim)
         found, unseen = finder.clean_inceptions(field, density), UNSEEN_ERRORS[field.mesh.dimension]
         of_voltages = [_of_capacitance(mesh)]
         for voltages in finder.deciding(found, field):
             of_voltages += _of_inception(mesh, found, voltages)
-        of_peaks, fluids = peak_findings(mesh, edge_lead, surfaces), finder.geometry.specimen.named(*FLUIDS)
+        of_peaks, fluids = peak_error_sources(mesh, edge_lead, surfaces), finder.geometry.specimen.named(*FLUIDS)
         in_fluids = [each for name in fluids for each in of_peaks[name]]
-        self._findings = of_voltages + [each for own in of_peaks.values() for each in own]
-        self.error, self.error_without_solids, self.error_without_peaks = (
-            unseen + max(each.error for each in some) for some in (self._findings, of_voltages + in_fluids, of_voltages)
-        )
+        self._sources = of_voltages + [each for own in of_peaks.values() for each in own]
+        self.error = unseen + max(each.error for each in self._sources)
+        self.error_without_solids = unseen + max(each.error for each in of_voltages + in_fluids)
+        self.error_without_peaks = unseen + max(each.error for each in of_voltages)
 
     @cached_property
     def size_points(self) -> list[SizePoints]:
-        return [size_points for each in self._findings for size_points in each.size_points if len(size_points.sizes)]
+        return [points for source in self._sources for points in source.size_points if len(points.sizes)]
 
     def path_size_points(self) -> list[SizePoints]:
-        """Return what the features need, of a mesh that was not made for its path."""
+        """Return the size points that the features need, on a mesh that was not made for their path."""
         mesh, geometry = self._mesh, self._mesh.geometry
         sampler, path, height = geometry.sampler, geometry.path, geometry.specimen.path_height
         profile, cells = sampler.profile(mesh.field), sampler.locations.cells
@@ -75,46 +75,46 @@ class ErrorEstimate:
 
 
 def _of_capacitance(mesh: SolvedMesh) -> ErrorSource:
-    """Its spots are the cells with the most error, as many as leave it within the aim."""
-    c, field = mesh.cells, mesh.field
+    """Return the capacitance's error. Its size points are the worst cells, enough of them to reach the aim."""
+    per_cell, field = mesh.cells, mesh.field
     # Water that conducts stores next to no energy.
     weights = np.array([0 if (each := field.materials[name]).imag else each.real for name in field.mesh.regions])
     energy = field.admittance().real / mesh.geometry.specimen.symmetry.copies
     factor = ENERGY_FACTORS[field.mesh.dimension, mesh.geometry.order]
-    shares = factor * weights[field.mesh.region_numbers()] * c.volumes * c.errors**2 / energy
+    shares = factor * weights[field.mesh.region_numbers()] * per_cell.volumes * per_cell.errors**2 / energy
     order = np.argsort(-shares)
     worst = order[np.cumsum(shares[order]) - shares[order] < min(shares.sum() - mesh.aim / 2, 0.7 * shares.sum())]
     # At a sharp edge the error falls only as the size does. In a section, many small cells there cost little.
     shrinking = (EDGE_CELLS * shares[worst] / mesh.aim).clip(1.5, 8 if field.mesh.dimension == 2 else 1.5)
-    return ErrorSource(float(shares.sum()), [SizePoints(c.centres[worst], c.sizes[worst] / shrinking)])
+    return ErrorSource(float(shares.sum()), [SizePoints(per_cell.centres[worst], per_cell.sizes[worst] / shrinking)])
 
 
 def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list[ErrorSource]:
-    """Return the findings of the sites that could start first, and of the first one's line.
+    """Return the errors of the sites that could start first, and of the first one's field line.
 
-    The voltages run over the screened sites.
+    `voltages` has the inception voltage of each screened site.
     """
-    c, probes, best = mesh.cells, found.screening.probes, int(voltages.argmin())
-    facets = probes.sites.facets[probes.numbers]
+    per_cell, screened, best = mesh.cells, found.screening.probes, int(voltages.argmin())
+    facets = screened.sites.facets[screened.numbers]
     cells, is_short = mesh.geometry.specimen.boundary_facets.cells[facets], voltages < found.streamer_kv
     factors = np.where(is_short, SHORT_LINE_FACTOR, STREAMER_FACTOR)
-    # Beside an edge no cell is ever right by itself, so there only the line as a whole is judged.
+    # The field in a cell at an edge never converges, so there only the error of the whole line counts.
     at_edges = _cells_at_edges(mesh)
-    errors = (factors * mesh.facet_errors[facets] / c.fields[cells]).clip(max=1) * ~at_edges[cells]
+    errors = (factors * mesh.facet_errors[facets] / per_cell.fields[cells]).clip(max=1) * ~at_edges[cells]
     rivals = mesh.among_facets(facets, errors, voltages / voltages[best] - 1)
 
     line = found.line_of(best, short=bool(is_short[best]))
     middles, steps = (line[1:] + line[:-1]) / 2, lengths(np.diff(line, axis=0))
     along = mesh.geometry.system.locator.locate(middles, (8, 48)).cells
     along = np.where(along >= 0, along, cells[best])
-    ionising = c.fields[along] * voltages[best] > CRITICAL_FIELD * found.screening.density
+    ionising = per_cell.fields[along] * voltages[best] > CRITICAL_FIELD * found.screening.density
     ionising[0] = True
     middles, along, steps = middles[ionising], along[ionising], steps[ionising]
-    errors = factors[best] * c.errors[along] / c.fields[along]
+    errors = factors[best] * per_cell.errors[along] / per_cell.fields[along]
     if at_edges[along[0]]:
-        # However small the cells near an edge are, they disagree alike. But they hold ever less of the voltage.
-        errors *= np.sqrt(c.sizes[along] / steps.sum()).clip(max=1)
-    error = float(np.average(errors, weights=steps * c.fields[along]))
+        # Cells near an edge disagree however small they are, but smaller ones hold less of the voltage.
+        errors *= np.sqrt(per_cell.sizes[along] / steps.sum()).clip(max=1)
+    error = float(np.average(errors, weights=steps * per_cell.fields[along]))
     size_points = [mesh.size_points_in_cells(middles, along, errors.clip(max=3 * error))] if error > mesh.aim else []
     return [rivals, ErrorSource(error, size_points)]
 

@@ -1,4 +1,4 @@
-"""How far a mesh can be refined before its field follows the kinks between its facets, which the part lacks."""
+"""How far a mesh can be bisected before its field shows the angles between its facets, which the real part lacks."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -10,15 +10,12 @@ from geometries.specimen import Specimen
 
 
 class FacetingError:
-    """Of a first mesh, whose shape every refinement keeps."""
+    """The angles between the facets of a first mesh. Bisection keeps them."""
 
     def __init__(self, specimen: Specimen) -> None:
-        mesh, boundary_facets, shape = (
-            specimen.mesh,
-            specimen.boundary_facets,
-            element(specimen.boundary_facets.nodes.shape[1]),
-        )
-        nodes, corners = mesh.points[boundary_facets.nodes], shape.corners
+        mesh, boundary = specimen.mesh, specimen.boundary_facets
+        shape = element(boundary.nodes.shape[1])
+        nodes, corners = mesh.points[boundary.nodes], shape.corners
         normals = np.stack([shape.normals(nodes, np.tile(xi, (len(nodes), 1))) for xi in shape.nodes[:corners]], 1)
         keys = specimen.facet_fans
         joint = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
@@ -30,9 +27,10 @@ class FacetingError:
         self._tree = KDTree(nodes.mean(axis=1), balanced_tree=False)
 
     def finest(self, points: Floats, tolerance: float) -> Floats:
-        """Towards a kink of the angle δ the field rises as the distance to the power of −δ/π.
+        """Return the smallest cell size [mm] at each point that keeps the faceting error within the tolerance.
 
-        Cells of half a facet do not notice it yet.
+        Where facets meet at the angle δ, the field rises as the distance to the power of −δ/π. Cells of half a facet's
+        size do not show that yet.
         """
         reach, near = self._tree.query(points)
         sizes = self._sizes[near] / 2 * np.exp(-tolerance * np.pi / self._angles[near].clip(min=1e-3))

@@ -1,1 +1,1 @@
-"""What a solved field says: the path profile, its features, and the discharge criteria."""
+"""Measurements on a specimen and its field: distances, paths, features, peaks and shelter from rain."""

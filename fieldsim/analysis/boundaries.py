@@ -14,7 +14,7 @@ from geometries.specimen import CONDUCTORS, EARTHED, ENDS, Role, Specimen
 
 # Each conductor and each body of water has a number from 0. The two terminals come first.
 LIVE, EARTH = 0, 1
-# These stand for a number where gas meets a solid, and where nothing lies beyond.
+# These stand for a body's number where gas meets a solid, and where nothing lies beyond the facet.
 BARE, NO_BODY = -1, -2
 # Seen from one gap, this stands for any further conductor that is held at a potential.
 OTHER = -3
@@ -23,10 +23,10 @@ FACETS_PER_NODE, NEAR_CORNERS = 10, 4
 
 
 class Boundaries:
-    """The facets of the gas come first, and then those of the solids. Each faces out of its own medium."""
+    """The facets that bound the gas, followed by those that bound the solids. Each faces out of its own medium."""
 
     def __init__(self, specimen: Specimen) -> None:
-        mesh, boundary_facets, having = specimen.mesh, specimen.boundary_facets, specimen.having
+        mesh, boundary, having = specimen.mesh, specimen.boundary_facets, specimen.having
         self._points = mesh.points
         floating = [mesh.faces[name] for name in specimen.named(Role.FLOATING)]
         self.conductors = 2 + len(floating)
@@ -37,42 +37,35 @@ class Boundaries:
         _number_terminals(self.conductor_at, specimen)
         water = mesh.cells[specimen.cells(Role.WATER)]
         self.water_at = self.conductors + connected_parts(len(mesh.points), water)
-        """The same for the nodes of water."""
-        gas, solid = having(boundary_facets.inside, Role.GAS), having(boundary_facets.inside, Role.SOLID)
-        kinds = (
-            having(boundary_facets.face, *CONDUCTORS),
-            having(boundary_facets.beyond, Role.WATER),
-            having(boundary_facets.face, *ENDS),
-        )
-        bodies = np.select(
-            kinds,
-            (self.conductor_at[boundary_facets.nodes[:, -1]], self.water_at[boundary_facets.nodes[:, -1]], NO_BODY),
-            BARE,
-        )
-        within = (bodies == BARE) & (gas == having(boundary_facets.beyond, Role.GAS))
+        """The number of the body of water that each node lies on."""
+        gas, solid = having(boundary.inside, Role.GAS), having(boundary.inside, Role.SOLID)
+        kinds = having(boundary.face, *CONDUCTORS), having(boundary.beyond, Role.WATER), having(boundary.face, *ENDS)
+        nodes = boundary.nodes[:, -1]
+        bodies = np.select(kinds, (self.conductor_at[nodes], self.water_at[nodes], NO_BODY), BARE)
+        within = (bodies == BARE) & (gas == having(boundary.beyond, Role.GAS))
         self.rows = np.concatenate([np.flatnonzero(medium & ~within) for medium in (gas, solid)])
         """Each facet's row in the specimen's boundary facets."""
         self.bodies, self.of_solid = bodies[self.rows], solid[self.rows]
-        self.corners = boundary_facets.nodes[self.rows, : mesh.dimension]
-        self.sheet = FacetSurface(mesh.points, boundary_facets.nodes[self.rows])
+        self.corners = boundary.nodes[self.rows, : mesh.dimension]
+        self.facets = FacetSurface(mesh.points, boundary.nodes[self.rows])
 
     def seen_by(self, specimen: Specimen) -> "Boundaries":
-        """Return the same facets with the numbers of a gap's own view of the specimen."""
+        """Return the same facets, with the conductors numbered as one gap sees them."""
         seen = copy(self)
         vars(seen).pop("_fans", None)
         seen.gas_sheet, seen.obstacles, seen.conductor_at = self.gas_sheet, self.obstacles, self.conductor_at.copy()
         _number_terminals(seen.conductor_at, specimen)
         is_held = np.isin(self.bodies, (LIVE, EARTH))
-        seen.bodies = np.where(is_held, seen.conductor_at[self.sheet.simplices[:, -1]], self.bodies)
+        seen.bodies = np.where(is_held, seen.conductor_at[self.facets.simplices[:, -1]], self.bodies)
         return seen
 
     @cached_property
     def gas_sheet(self) -> FacetSurface:
-        return FacetSurface(self._points, self.sheet.simplices[~self.of_solid])
+        return FacetSurface(self._points, self.facets.simplices[~self.of_solid])
 
     @cached_property
     def obstacles(self) -> Obstacles:
-        """What a straight segment through the gas must not cross."""
+        """The facets that a straight segment through the gas must not cross."""
         return Obstacles(self._points, self.corners[~self.of_solid])
 
     @cached_property
@@ -90,13 +83,12 @@ class Boundaries:
         keys = self._keys(near[:, 0], np.array(BARE), np.array(False))
         around = self.corners[fans[np.searchsorted(distinct, keys).clip(max=len(distinct) - 1)]]
         following = ((around == near[:, :1, None]).argmax(axis=2) + 1) % around.shape[2]
-        return np.asarray(
-            self._points[np.hstack([near, np.take_along_axis(around, following[..., None], axis=2)[..., 0]])]
-        )
+        neighbours = np.take_along_axis(around, following[..., None], axis=2)[..., 0]
+        return np.asarray(self._points[np.hstack([near, neighbours])])
 
     @cached_property
     def _fans(self) -> tuple[Indices, Indices]:
-        """Return sorted keys of a node, a body and a medium, and the facets around each, padded by repetition."""
+        """The sorted keys of a node, a body and a medium, and the facets round each key, padded by repetition."""
         keys = self._keys(self.corners, self.bodies[:, None], self.of_solid[:, None]).ravel()
         order = np.argsort(keys, kind="stable")
         distinct, first, counts = np.unique(keys[order], return_index=True, return_counts=True)
@@ -125,9 +117,9 @@ class Boundaries:
             own = facets[moving]
             keys = self._keys(self.corners[own], self.bodies[own, None], self.of_solid[own, None])
             near = np.column_stack([own, fans[np.searchsorted(distinct, keys)].reshape(len(own), -1)])
-            facets[moving], xi[moving] = self.sheet.best_of(targets[moving], near)
+            facets[moving], xi[moving] = self.facets.best_of(targets[moving], near)
             moving = moving[facets[moving] != own]
-        return self.sheet.projections(targets, facets, xi)
+        return self.facets.projections(targets, facets, xi)
 
 
 def _number_terminals(numbers: Indices, specimen: Specimen) -> None:

@@ -9,19 +9,19 @@ from geometries.meshing.topology import connected_parts
 from geometries.specimen import CONDUCTORS, Specimen
 from geometries.symmetry import Axial, Symmetry
 
-# The given point may miss the end's face by this many mm.
+# The given point may miss the end's face by this distance [mm].
 NEAR = 5.0
 # A facet is flat, and lies in a face's plane, if its nodes miss that by less than this share of its size.
 FLAT = 2e-3
-# The end reaches one width back along the conductor, where its false peak has faded. That is assumed.
-# A face is no end unless its conductor runs on behind it for this many widths, so some of that always counts.
+# The end is assumed to reach one width back along the conductor, where its false peak has faded. A face is an end only
+# if the conductor runs on behind it for this many widths, so that some of the conductor still counts.
 LEAST_LENGTH = 2.5
 
 
 def cut_end_nodes(specimen: Specimen, place: Floats) -> Indices:
     """Return the conductor's nodes that belong to the end at that place in space."""
-    points, symmetry, boundary_facets = specimen.mesh.points, specimen.symmetry, specimen.boundary_facets
-    facets, at = boundary_facets.nodes[specimen.having(boundary_facets.face, *CONDUCTORS)], symmetry.folded(place[None])
+    points, symmetry, boundary = specimen.mesh.points, specimen.symmetry, specimen.boundary_facets
+    facets, at = boundary.nodes[specimen.having(boundary.face, *CONDUCTORS)], symmetry.folded(place[None])
     nodes, piece = points[facets], connected_parts(len(points), facets)
     normals, slack = flat_normals(nodes[:, : points.shape[1]]), FLAT * lengths(np.ptp(nodes, axis=1))
     untried = (np.ptp(dot(nodes, normals[:, None]), axis=1) < slack) & (np.abs(dot(nodes[:, 0] - at, normals)) <= NEAR)
@@ -30,9 +30,8 @@ def cut_end_nodes(specimen: Specimen, place: Floats) -> Indices:
     while untried.any():
         first = int(np.where(untried, lengths(nodes - at).min(axis=1), np.inf).argmin())
         inward, depths = normals[first], (points - nodes[first, 0]) @ normals[first]
-        face = _joined_to(
-            first, facets, (np.abs(depths[facets]).max(axis=1) < slack) | (np.arange(len(facets)) == first)
-        )
+        in_plane = np.abs(depths[facets]).max(axis=1) < slack
+        face = _joined_to(first, facets, in_plane | (np.arange(len(facets)) == first))
         untried[face] = False
         own = _whole(symmetry, nodes[face].reshape(-1, points.shape[1]))
         one_side, other_side = farthest_pair(own)
@@ -57,6 +56,6 @@ def _whole(symmetry: Symmetry, points: Floats) -> Floats:
 
 
 def _joined_to(first: int, facets: Indices, among: Mask) -> Indices:
-    """Return those of the marked facets that hang together with the first."""
+    """Return those of the facets `among` that are connected to the first."""
     piece = connected_parts(facets.max() + 1, facets[among])
     return np.flatnonzero(among & (piece[facets[:, 0]] == piece[facets[first, 0]]))

@@ -20,11 +20,11 @@ from geometries.symmetry import Symmetry
 
 # Straight paths within this share of the shortest are tied, as between two long parallel edges. The middle one counts.
 TIE = 2e-4
-# The same for paths that bend, which a lattice finds less exactly.
+# The same share for paths that bend, whose lengths are less exact.
 BENT_TIE = 2e-3
-# By dimension, about so many paths that bend are pulled taut, to find the shortest.
+# About this many bent paths are straightened to find the shortest, by the dimension of the mesh.
 STARTS = {2: 3, 3: 8}
-# How many nodes of each conductor are projected on the other.
+# This many nodes of each conductor are projected on the other.
 SHORT_LIST = 150
 # A straight path lies on a surface if it stays within this share of its length from it.
 GRAZE = 2.5e-4
@@ -55,7 +55,7 @@ def arcing_path(graph: MeshGraph) -> Polyline | None:
 
 
 def _paths_round_obstacles(graph: MeshGraph, middle: Floats) -> list[Polyline]:
-    """Return the taut path from the node nearest to `middle`, and then the shortest from some likely nodes."""
+    """Return the straightened path from the node nearest to `middle`, and the shortest from any likely node."""
     tree, points = graph.search(EARTH), graph.specimen.mesh.points
     nodes = np.flatnonzero((graph.boundaries.conductor_at == LIVE) & np.isfinite(tree.costs[: len(points)]))
     if not len(nodes):
@@ -76,9 +76,8 @@ def direct_path(graph: MeshGraph) -> Polyline:
     """Return the shortest path from the live conductor to earth through any medium. Floating metal has no length."""
     specimen = graph.specimen
     if not specimen.named(Role.FLOATING):
-        return _straight_path(
-            specimen.mesh.points, specimen.facets(Role.LIVE), specimen.facets(*EARTHED), specimen.symmetry
-        )
+        live, earthed = specimen.facets(Role.LIVE), specimen.facets(*EARTHED)
+        return _straight_path(specimen.mesh.points, live, earthed, specimen.symmetry)
     steps = graph.path_between_terminals(graph.search(EARTH, dict.fromkeys(specimen.named(Role.SOLID), 1.0)))
     if steps is None:
         raise SolveError("No gas or solid joins the live conductor to earth. Give the space between them a role.")
@@ -86,6 +85,7 @@ def direct_path(graph: MeshGraph) -> Polyline:
 
 
 def creepage_path(specimen: Specimen, solids: FacetSurface | None) -> Polyline | None:
+    """Return the shortest path over the solids' surface from the live conductor to earth, if there is one."""
     if solids is None:
         return None
     mesh, surface = specimen.mesh, solids.simplices
@@ -105,7 +105,7 @@ def _first_of_the_shortest(paths: list[Polyline]) -> Polyline | None:
 
 
 def _lies_on(path: Polyline, solids: FacetSurface) -> bool:
-    """Whether a straight path lies on the surface. A narrow rib may slip between samples, but not its walls."""
+    """Return whether a straight path lies on the surface. A rib between two samples is caught by its walls."""
     projections = solids.nearest(path.at(np.linspace(0, path.length, 129)))
     if projections.distances.max() > GRAZE * path.length:
         return False
@@ -118,22 +118,22 @@ def _lies_on(path: Polyline, solids: FacetSurface) -> bool:
 
 
 def _straight_path(points: Floats, live: Indices, earthed: Indices, symmetry: Symmetry) -> Polyline:
-    """Between the nearest points of two sets of simplices."""
-    sheets = FacetSurface(points, live), FacetSurface(points, earthed)
+    """Return the straight path between the nearest points of two sets of simplices."""
+    surfaces = FacetSurface(points, live), FacetSurface(points, earthed)
     starts, ends = _short_list(points, live, earthed), _short_list(points, earthed, live)
-    start = np.vstack([starts, sheets[0].nearest(ends).points])
-    end = np.vstack([sheets[1].nearest(starts).points, ends])
+    start = np.vstack([starts, surfaces[0].nearest(ends).points])
+    end = np.vstack([surfaces[1].nearest(starts).points, ends])
     spans = lengths(end - start)
     tied = np.flatnonzero(spans <= (1 + TIE) * spans.min())
     middle = middle_of(start[tied], symmetry)
     for guess in (middle, start[tied[lengths(start[tied] - middle).argmin()]]):
-        path = _slid(guess[None], *sheets)
+        path = _projected_in_turn(guess[None], *surfaces)
         if path.length <= (1 + TIE) * spans.min():
             break
     return path
 
 
-def _slid(start: Floats, live: FacetSurface, earthed: FacetSurface) -> Polyline:
+def _projected_in_turn(start: Floats, live: FacetSurface, earthed: FacetSurface) -> Polyline:
     for _ in range(3):
         end = earthed.nearest(start := live.nearest(start).points).points
         path, start = Polyline.through(np.vstack([start, end])), end
@@ -141,7 +141,7 @@ def _slid(start: Floats, live: FacetSurface, earthed: FacetSurface) -> Polyline:
 
 
 def _short_list(points: Floats, own: Indices, other: Indices) -> Floats:
-    """The nodes that are nearest to the other's nodes, and a sample of those that are nearly so."""
+    """Return the nodes of `own` that are nearest to `other`, and a sample of those that are nearly as near."""
     nodes, targets = (points[marked(len(points), simplices)] for simplices in (own, other))
     tree = KDTree(targets, balanced_tree=False, compact_nodes=False)
     # Far from a tree the search is slow, so a few nodes first give it a bound.
@@ -152,7 +152,7 @@ def _short_list(points: Floats, own: Indices, other: Indices) -> Floats:
 
 
 def _share_gas(specimen: Specimen, live: Indices, earthed: Indices) -> bool:
-    """Return whether some gas touches both. A sealed gap can be thinner than its flat facets can tell."""
+    """Return whether one pocket of gas touches both conductors. Flat facets can miss a thin solid between them."""
     mesh = specimen.mesh
     pocket = connected_parts(len(mesh.points), mesh.cells[specimen.cells(*FLUIDS), : mesh.dimension + 1])
     return bool(np.isin(pocket[live[:, 0]], pocket[earthed[:, 0]]).any())

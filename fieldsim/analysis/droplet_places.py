@@ -17,21 +17,20 @@ from geometries.symmetry import Axial, Mirror
 SNAP = 5.0
 # A place is flat enough if the surface round the droplet rises and falls by less than these shares of its radius.
 RISE, FALL = 0.1, 0.35
-# Droplets keep this many of their radii from metal, and between their centres.
+# Droplets keep the first number of radii from metal, and the second between their centres.
 METAL_CLEARANCE, SPACING = 1.5, 2.3
-# Random places are drawn so many at a time, and at most so many times.
+# Random places are drawn in batches of the first size, and at most the second number of batches.
 DRAWN_AT_ONCE, MAX_DRAWS = 200, 50
 
 
 class DropletPlacer:
-    """Each method returns the droplets' feet and the surface's normals there, in space."""
+    """Places droplets. Each method returns their base points and the surface's normals there, in space."""
 
     def __init__(self, geometry: GeometryAnalysis, cap: Cap) -> None:
         self._geometry, self._cap, specimen = geometry, cap, geometry.specimen
-        boundary_facets, self._symmetry = specimen.boundary_facets, specimen.symmetry
-        facets = boundary_facets.nodes[
-            specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(boundary_facets.face, Role.WETTABLE)
-        ]
+        boundary, self._symmetry = specimen.boundary_facets, specimen.symmetry
+        on_solid = specimen.having(boundary.inside, Role.SOLID)
+        facets = boundary.nodes[on_solid & specimen.having(boundary.face, Role.WETTABLE)]
         if not len(facets):
             raise InputError("droplets: no solid is exposed to the air, so there is no surface for them.")
         self._nodes, self._surface = specimen.mesh.points[facets], FacetSurface(specimen.mesh.points, facets)
@@ -39,15 +38,12 @@ class DropletPlacer:
 
     def nearest(self, points: Floats) -> tuple[Floats, Floats]:
         folded = self._symmetry.folded(points)
-        bases = self._surface.nearest(folded)
-        steps, normals = (
-            self._symmetry.unfolded_vectors(each, points)
-            for each in (bases.points - folded, self._surface.normals(bases))
-        )
-        return points + steps, normals
+        found = self._surface.nearest(folded)
+        steps = self._symmetry.unfolded_vectors(found.points - folded, points)
+        return points + steps, self._symmetry.unfolded_vectors(self._surface.normals(found), points)
 
     def at(self, positions: Sequence[Sequence[float]]) -> tuple[Floats, Floats]:
-        """On a body of revolution, two coordinates name a point in the plane of its drawing."""
+        """Place droplets at given points. On a body of revolution, two coordinates name a point of its section."""
         if not isinstance(self._symmetry, Axial) and (flat := [list(each) for each in positions if len(each) < 3]):
             raise InputError(f"droplets.positions_mm: {flat[0]} is no point in space. Write it as [x, y, z].")
         points = np.array([self._symmetry.in_space(np.array(each)) for each in positions])
@@ -62,7 +58,7 @@ class DropletPlacer:
         return bases, normals
 
     def on_line(self, count: int) -> tuple[Floats, Floats]:
-        """Evenly along the creepage path, each moved to the nearest place where it can stand."""
+        """Place droplets evenly along the creepage path, each at the nearest place where it can stand."""
         if not (path := self._geometry.creepage):
             raise InputError(
                 'droplets.layout = "line" follows the creepage path, and this part has none. Use "random" or '
@@ -83,11 +79,11 @@ class DropletPlacer:
         return bases[chosen], normals[chosen]
 
     def at_random(self, count: int, seed: int) -> tuple[Floats, Floats]:
-        """Evenly by area, clear of each other. A larger count keeps the droplets of a smaller one."""
+        """Place droplets at random, evenly by area and clear of each other. A larger count only adds droplets."""
         bases, normals = list[Floats](), list[Floats]()
-        for foot, normal in self._drawn(np.random.default_rng(seed)):
-            if not bases or lengths(np.array(bases) - foot).min() > SPACING * self._cap.reach:
-                bases.append(foot)
+        for base, normal in self._drawn(np.random.default_rng(seed)):
+            if not bases or lengths(np.array(bases) - base).min() > SPACING * self._cap.reach:
+                bases.append(base)
                 normals.append(normal)
             if len(bases) == count:
                 return np.array(bases), np.array(normals)

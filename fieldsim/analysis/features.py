@@ -1,8 +1,9 @@
-"""The epoxy paper's 21 features, as properties of the profile that joins the samples by straight lines."""
+"""The epoxy paper's 21 features of the field along a path. The field is taken as linear between its samples."""
 
 import numpy as np
 
-from geometries.arrays import Floats
+from fieldsim.analysis.paths import runs
+from geometries.arrays import Floats, Mask
 
 FIELD, SQUARE, LENGTH, VOLTAGE = "kV/cm", "kV²/cm²", "cm", "kV"
 FEATURES = {
@@ -36,7 +37,7 @@ PEAK_TIE = (0.96, 0.99)
 
 
 def features(distance: Floats, field: Floats) -> dict[str, float]:
-    """From |E| [kV/cm] at rising distances [cm] that start at 0. A jump has a sample on each side."""
+    """Return the features of |E| [kV/cm] at distances [cm] that rise from 0. A jump has a sample on each side."""
     length, high, low = distance[-1], field.max(), field.min()
     total = np.trapezoid(field, distance)
     mean = total / length
@@ -44,9 +45,8 @@ def features(distance: Floats, field: Floats) -> dict[str, float]:
     square = _square_integral(distance, field)
     valley = _minimum_position(distance, field, MINIMUM_TIE * mean)
     before = distance < valley
-    to_valley = np.trapezoid(
-        np.append(field[before], np.interp(valley, distance, field)), np.append(distance[before], valley)
-    )
+    at_valley = np.interp(valley, distance, field)
+    to_valley = np.trapezoid(np.append(field[before], at_valley), np.append(distance[before], valley))
     (l75, s75), (l90, s90) = (_above(distance, field, share * high) for share in (0.75, 0.9))
     values = {
         "Emax": high,
@@ -80,7 +80,7 @@ def _square_integral(distance: Floats, values: Floats) -> float:
 
 
 def _lengths_above(distance: Floats, field: Floats, level: float) -> Floats:
-    """For each step between samples, how much of it lies above the level."""
+    """Return the length of each step between samples that lies above the level."""
     low, high = np.minimum(field[:-1], field[1:]), np.maximum(field[:-1], field[1:])
     crosses = (low < level) & (level < high)
     share = np.divide(high - level, high - low, out=(low >= level).astype(float), where=crosses)
@@ -89,19 +89,18 @@ def _lengths_above(distance: Floats, field: Floats, level: float) -> Floats:
 
 
 def _above(distance: Floats, field: Floats, level: float) -> tuple[float, float]:
-    """The length of the profile above a level, and the field's integral there."""
+    """Return the length of the profile above a level, and the field's integral there."""
     lengths, clipped = _lengths_above(distance, field, level), np.maximum(field, level)
     return float(lengths.sum()), float(lengths @ (clipped[:-1] + clipped[1:]) / 2)
 
 
-def _stretches(inside: np.typing.NDArray[np.bool_]) -> list[slice]:
-    """Each run of samples that are inside, with the sample before and after it."""
-    edges = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)
-    return [slice(max(start - 1, 0), stop + 1) for start, stop in edges]
+def _stretches(inside: Mask) -> list[slice]:
+    """Return each run of samples that are inside, with the sample before and after it."""
+    return [slice(max(start - 1, 0), stop + 1) for start, stop in runs(inside)]
 
 
 def _minimum_position(distance: Floats, field: Floats, tie: float) -> float:
-    """The centre of the first valley that is tied for lowest, or the path's end if it bottoms out there.
+    """Return the centre of the first valley that is tied for lowest, or the path's end if the minimum lies there.
 
     A valley's floor is flat inside a droplet and nearly so elsewhere, so its lowest sample is noise.
     """
@@ -110,7 +109,7 @@ def _minimum_position(distance: Floats, field: Floats, tie: float) -> float:
     x, floor = distance[valley], field[valley]
     if (floor[0] <= tied) != (floor[-1] <= tied) and max(floor[0], floor[-1]) >= brim:
         return float(x[0] if floor[0] <= tied else x[-1])
-    # The centroid of the area between the floor and the brim, from the part of each step that lies below it.
+    # Take the centroid of the area between the floor and the brim, from the part of each step below the brim.
     depth, lengths = np.maximum(brim - floor, 0), _lengths_above(x, -floor, -brim)
     starts, a, b = np.where(depth[:-1] > 0, x[:-1], x[1:] - lengths), depth[:-1], depth[1:]
     areas = lengths * (a + b) / 2
@@ -118,7 +117,7 @@ def _minimum_position(distance: Floats, field: Floats, tie: float) -> float:
 
 
 def _peak_width(distance: Floats, field: Floats) -> float:
-    """Peaks that are tied for highest give the mean of their widths, weighted so that none can flip it."""
+    """Return the highest peak's width at half height. Tied peaks give a weighted mean, so that it cannot jump."""
     half = field.max() / 2
     peaks = _stretches(field > half)
     widths = [_lengths_above(distance[peak], field[peak], half).sum() for peak in peaks]

@@ -18,7 +18,7 @@ from fieldsim.analysis.peaks import PeakFinder
 from fieldsim.analysis.profile import PathSampler
 from fieldsim.analysis.shelter import Shelter
 from fieldsim.physics.water import Rainfall
-from fieldsim.solver.elements.assembly import metric
+from fieldsim.solver.elements.assembly import facet_areas
 from fieldsim.solver.field import Field
 from fieldsim.solver.system import BoundaryConditions, System
 from geometries.arrays import Mask, marked
@@ -35,12 +35,15 @@ class Gap:
     geometry: "GeometryAnalysis"
 
     def voltage(self, field: Field) -> complex:
-        """Return the voltage across it, at 1 V of the source."""
+        """Return the voltage across the gap, at 1 V of the source."""
         return field.potential_of(self.live.name) - field.potential_of(self.ground.name)
 
 
 class GeometryAnalysis:
-    """Each part is made when it is first asked for. Paths are in the mesh's coordinates, from the live end."""
+    """The paths, distances and matrices of a specimen, each computed on first use.
+
+    Paths are in the mesh's coordinates, and start at the live end.
+    """
 
     def __init__(self, specimen: Specimen, order: int = 2) -> None:
         self.specimen, self.order = specimen, order
@@ -48,13 +51,13 @@ class GeometryAnalysis:
         self._shelters: dict[Rainfall, Shelter] = {}
 
     def bisected(self, mesh: TaggedMesh) -> "GeometryAnalysis":
-        """Of a finer mesh of the very same shape, on which the paths need not be found again."""
+        """Return the analysis of a bisected mesh. It has exactly the same shape, so it keeps the paths."""
         finer = GeometryAnalysis(replace(self.specimen, mesh=mesh), self.order)
         finer.graph, finer.arcing, finer.creepage, finer.path = self.graph, self.arcing, self.creepage, self.path
         return finer
 
     def remeshed(self, specimen: Specimen) -> "GeometryAnalysis":
-        """Of a new mesh of the same part. Where many paths tie, the features keep the one that was refined."""
+        """Return the analysis of a new mesh of the part. Where paths tie, the features keep the refined one."""
         finer = GeometryAnalysis(specimen, self.order)
         if specimen.path is None and specimen.mesh.dimension == self.specimen.mesh.dimension == 3:
             finer._earlier_track = self._earlier_track or self.creepage
@@ -62,28 +65,29 @@ class GeometryAnalysis:
 
     @cached_property
     def system(self) -> System:
-        s = self.specimen
-        centre = self.shortest.at(np.array([self.shortest.length / 2]))[0] if s.centre is None else s.centre
+        specimen, mesh, centre = self.specimen, self.specimen.mesh, self.specimen.centre
+        if centre is None:
+            centre = self.shortest.at(np.array([self.shortest.length / 2]))[0]
         boundaries = BoundaryConditions(
-            live=s.named(Role.LIVE),
-            earthed=s.named(*EARTHED),
-            floating=s.named(Role.FLOATING),
-            films=s.named(Role.WETTABLE),
+            live=specimen.named(Role.LIVE),
+            earthed=specimen.named(*EARTHED),
+            floating=specimen.named(Role.FLOATING),
+            films=specimen.named(Role.WETTABLE),
             # In a plane, charges that did not cancel would raise the potential without end, so no flux leaves.
-            open=() if s.mesh.depth else s.named(Role.OPEN),
-            centre=(centre[0], 0.0) if s.mesh.dimension == 2 else tuple(centre),
+            open=() if mesh.depth else specimen.named(Role.OPEN),
+            centre=(centre[0], 0.0) if mesh.dimension == 2 else tuple(centre),
         )
-        return System(s.mesh, boundaries, s.symmetry.copies, self.order)
+        return System(mesh, boundaries, specimen.symmetry.copies, self.order)
 
     @cached_property
     def solids(self) -> FacetSurface | None:
-        """Their surface, facing the gas."""
+        """The surface of the solids, facing the gas, or None if there is none."""
         facets = self.specimen.solid_surface
         return FacetSurface(self.specimen.mesh.points, facets) if len(facets) else None
 
     @cached_property
     def graph(self) -> MeshGraph:
-        """A refined mesh keeps the graph of the first mesh, which has the same shape in far fewer cells."""
+        """The graph for path searches. A bisected mesh keeps the first mesh's, which has far fewer cells."""
         return MeshGraph(self.specimen)
 
     @cached_property
@@ -128,25 +132,24 @@ class GeometryAnalysis:
     @cached_property
     def arcs_to_wall(self) -> bool:
         """Whether the arcing path ends on an earthed enclosure."""
-        walls = self.specimen.facets(Role.WALL)
-        reach = (
-            FacetSurface(self.specimen.mesh.points, walls).nearest(self.shortest.points[-1:]) if len(walls) else None
-        )
-        return bool(reach and reach.distances[0] < 1e-3 * self.shortest.length)
+        if not len(walls := self.specimen.facets(Role.WALL)):
+            return False
+        found = FacetSurface(self.specimen.mesh.points, walls).nearest(self.shortest.points[-1:])
+        return bool(found.distances[0] < 1e-3 * self.shortest.length)
 
     @cached_property
     def path(self) -> Polyline:
         """The path of the 21 features: over the surface where there is room for that, and otherwise the shortest."""
-        s = self.specimen
-        if s.path is not None:
-            return Polyline.through(s.path)
-        if self.creepage and self.solids:
-            track = self.creepage
-            if self._earlier_track:
-                legs = (s.symmetry.confined(leg) for leg in self._earlier_track.legs())
-                track = Polyline.joining([self.solids.nearest(leg).points for leg in legs])
-            return offset_path(track, s.path_height, s, self.solids, self.system.locator) or self.shortest
-        return self.shortest
+        specimen = self.specimen
+        if specimen.path is not None:
+            return Polyline.through(specimen.path)
+        if not (self.creepage and self.solids):
+            return self.shortest
+        track = self.creepage
+        if self._earlier_track:
+            legs = (specimen.symmetry.confined(leg) for leg in self._earlier_track.legs())
+            track = Polyline.joining([self.solids.nearest(leg).points for leg in legs])
+        return offset_path(track, specimen, self.solids, self.system.locator) or self.shortest
 
     @cached_property
     def sampler(self) -> PathSampler:
@@ -154,7 +157,7 @@ class GeometryAnalysis:
 
     @cached_property
     def leads(self) -> Mask:
-        """The nodes that count for no discharge and no peak: those whose nearest metal is a lead or a cut end.
+        """The nodes that discharges and peaks ignore: those whose nearest metal is a lead or a cut end.
 
         A built-in lead counts after all if the arcing path ends on it.
         """
@@ -166,14 +169,12 @@ class GeometryAnalysis:
         tree, is_lead = KDTree(first.mesh.points[metal], balanced_tree=False), np.isin(metal, nodes)
         if len(first.leads) and is_lead[tree.query(self.shortest.points[[0, -1]])[1]].any():
             return np.zeros(len(points), bool)
-        on_walls = np.flatnonzero(marked(len(points), self.specimen.boundary_facets.nodes))
-        found, boundary_facets = (
-            marked(len(points), on_walls[is_lead[tree.query(points[on_walls])[1]]]),
-            self.specimen.boundary_facets,
-        )
+        boundary = self.specimen.boundary_facets
+        on_walls = np.flatnonzero(marked(len(points), boundary.nodes))
+        found = marked(len(points), on_walls[is_lead[tree.query(points[on_walls])[1]]])
         # A solid that lies wholly beside such an end still needs a peak.
-        counted = boundary_facets.inside[~found[boundary_facets.nodes].any(axis=1)]
-        return found & ~marked(len(points), boundary_facets.nodes[~np.isin(boundary_facets.inside, counted)])
+        counted = boundary.inside[~found[boundary.nodes].any(axis=1)]
+        return found & ~marked(len(points), boundary.nodes[~np.isin(boundary.inside, counted)])
 
     @cached_property
     def film(self) -> Film | None:
@@ -183,19 +184,16 @@ class GeometryAnalysis:
     @cached_property
     def exposed_areas(self) -> dict[str, float]:
         """The wettable area [mm²] of each solid that has one, in the whole model, as far as its flat facets give it."""
-        mesh, areas = self.specimen.mesh, {}
-        for film, solid in self.specimen.solid_under.items():
-            centre = np.full((1, mesh.dimension - 1), 1 / mesh.dimension)
-            area = float(metric(mesh, mesh.faces[film], centre)[1].sum()) / (mesh.dimension - 1)
-            areas[solid] = self.specimen.symmetry.copies * area
-        return areas
+        mesh, copies = self.specimen.mesh, self.specimen.symmetry.copies
+        films = self.specimen.solid_under.items()
+        return {solid: copies * float(facet_areas(mesh, mesh.faces[film]).sum()) for film, solid in films}
 
     def surface_peak_finders(self, part: str) -> list[PeakFinder]:
-        """Return one for each region that borders on the surface of a conductor or a solid."""
-        s, rows = self.specimen, self.specimen.surface_of(part)
-        rows = rows[~self.leads[s.boundary_facets.nodes[rows]].any(axis=1)]
-        elsewhere = ~marked(len(s.mesh.points), s.boundary_facets.nodes[rows])
-        return [PeakFinder(s, s.names[region], elsewhere) for region in np.unique(s.boundary_facets.inside[rows])]
+        """Return a peak finder for each region that borders on the surface of a conductor or a solid."""
+        specimen, boundary, rows = self.specimen, self.specimen.boundary_facets, self.specimen.surface_of(part)
+        rows = rows[~self.leads[boundary.nodes[rows]].any(axis=1)]
+        elsewhere = ~marked(len(specimen.mesh.points), boundary.nodes[rows])
+        return [PeakFinder(specimen, specimen.names[region], elsewhere) for region in np.unique(boundary.inside[rows])]
 
     @cached_property
     def peak_finders(self) -> dict[str, PeakFinder]:

@@ -16,7 +16,7 @@ from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.topology import connected_parts
 from geometries.specimen import EARTHED, Role, Specimen
 
-# A band must cut all the current, so it forms along an equipotential. These are tried, each about this wide.
+# A dry band must cut all the current, so it forms along an equipotential. These are tried, each about this wide.
 LEVELS, SPREAD = np.linspace(0.1, 0.9, 9), 0.04
 
 
@@ -34,12 +34,12 @@ class Film:
     """The current in a film, at 1 V and for a sheet conductance of 1."""
 
     def __init__(self, specimen: Specimen, order: int, circuit: Circuit, conductances: Floats | None = None) -> None:
-        """`conductances` gives each facet's sheet conductance as a share of that one. By default all are equal."""
+        """`conductances` scales each facet's sheet conductance. By default the film is uniform."""
         points, facets = specimen.mesh.points, circuit.facets
         shares = np.ones(len(facets)) if conductances is None else conductances
         nodal, shape = _potential(specimen.mesh, circuit, order, shares).T, basis(specimen.mesh.dimension - 1, order)
         self.potential = np.full(len(points), np.nan)
-        """At the mesh's nodes, as far as the film's current passes them."""
+        """The potential at each node of the mesh. It is NaN at nodes that the current does not pass."""
         self.potential[facets] = (shape.values(element(facets.shape[1]).nodes) @ nodal).T
         xi, weights = shape.quadrature
         inverse_metric, measure = metric(specimen.mesh, facets, xi)
@@ -47,17 +47,17 @@ class Film:
         heat = (shares * np.abs(np.einsum("abqc,aqc,bqc->qc", inverse_metric, slopes, slopes))).ravel()
         bands = np.exp(-0.5 * (((shape.values(xi) @ nodal).ravel() - LEVELS[:, None]) / SPREAD) ** 2) * areas
         self.form_factor = float(1 / (specimen.symmetry.copies * heat @ areas))
-        """Its resistance times its sheet conductance: ∫ ds / (2π r) on a body of revolution."""
+        """The film's resistance times its sheet conductance: ∫ ds / (2π r) on a body of revolution."""
         self.band_fields = bands @ heat**1.5 / (bands @ heat + 1e-30)
         """The field [1/mm] that gives the mean heat along the equipotential of each of `LEVELS`."""
 
     def lies_on(self, facets: Indices) -> bool:
-        """Return whether it covers those facets and no others."""
+        """Return whether the film covers those facets and no others."""
         return bool(np.array_equal(np.isfinite(self.potential), marked(len(self.potential), facets)))
 
     @property
     def band_field(self) -> float:
-        """That field where a band dries first."""
+        """The highest of `band_fields` [1/mm], which is where a dry band forms first."""
         return float(self.band_fields.max())
 
 
@@ -74,9 +74,8 @@ def unbroken_film(specimen: Specimen, order: int) -> Film | None:
 def _potential(mesh: TaggedMesh, circuit: Circuit, order: int, conductances: Floats) -> Floats:
     """Return the coefficients of the potential on each facet, where the film's own current sets it."""
     used, numbers = np.unique(circuit.facets, return_inverse=True)
-    live, earthed, *joined = (
-        marked(len(mesh.points), each)[used] for each in (circuit.live, circuit.earthed, *circuit.joined)
-    )
+    nodes = (circuit.live, circuit.earthed, *circuit.joined)
+    live, earthed, *joined = (marked(len(mesh.points), each)[used] for each in nodes)
     floating = [np.flatnonzero(nodes) for nodes in joined if nodes.any()]
     space = Space(numbers.reshape(circuit.facets.shape), live, earthed, floating, order)
     groups = ((value, np.flatnonzero(conductances == value)) for value in np.unique(conductances))
@@ -85,4 +84,4 @@ def _potential(mesh: TaggedMesh, circuit: Circuit, order: int, conductances: Flo
     half = sum(others, first)
     matrix, n, potential = half + half.T, space.unknowns, space.applied.copy()
     potential[:n] = factorised(matrix[:n, :n])(-(matrix @ potential)[:n])
-    return np.asarray(potential[space.unturned(space.cells)])
+    return np.asarray(potential[space.in_mesh_order(space.cells)])

@@ -16,33 +16,33 @@ from geometries.specimen import ENDS
 
 SAMPLES = 40
 FACETS_AT_ONCE = 200
-# Along a surface, lines start from so many of the places with the highest field, and run this high [mm] above it.
+# Lines along a surface start at this many places with the highest field, and run at this height [mm] above it.
 STARTS, HEIGHT = 60, 0.02
-# A step that keeps less than this cosine of its heading only slides along the surface's end.
+# A line has reached the surface's end if the cosine between its step and its heading is below this.
 SLIDING = 0.95
 
 
 class HighestField(NamedTuple):
     field: float
     place: Floats
-    """In the mesh's coordinates."""
+    """The point of that field, in the mesh's coordinates."""
 
 
 def highest_in_region(geometry: GeometryAnalysis, field: Field, region: str, length: float) -> HighestField:
-    """Return the highest mean along lines of `length` [mm] that leave a region's boundary squarely."""
-    specimen, boundary_facets = geometry.specimen, geometry.specimen.boundary_facets
-    own = (boundary_facets.inside == specimen.names.index(region)) & ~specimen.having(boundary_facets.face, *ENDS)
+    """Return the highest mean along lines of `length` [mm] that are normal to a region's boundary."""
+    specimen, boundary = geometry.specimen, geometry.specimen.boundary_facets
+    own = (boundary.inside == specimen.names.index(region)) & ~specimen.having(boundary.face, *ENDS)
     return highest_across(geometry, field, np.flatnonzero(own), length)
 
 
 def highest_across(geometry: GeometryAnalysis, field: Field, rows: Indices, length: float) -> HighestField:
-    """Return the highest mean along lines that leave those boundary facets squarely.
+    """Return the highest mean along lines that are normal to those boundary facets.
 
     Only the part of a line that lies in its first region counts, so a thin sheet gets the mean over its thickness.
     """
     rows, vectors, points, normals = _at_facets(geometry, field, rows)
     at_wall, best = lengths(vectors), HighestField(0.0, points[0])
-    locator, boundary_facets = field.system.locator, geometry.specimen.boundary_facets
+    locator, boundary = field.system.locator, geometry.specimen.boundary_facets
     # The field changes fastest at the wall, so the samples crowd there.
     ends = length * np.linspace(0, 1, SAMPLES + 1) ** 2
     # The field is highest on the boundary, so a facet whose own field is below the best mean cannot improve on it.
@@ -51,9 +51,9 @@ def highest_across(geometry: GeometryAnalysis, field: Field, rows: Indices, leng
             break
         line = points[some, None] + (ends[1:] + ends[:-1])[:, None] / 2 * normals[some, None]
         found = locator.locate(geometry.specimen.symmetry.confined(line.reshape(-1, points.shape[1])), (8, 48))
-        inside = locator.region_of[found.cells].reshape(len(some), -1) == boundary_facets.inside[rows[some], None]
+        inside = locator.region_of[found.cells].reshape(len(some), -1) == boundary.inside[rows[some], None]
         weights = np.cumprod(inside, axis=1) * np.diff(ends)
-        sums = (np.linalg.norm(field.at(found)[1], axis=1).reshape(weights.shape) * weights).sum(axis=1)
+        sums = (field.magnitude_at(found).reshape(weights.shape) * weights).sum(axis=1)
         means = np.where(inside[:, 0], sums / weights.sum(axis=1).clip(min=1e-30), at_wall[some])
         if means.max() > best.field:
             best = HighestField(float(means.max()), points[some[means.argmax()]])
@@ -73,7 +73,7 @@ def highest_along(geometry: GeometryAnalysis, field: Field, rows: Indices, lengt
     back, forth = (surface.walk(points + HEIGHT * normals, normals, side * ahead, length) for side in (-1, 1))
     lines = np.concatenate([back[:, :0:-1], forth], axis=1)
     middles, steps = (lines[:, 1:] + lines[:, :-1]) / 2, lengths(np.diff(lines, axis=1))
-    # A chord of a convex surface dips into it, so each sample is lifted again.
+    # A chord of a convex surface dips into it, so each sample is offset from the surface again.
     strengths = lengths(surface.field_at(surface.above(middles.reshape(-1, points.shape[1]))[0])).reshape(steps.shape)
     windows = (_best_window(*each, length) for each in zip(middles, steps * (strengths > 0), strengths, strict=True))
     return max(windows, key=lambda each: each.field)
@@ -84,17 +84,15 @@ def _at_facets(geometry: GeometryAnalysis, field: Field, rows: Indices) -> tuple
 
     A normal points into the facet's own region.
     """
-    boundary_facets, mesh = geometry.specimen.boundary_facets, field.mesh
-    counted = ~geometry.leads[boundary_facets.nodes[rows, 0]]
+    boundary, mesh = geometry.specimen.boundary_facets, field.mesh
+    counted = ~geometry.leads[boundary.nodes[rows, 0]]
     rows = rows[counted] if counted.any() else rows
-    cell, facet = element(mesh.cells.shape[1]), element(boundary_facets.nodes.shape[1])
-    centres = cell.nodes[FACETS[mesh.dimension + 1][:, : mesh.dimension]].mean(axis=1)[boundary_facets.corners[rows]]
-    vectors = _vectors(field, Locations(boundary_facets.cells[rows], centres))
+    cell, facet = element(mesh.cells.shape[1]), element(boundary.nodes.shape[1])
+    centres = cell.nodes[FACETS[mesh.dimension + 1][:, : mesh.dimension]].mean(axis=1)[boundary.corners[rows]]
+    vectors = _vectors(field, Locations(boundary.cells[rows], centres))
     order = np.argsort(-lengths(vectors))
-    nodes, centre = (
-        mesh.points[boundary_facets.nodes[rows[order]]],
-        np.full((len(rows), facet.dimension), 1 / facet.corners),
-    )
+    nodes = mesh.points[boundary.nodes[rows[order]]]
+    centre = np.full((len(rows), facet.dimension), 1 / facet.corners)
     return rows[order], vectors[order], facet.positions(nodes, centre), -facet.normals(nodes, centre)
 
 
@@ -115,36 +113,29 @@ class _Surface:
     """Some boundary facets, and the field just above them."""
 
     def __init__(self, geometry: GeometryAnalysis, field: Field, rows: Indices) -> None:
-        boundary_facets, self._field, self._symmetry = (
-            geometry.specimen.boundary_facets,
-            field,
-            geometry.specimen.symmetry,
-        )
-        self._sheet, self._regions = (
-            FacetSurface(field.mesh.points, boundary_facets.nodes[rows]),
-            np.unique(boundary_facets.inside[rows]),
-        )
+        self._field, self._symmetry, boundary = field, geometry.specimen.symmetry, geometry.specimen.boundary_facets
+        self._facets = FacetSurface(field.mesh.points, boundary.nodes[rows])
+        self._regions = np.unique(boundary.inside[rows])
 
     def above(self, points: Floats) -> tuple[Floats, Floats]:
-        """Return the nearest points that lie `HEIGHT` above it, and its normals there."""
-        projections = self._sheet.nearest(points)
-        normals = -self._sheet.normals(projections)
+        """Return the nearest points that lie `HEIGHT` above the surface, and its normals there."""
+        projections = self._facets.nearest(points)
+        normals = -self._facets.normals(projections)
         return projections.points + HEIGHT * normals, normals
 
     def field_at(self, points: Floats) -> Floats:
-        """It is zero at a point that lies in none of the regions above the surface."""
+        """Return the field at some points. It is zero at a point outside the regions above the surface."""
         locator = self._field.system.locator
         found = locator.locate(self._symmetry.confined(points), (8, 48))
-        return np.where(
-            np.isin(locator.region_of[found.cells], self._regions)[:, None], _vectors(self._field, found), 0
-        )
+        is_above = np.isin(locator.region_of[found.cells], self._regions)
+        return np.where(is_above[:, None], _vectors(self._field, found), 0)
 
     def walk(self, points: Floats, normals: Floats, ahead: Floats, length: float) -> Floats:
         """Return lines [line, point, axis] that follow the field. A line stays where the surface ends."""
         track, step, rows = [points], length / SAMPLES, np.arange(len(points))
         for _ in range(SAMPLES):
             # Beyond a convex edge a lowered point finds the next face, and before a concave one a raised point does.
-            aims = np.vstack([points + step * (ahead + lift * normals) for lift in (0.0, -1.5, 1.0)])
+            aims = np.vstack([points + step * (ahead + rise * normals) for rise in (0.0, -1.5, 1.0)])
             tried, turned = (each.reshape(3, *points.shape) for each in self.above(aims))
             moves = lengths(tried - points)
             # No step leads backwards, or through the solid to its other side.
@@ -155,15 +146,15 @@ class _Surface:
             goes_on = ((moves[choice, rows] > 0) & ~is_sliding)[:, None]
             points, turned = points + move * goes_on, np.where(goes_on, turned, normals)
             # The direction turns as the normal does.
-            ahead = ahead - (dot(ahead, turned) / (1 + dot(normals, turned)).clip(min=1e-3))[:, None] * (
-                normals + turned
-            )
+            turn = dot(ahead, turned) / (1 + dot(normals, turned)).clip(min=1e-3)
+            ahead = ahead - turn[:, None] * (normals + turned)
             normals, ahead = turned, _steered(ahead, self.field_at(points) if points.shape[1] == 3 else ahead, turned)
             track.append(points)
         return np.stack(track, axis=1)
 
 
 def _best_window(points: Floats, steps: Floats, strengths: Floats, length: float) -> HighestField:
+    """Return the highest mean over any stretch of that length on one line, and the middle of that stretch."""
     along, sums = (np.append(0, np.cumsum(each)) for each in (steps, steps * strengths))
     span = max(min(length, along[-1]), 1e-30)
     starts = np.append(along, along - span).clip(0, max(along[-1] - span, 0))

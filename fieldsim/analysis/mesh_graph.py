@@ -42,7 +42,7 @@ class _Edges(NamedTuple):
     heads: Indices
     lengths: Floats
     owners: Indices
-    """The region, or else floating metal, a terminal or a surface facet, numbered on in that order."""
+    """What each edge lies in. Regions are numbered first, then floating metal, terminals and surface facets."""
     sideways: Floats
     """How far a step across a thin layer also moves along it."""
 
@@ -53,7 +53,7 @@ class GraphPath(NamedTuple):
     nodes: Indices
     media: Indices
     owners: Indices
-    """The region that a step lies in, or for a step along the surface its facet of `MeshGraph.surface`."""
+    """The region that each step lies in or, for a step along the surface, its position in `MeshGraph.surface`."""
     lengths: Floats
 
 
@@ -67,6 +67,8 @@ class Tree:
 
 
 class MeshGraph:
+    """A graph whose edges run through the cells, across thin layers and along the solids' surface."""
+
     def __init__(self, specimen: Specimen) -> None:
         mesh, self.specimen = specimen.mesh, specimen
         self.boundaries = boundaries = Boundaries(specimen)
@@ -93,7 +95,7 @@ class MeshGraph:
         self._starts, self._heads = by_tail.indptr.astype(np.int32), heads[by_tail.indices].astype(np.int32)
         self._tails, self._numbers, self._edges = tails[by_tail.indices], by_tail.data, edges
         self.whole = self
-        """The graph that this one is a gap's view of, or else itself."""
+        """The graph of the whole specimen. It differs from this one only in a gap's view."""
         self._trees: dict[object, Tree] = {}
 
     def seen_by(self, specimen: Specimen) -> "MeshGraph":
@@ -122,24 +124,24 @@ class MeshGraph:
         return _Edges(tails, heads, lengths(points[heads] - points[tails]), owners, np.full(len(tails), FREE))
 
     def _across_thin_layers(self) -> _Edges:
-        """A thin layer has long, flat cells. A step across one costs its height, and not the length of its edges."""
-        mesh, boundary_facets, b = self.specimen.mesh, self.specimen.boundary_facets, self.boundaries
-        apexes = mesh.cells[boundary_facets.cells[b.rows], boundary_facets.corners[b.rows]]
-        facets = np.flatnonzero(marked(self._size, b.corners)[apexes])
-        apexes, corners = apexes[facets], b.corners[facets]
-        projections = b.sheet.flat_points(*b.sheet.best_of(mesh.points[apexes], facets[:, None]))
-        heights = np.abs(dot(mesh.points[apexes] - projections, b.sheet.flat_normals[facets]))
-        spans = lengths(mesh.points[corners] - mesh.points[apexes, None])
-        thin = (heights < spans.max(axis=1) / 2) & (lengths(mesh.points[apexes] - projections) < spans.max(axis=1) / 2)
-        sideways = np.sqrt((spans**2 - heights[:, None] ** 2).clip(min=FREE**2))
-        heads, across, owners = (
-            each[thin].repeat(mesh.dimension) for each in (apexes, heights, boundary_facets.inside[b.rows[facets]])
-        )
+        """Return steps across thin layers. Their cells are long and flat, so a step costs only the cell's height."""
+        mesh, boundary = self.specimen.mesh, self.specimen.boundary_facets
+        rows, surface = self.boundaries.rows, self.boundaries.facets
+        apexes = mesh.cells[boundary.cells[rows], boundary.corners[rows]]
+        facets = np.flatnonzero(marked(self._size, self.boundaries.corners)[apexes])
+        apexes, corners = apexes[facets], self.boundaries.corners[facets]
+        offsets = mesh.points[apexes] - surface.flat_points(*surface.best_of(mesh.points[apexes], facets[:, None]))
+        heights = np.abs(dot(offsets, surface.flat_normals[facets]))
+        edges = lengths(mesh.points[corners] - mesh.points[apexes, None])
+        thin = np.maximum(heights, lengths(offsets)) < edges.max(axis=1) / 2
+        sideways = np.sqrt((edges**2 - heights[:, None] ** 2).clip(min=FREE**2))
+        owners = boundary.inside[rows[facets]]
+        heads, across, owners = (each[thin].repeat(mesh.dimension) for each in (apexes, heights, owners))
         return _Edges(corners[thin].ravel(), heads, across.clip(min=FREE), owners, sideways[thin].ravel())
 
     def _along_surface(self) -> list[_Edges]:
         """Return the edges of the surface's facets, and in space the diagonals between neighbouring ones."""
-        points, nodes = self.specimen.mesh.points, self.boundaries.sheet.simplices[self.surface]
+        points, nodes = self.specimen.mesh.points, self.boundaries.facets.simplices[self.surface]
         count, first_owner = self.specimen.mesh.dimension, len(self._media)
         tails, heads, middles = (*(nodes[:, ends].ravel() for ends in EDGES[count].T), nodes[:, count:].ravel())
         curved = lengths(points[tails] - points[middles]) + lengths(points[heads] - points[middles])
@@ -147,11 +149,9 @@ class MeshGraph:
         own = _Edges(tails, heads, curved, owners, np.full(len(tails), FREE))
         if count == 2:
             return [own]
-        pairs, boundary_facets = _equal_pairs(middles), self.specimen.boundary_facets
+        pairs, boundary = _equal_pairs(middles), self.specimen.boundary_facets
         rows = self.boundaries.rows[self.surface[pairs // count]]
-        pairs = pairs[
-            :, (np.ptp(boundary_facets.face[rows], axis=0) == 0) & (np.ptp(boundary_facets.beyond[rows], axis=0) == 0)
-        ]
+        pairs = pairs[:, (np.ptp(boundary.face[rows], axis=0) == 0) & (np.ptp(boundary.beyond[rows], axis=0) == 0)]
         far = nodes[:, [2, 0, 1]].ravel()[pairs]
         hinge = points[heads[pairs[0]]] - points[tails[pairs[0]]]
         offsets = points[far] - points[tails[pairs[0]]]
@@ -172,17 +172,15 @@ class MeshGraph:
         """Return the cheapest paths from a terminal, where 1 mm of gas costs 1, and by default water costs nothing.
 
         `solids` gives the cost of 1 mm of each solid, and `surface` that along each facet of the surface. By default
-        neither can be passed. Floating metal costs nothing if `floating` is true, and is in the way otherwise.
+        neither can be passed. Floating metal costs nothing if `floating` is true, and is an obstacle otherwise.
         A step across a thin layer also moves along it, which costs `sideways`.
         """
-        roles, first = (Role.LIVE,) if terminal == LIVE else EARTHED, self._size + self.boundaries.conductors
-        terminals = enumerate(self.specimen.terminals, first)
-        sources = tuple(node for node, each in terminals if self.specimen.roles[each.name] in roles)
-        fluids = {Role.GAS: 1.0, Role.WATER: water}
-        regions = [
-            fluids.get(self.specimen.roles[name]) or (solids or {}).get(name, np.inf)
-            for name in self.specimen.mesh.regions
-        ]
+        specimen, roles = self.specimen, (Role.LIVE,) if terminal == LIVE else EARTHED
+        terminals = enumerate(specimen.terminals, self._size + self.boundaries.conductors)
+        sources = tuple(node for node, each in terminals if specimen.roles[each.name] in roles)
+        costs = {Role.GAS: 1.0, Role.WATER: water}
+        solids = solids or {}
+        regions = [costs.get(specimen.roles[name]) or solids.get(name, np.inf) for name in specimen.mesh.regions]
         along = np.full(len(self.surface), np.inf) if surface is None else surface
         prices = np.concatenate([regions, [1.0 if floating else np.inf, 1.0], along])
         if surface is not None:

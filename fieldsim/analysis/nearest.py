@@ -17,7 +17,7 @@ ROOM = 0.9
 
 @dataclass(frozen=True, eq=False)
 class Projections:
-    """For each point asked about."""
+    """The nearest point of a surface to each of some points: its simplex, reference coordinates and distance."""
 
     simplices: Indices
     xi: Floats
@@ -26,7 +26,7 @@ class Projections:
 
 
 class FacetSurface:
-    """Second-order lines or triangles, in the plane or in space."""
+    """A surface or curve of second-order triangles or lines, on which nearest points can be found."""
 
     def __init__(self, points: Floats, simplices: Indices) -> None:
         self.simplices, self._shape = simplices, element(simplices.shape[1])
@@ -56,7 +56,7 @@ class FacetSurface:
         offsets = points[:, None] - self._origins.take(near, axis=0)
         pull = np.einsum("pkax,pkx->pka", self._sides.take(near, axis=0), offsets)
         xi, gain = _in_simplex(self._metric.take(near, axis=0), pull)
-        # Beside a sharp edge two facets are equally near, and the one that faces the point tells its side.
+        # Beside a sharp edge two facets are equally near. The one that faces the point is preferred.
         squared = dot(offsets, offsets) - gain - 1e-4 * dot(offsets, self.flat_normals.take(near, axis=0)) ** 2
         best = np.arange(len(points)), squared.argmin(axis=1)
         return near[best], xi[best]
@@ -74,7 +74,7 @@ class FacetSurface:
                 miss = points[bent] - self._shape.positions(nodes[bent], xi[bent])
                 metric = tangents @ tangents.transpose(0, 2, 1)
                 pull = np.einsum("pax,px->pa", tangents, miss) + np.einsum("pab,pb->pa", metric, xi[bent])
-                # Far from a curved surface this step overshoots, so it stands only where it comes nearer.
+                # Far from a curved surface this step overshoots, so it is taken only where it comes nearer.
                 trial = _in_simplex(metric, pull)[0]
                 nearer = lengths(points[bent] - self._shape.positions(nodes[bent], trial)) < lengths(miss)
                 xi[bent[nearer]] = trial[nearer]
@@ -85,24 +85,24 @@ class FacetSurface:
         return self._shape.normals(self._nodes[projections.simplices], projections.xi)
 
     def leaves_room(self, centres: Floats, radius: float) -> Mask:
-        """Return which balls of that radius, set down on the sheet, cut no other part of it by much."""
+        """Return which balls of that radius, resting on the surface, do not cut deeply into another part of it."""
         return np.asarray(self.heights(centres) > ROOM * radius)
 
     def heights(self, points: Floats) -> Floats:
-        """Distances, which are negative behind the facets."""
+        """Return each point's distance [mm] from the surface, which is negative behind the facets."""
         projections = self.nearest(points)
         return np.copysign(projections.distances, dot(points - projections.points, self.normals(projections)))
 
 
 def _in_simplex(metric: Floats, pull: Floats) -> tuple[Floats, Floats]:
-    """The ξ in the reference simplex that maximises 2 ξ·pull − ξ·metric·ξ, and that maximum."""
+    """Return the ξ in the reference simplex that maximises 2 ξ·pull − ξ·metric·ξ, and that maximum."""
     a, p = metric[..., 0, 0], pull[..., 0]
     if pull.shape[-1] == 1:
         u = (p / a).clip(0, 1)
         return u[..., None], u * (2 * p - a * u)
     b, c, q = metric[..., 0, 1], metric[..., 1, 1], pull[..., 1]
     determinant = a * c - b * b
-    # The plane's own best point, and the best on each of the three edges.
+    # The candidates are the best point of the whole plane, and the best on each of the three edges.
     u, v = xi = np.zeros((2, 4, *p.shape))
     u[0], v[0] = (c * p - b * q) / determinant, (a * q - b * p) / determinant
     u[1], v[2], v[3] = p / a, q / c, (q - p + a - b) / (a - 2 * b + c)

@@ -8,7 +8,7 @@ from geometries.meshing.mesh import flat_normals
 
 # The facets are set back by this much [mm], so that a segment may touch a wall or run along it.
 SETBACK = 1e-3
-# So many bounding boxes share one box of the next level.
+# This many bounding boxes share one box of the next level.
 FAN_OUT = 8
 SEGMENTS_AT_ONCE = 2000
 

@@ -1,21 +1,19 @@
-"""A path along a surface, lifted clear of it."""
+"""A path that follows a surface at a fixed height above it."""
 
 import numpy as np
 
 from fieldsim.analysis.nearest import FacetSurface
-from fieldsim.analysis.paths import Polyline
+from fieldsim.analysis.paths import Polyline, runs
 from fieldsim.solver.elements.locate import Locator
 from geometries.arrays import Floats, Mask, lengths, unit_vectors
 from geometries.specimen import FLUIDS, Specimen
 
-# The lifted path keeps its height to this share.
+# The offset path keeps its height to within this share.
 SLACK = 0.01
 
 
-def offset_path(
-    path: Polyline, height: float, specimen: Specimen, solids: FacetSurface, locator: Locator
-) -> Polyline | None:
-    """Return the lifted path, or None where a crevice leaves no room for it.
+def offset_path(path: Polyline, specimen: Specimen, solids: FacetSurface, locator: Locator) -> Polyline | None:
+    """Return the path offset by the specimen's `path_height`, or None where a crevice leaves no room for it.
 
     It rounds convex edges, cuts across concave ones, and ends where it meets a conductor.
     """
@@ -24,19 +22,19 @@ def offset_path(
         found = locator.locate(points)
         return specimen.having(locator.region_of[found.cells], *FLUIDS) & found.strictly_inside
 
-    legs = []
+    legs, height = [], specimen.path_height
     for leg in path.legs():
         if len(points := _offset(leg, height, specimen, solids)) < 2:
             continue
-        for first, stop in np.flatnonzero(np.diff(in_the_open(points), prepend=False, append=False)).reshape(-1, 2):
+        for first, stop in runs(in_the_open(points)):
             ends, beyond = points[[first, stop - 1]], points[[max(first - 1, 0), min(stop, len(points) - 1)]]
             while lengths(ends - beyond).max() > SLACK * height:
                 middles = (ends + beyond) / 2
                 reached = in_the_open(middles)[:, None]
                 ends, beyond = np.where(reached, middles, ends), np.where(reached, beyond, middles)
             legs.append(np.vstack([ends[0], points[first:stop], ends[1]]))
-    lifted = Polyline.joining(legs) if legs else None
-    return lifted if lifted and lifted.length else None
+    offset = Polyline.joining(legs) if legs else None
+    return offset if offset and offset.length else None
 
 
 def _offset(leg: Floats, height: float, specimen: Specimen, solids: FacetSurface) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from geometries.arrays import Floats, Indices, dot, farthest_pair, lengths, marked
+from geometries.arrays import Floats, Indices, Mask, dot, farthest_pair, lengths, marked
 from geometries.elements import element, lattice
 from geometries.symmetry import Mirror, Symmetry
 
@@ -30,7 +30,7 @@ class Polyline:
 
     points: Floats
     distances: Floats
-    """From the start, for each point."""
+    """The distance [mm] of each point from the start."""
 
     @classmethod
     def through(cls, points: Floats) -> "Polyline":
@@ -44,7 +44,7 @@ class Polyline:
         return np.column_stack([np.interp(distances, self.distances, axis) for axis in self.points.T])
 
     def legs(self) -> list[Floats]:
-        """The stretches between floating conductors."""
+        """Return the stretches between floating conductors."""
         jumps = (np.diff(self.distances) == 0) & (lengths(np.diff(self.points, axis=0)) > 1e-9)
         return np.split(self.points, np.flatnonzero(jumps) + 1)
 
@@ -55,10 +55,15 @@ class Polyline:
         return cls(np.vstack(legs), np.concatenate([start + part for start, part in zip(starts, parts, strict=False)]))
 
 
-def shortest_paths(points: Floats, cells: Indices, conductors: Sequence[Indices], symmetry: Symmetry) -> list[Polyline]:
-    """From the first conductor to the last; those between float. Each is given by its facets.
+def runs(mask: Mask) -> Indices:
+    """Return the start and the stop [run, 2] of each run of true values."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
-    None, or the shortest. Where others may tie with that, the middle one of them comes before it.
+
+def shortest_paths(points: Floats, cells: Indices, conductors: Sequence[Indices], symmetry: Symmetry) -> list[Polyline]:
+    """Return paths from the first conductor to the last. Each conductor is given by its facets; those between float.
+
+    The list is empty without a path, and otherwise ends with the shortest. If many paths tie, the middle one is first.
     """
     (order, count), *finer = LATTICES[points.shape[1]]
     rough = _Graph(points, cells, conductors, order)
@@ -85,13 +90,13 @@ def middle_of(points: Floats, symmetry: Symmetry) -> Floats:
 
 
 class _Graph:
-    """The stops of one lattice, and the steps between them. The conductors are the stops from 0 to `last`."""
+    """A graph of lattice points, called stops, and the steps between them. Stops 0 to `last` are the conductors."""
 
     def __init__(self, points: Floats, cells: Indices, conductors: Sequence[Indices], order: int) -> None:
         self._points, self._cells, self._shape, self.last = points, cells, element(cells.shape[1]), len(conductors) - 1
         weights = lattice(self._shape.corners, order)
         weights = weights[weights.min(axis=1) == 0]
-        self._xi, self._stops = weights[:, 1:] / order, _stops(cells, weights, conductors, _labels(len(points)))
+        self._xi, self._stops = weights[:, 1:] / order, _stops(cells, weights, conductors, len(points))
         self._places, each = self._shape.values(self._xi) @ points[cells], len(weights)
         # A row of the graph holds the steps from one stop, through every cell that has it.
         self._rows = rows = np.argsort(self._stops.ravel(), kind="stable")
@@ -102,13 +107,13 @@ class _Graph:
         self.length = float(self._from(0)[0][self.last])
 
     def _from(self, stop: int) -> tuple[Floats, Indices]:
-        """The distance of every stop, and the one before it."""
+        """Return every stop's distance from this one, and its predecessor on the shortest path."""
         if stop not in self._searched:
             self._searched[stop] = dijkstra(self._graph, indices=stop, return_predecessors=True)
         return self._searched[stop]
 
     def _route(self, stops: Sequence[int]) -> tuple[Indices, Indices, Indices]:
-        """For each step of the shortest path through the stops, its cell and its two points of the lattice."""
+        """Return the cell and the two lattice points of each step on the shortest path through the stops."""
         graph, taken = self._graph, []
         for stop, origin in pairwise(stops[::-1]):
             before = self._from(origin)[1]
@@ -125,7 +130,7 @@ class _Graph:
         return _traced(self._points[self._cells[cell]], self._xi[start], self._xi[end])
 
     def corridor(self, stops: Sequence[int], count: int | None) -> Indices:
-        """The cells that are nearest to being on that path."""
+        """Return the cells that lie nearest to the shortest path through the stops."""
         legs = [self._from(a)[0] + self._from(b)[0] - self._from(a)[0][b] for a, b in pairwise(stops)]
         slack = np.min(legs, axis=0)[self._stops]
         slack[self._stops <= self.last] = np.inf  # a conductor is on every path
@@ -135,7 +140,7 @@ class _Graph:
         return self._cells[marked(len(self._cells), np.argsort(slack.min(axis=1))[:count]) | beside]
 
     def middle_of_ties(self, symmetry: Symmetry) -> int | None:
-        """A stop half-way along the middle one of the paths that are about as short, if that is another path."""
+        """Return a stop half-way along the middle one of the tied paths, or None if that is the shortest itself."""
         ahead, behind = (self._from(stop)[0][self._stops] for stop in (0, self.last))
         tied = (ahead + behind < (1 + ROUGH_TIE) * self.length) & (self._stops > self.last)
         tied &= np.abs(ahead - self.length / 2) < self.length / 10
@@ -150,13 +155,10 @@ class _Graph:
         return int(self._stops[tied][offsets.argmin()])
 
 
-def _labels(size: int) -> Indices:
-    """Random numbers for the nodes. Their weighted sum names a lattice point alike from every cell that has it."""
-    return np.random.default_rng(0).integers(2**58, size=size)
-
-
-def _stops(cells: Indices, weights: Indices, conductors: Sequence[Indices], labels: Indices) -> Indices:
-    """A number [cell, point] for each lattice point. A whole conductor is one stop, and those come first."""
+def _stops(cells: Indices, weights: Indices, conductors: Sequence[Indices], node_count: int) -> Indices:
+    """Return the stop [cell, point] of each lattice point. A whole conductor is one stop, and those come first."""
+    # A weighted sum of random labels identifies a lattice point in every cell that has it.
+    labels = np.random.default_rng(0).integers(2**58, size=node_count)
     distinct, stops = np.unique(labels[cells[:, : weights.shape[1]]] @ weights.T, return_inverse=True)
     numbers, near = np.arange(len(distinct), dtype=np.int32) + len(conductors), marked(len(labels), cells)
     for number, facets in enumerate(conductors):
@@ -169,7 +171,7 @@ def _stops(cells: Indices, weights: Indices, conductors: Sequence[Indices], labe
 
 
 def _steps(places: Floats) -> Floats:
-    """The distances [cell, point, point] between each cell's lattice points."""
+    """Return the distances [cell, point, point] between each cell's lattice points."""
     offsets = places - places[:, :1]
     squares, steps = dot(offsets, offsets), offsets @ (-2 * offsets.transpose(0, 2, 1))
     steps += squares[:, :, None]
@@ -178,7 +180,7 @@ def _steps(places: Floats) -> Floats:
 
 
 def _traced(nodes: Floats, starts: Floats, ends: Floats) -> Polyline:
-    """From each step's cell, and its ends in that. On a curved surface a step bends through its middle."""
+    """Return the polyline of some steps, given each one's cell and its ends in that. A step follows a curved cell."""
     shape = element(nodes.shape[1])
     points = np.stack([shape.positions(nodes, starts + share * (ends - starts)) for share in (0, 0.5, 1)], axis=1)
     jumps = np.flatnonzero(lengths(points[1:, 0] - points[:-1, -1]) > 1e-9 * np.abs(points).max()) + 1

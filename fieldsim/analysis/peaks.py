@@ -21,11 +21,11 @@ from geometries.specimen import ENDS, Specimen
 EDGE_RADIUS = 0.1
 # Facets that meet at more than this angle form an edge.
 SHARP = np.radians(25)
-# The mean is taken about so many of the edge nodes with the highest field, and about so many that lie apart.
+# The mean is taken about this many edge nodes with the highest field, and about this many that lie apart.
 EDGES_TRIED, EDGES_APART = 3, 5
-# It is taken from about so many points.
+# Each mean uses about this many sample points.
 BALL_SAMPLES = 900
-# A facet has half its weight at a corner if its field changes by this share over the last half of the way there.
+# A facet has half its weight at a corner if its field changes by this share between half-way and the corner.
 STEADY = 0.08
 # Fields within this factor are tied. So an edge's mean counts only where it exceeds the smooth peak by more.
 NOISE = 1.005
@@ -34,51 +34,47 @@ NOISE = 1.005
 @dataclass(frozen=True)
 class Peak:
     kv_cm: float
-    """At 1 kV applied."""
+    """The highest field, at 1 kV applied."""
     at_mm: tuple[float, ...]
     edge: bool
     """Whether it lies on a sharp edge, and so is the mean within `EDGE_RADIUS` of it."""
 
 
 class PeakFinder:
-    """What the search needs of one region's boundary, for any field."""
+    """Finds the highest field on one region's boundary. It is prepared once, and serves any field on the mesh."""
 
     def __init__(self, specimen: Specimen, region: str, left_out: Mask) -> None:
         """The facets at the nodes that are `left_out` do not count."""
-        mesh, boundary_facets = specimen.mesh, specimen.boundary_facets
+        mesh, boundary = specimen.mesh, specimen.boundary_facets
         self._specimen, self._rows, dimension = specimen, mesh.regions[region], mesh.dimension
-        own = np.flatnonzero(boundary_facets.inside == specimen.names.index(region))
+        own = np.flatnonzero(boundary.inside == specimen.names.index(region))
         on_edge = _edge_nodes(specimen, own) & ~left_out
-        own = own[~left_out[boundary_facets.nodes[own]].any(axis=1)]
-        own = own[np.argsort(boundary_facets.corners[own], kind="stable")]
+        own = own[~left_out[boundary.nodes[own]].any(axis=1)]
+        own = own[np.argsort(boundary.corners[own], kind="stable")]
         _, first, corner = np.unique(specimen.facet_fans[own], return_index=True, return_inverse=True)
-        self._nodes = boundary_facets.nodes[own, :dimension].ravel()[first]
+        self._nodes = boundary.nodes[own, :dimension].ravel()[first]
         self._corner = corner.ravel()
-        # The extension is the same on every facet.
+        # The extrapolation to the corners is the same on every facet.
         sides = element(mesh.cells.shape[1]).nodes[FACETS[dimension + 1][:, :dimension]]
         self._samples = []
         for opposite, facet in enumerate(sides):
             xi, self._extension = towards_corners(facet, order=2)
-            self._samples.append(
-                CellSamples(mesh, boundary_facets.cells[own[boundary_facets.corners[own] == opposite]], xi)
-            )
+            cells = boundary.cells[own[boundary.corners[own] == opposite]]
+            self._samples.append(CellSamples(mesh, cells, xi))
         # A sliver with all its corners on a conductor has no field to speak of.
-        corners = mesh.points[mesh.cells[boundary_facets.cells[own], : dimension + 1]]
+        corners = mesh.points[mesh.cells[boundary.cells[own], : dimension + 1]]
         volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1]))
         self._weights = np.repeat(volumes / lengths(corners - np.roll(corners, 1, 1)).max(1) ** dimension, dimension)
-        # A plane or axis of symmetry leads away from the wall, so it tells the field only where there is no wall.
-        self._weights *= np.where(specimen.having(boundary_facets.face[own], *ENDS), 1e-6, 1).repeat(dimension)
+        # A facet on a plane or axis of symmetry counts only at nodes that lie on no wall.
+        self._weights *= np.where(specimen.having(boundary.face[own], *ENDS), 1e-6, 1).repeat(dimension)
         sizes = np.bincount(self._corner, np.repeat(volumes ** (1 / dimension), dimension)) / np.bincount(self._corner)
         # The smaller the cells at an edge, the further the field at its nodes rises above the mean about them.
         self._dilution = np.cbrt(sizes / (sizes + 3 * EDGE_RADIUS))
         # The mean scatters in larger cells, so there it must be higher by a little to count.
         self._doubts = 1 + (0.03 * sizes / EDGE_RADIUS).clip(max=0.04)
         self._on_edge, self._on_axis = on_edge[self._nodes], np.abs(mesh.points[self._nodes, 1]) < 1e-6
-        reach = np.full(len(self._nodes), np.inf)
-        if on_edge.any():
-            reach = KDTree(mesh.points[on_edge]).query(mesh.points[self._nodes], distance_upper_bound=3 * EDGE_RADIUS)[
-                0
-            ]
+        edge_tree = KDTree(mesh.points[on_edge])
+        reach = edge_tree.query(mesh.points[self._nodes], distance_upper_bound=3 * EDGE_RADIUS)[0]
         self._smooth = reach >= EDGE_RADIUS
         # The field may still rise from a node to where the edge's own zone begins, so it is interpolated to there.
         pairs = corner.reshape(len(own), dimension)[:, list(permutations(range(dimension), 2))].reshape(-1, 2)
@@ -89,9 +85,9 @@ class PeakFinder:
         self.smooth_facets = own[self._smooth[corner].reshape(len(own), dimension).all(axis=1)]
         """The rows of the boundary facets that are clear of every edge."""
         facets, at = np.nonzero(touches)
-        self.edge_cells, self.edge_nodes = boundary_facets.cells[own[facets]], boundary_facets.nodes[own[facets], at]
+        self.edge_cells, self.edge_nodes = boundary.cells[own[facets]], boundary.nodes[own[facets], at]
         """The cells with a corner on an edge, and that corner."""
-        self.edge_segments = edges_on(boundary_facets.nodes[own], on_edge) if dimension == 3 else np.empty((0, 3), int)
+        self.edge_segments = edges_on(boundary.nodes[own], on_edge) if dimension == 3 else np.empty((0, 3), int)
         """The second-order lines along those edges, in 3D."""
         self._balls: dict[int, tuple[Locations, Floats]] = {}
 
@@ -102,7 +98,7 @@ class PeakFinder:
         """
         near = np.vstack([each.magnitudes(field) for each in self._samples])
         at, near = (near @ self._extension.T).ravel(), near.ravel()
-        # A facet whose field runs wild towards a corner is misshapen, and counts for less than the others.
+        # A facet whose field changes steeply towards a corner is misshapen, and counts for less than the others.
         weights = self._weights / (1 + ((at - near) / (STEADY * near + 1e-300)).clip(-1e6, 1e6) ** 2)
         total = np.bincount(self._corner, weights)
         return np.bincount(self._corner, weights * at) / total, np.bincount(self._corner, weights * near) / total
@@ -128,9 +124,9 @@ class PeakFinder:
         return self._balls[node]
 
     def mean_about(self, field: Field, node: int) -> float:
-        """Return that mean of the field, in 1/mm."""
+        """Return the mean field [1/mm] within `EDGE_RADIUS` of a node."""
         samples, weights = self.ball_about(node)
-        return float(weights @ np.linalg.norm(field.at(samples)[1], axis=1))
+        return float(weights @ field.magnitude_at(samples))
 
     def peak(self, field: Field) -> Peak:
         nodal = self._at_corners(field)[0]
@@ -142,9 +138,8 @@ class PeakFinder:
             node = int(self._nodes[on_axis.argmax()])
         rows = np.flatnonzero(self._on_edge & (nodal > value / 2))
         ranked = rows[np.argsort(-(nodal * self._dilution)[rows])]
-        apart = ranked[
-            far_apart(field.mesh.points[self._nodes[ranked]], np.full(len(ranked), 2 * EDGE_RADIUS), EDGES_APART)
-        ]
+        reaches = np.full(len(ranked), 2 * EDGE_RADIUS)
+        apart = ranked[far_apart(field.mesh.points[self._nodes[ranked]], reaches, EDGES_APART)]
         tried = np.unique(np.concatenate([rows[np.argsort(-nodal[rows])[:EDGES_TRIED]], apart]))
         means = np.array([self.mean_about(field, each) for each in self._nodes[tried].tolist()])
         if len(tried) and means[best := (means / self._doubts[tried]).argmax()] > value * NOISE:
@@ -163,17 +158,15 @@ class PeakFinder:
         return mesh.points[used], cells_at[used]
 
     def _ball_about(self, node: int) -> tuple[Locations, Floats]:
-        """The weight falls to zero at the rim."""
+        """Return sample points round a node, and weights that fall to zero at `EDGE_RADIUS`."""
         mesh = self._specimen.mesh
         shape, centre = element(mesh.cells.shape[1]), mesh.points[node]
         corner_nodes, cells_at = self._cells_at_corners
         rows = self._rows[np.unique(cells_at[lengths(corner_nodes - centre) < EDGE_RADIUS].indices)]
         # Of a large cell, only the part about its nearest corner is sampled.
         spans = lengths(mesh.points[mesh.cells[rows, : shape.corners]] - centre)
-        apex, shares = (
-            np.eye(shape.corners)[spans.argmin(axis=1)],
-            (2 * EDGE_RADIUS / spans.clip(min=1e-12)).clip(max=1),
-        )
+        apex = np.eye(shape.corners)[spans.argmin(axis=1)]
+        shares = (2 * EDGE_RADIUS / spans.clip(min=1e-12)).clip(max=1)
         corners = apex[:, None] + shares[:, :, None] * (np.eye(shape.corners) - apex[:, None])
         order = next(n for n in range(9, 0, -1) if n == 1 or len(rows) * len(lattice(shape.corners, n)) <= BALL_SAMPLES)
         # At this spread, points of equal weight give the exact mean of a quadratic.
@@ -199,9 +192,9 @@ def far_apart(points: Floats, reaches: Floats, count: int) -> list[int]:
 
 
 def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
-    """Where the closed skin of one region bends sharply, or passes from one neighbour or face to another."""
-    mesh, boundary_facets = specimen.mesh, specimen.boundary_facets
-    nodes, shape = boundary_facets.nodes[facets], element(boundary_facets.nodes.shape[1])
+    """Return the nodes at which a region's boundary bends sharply, or passes from one neighbour or face to another."""
+    mesh, boundary = specimen.mesh, specimen.boundary_facets
+    nodes, shape = boundary.nodes[facets], element(boundary.nodes.shape[1])
     # Two facets meet at a mid-node, or in the plane at a corner. The two sides of a foil meet only at its rim.
     joints = np.arange(3, 6) if mesh.dimension == 3 else np.arange(2)
     fans = specimen.facet_fans[facets]
@@ -211,14 +204,11 @@ def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
     (a, at_a), (b, at_b) = (np.divmod(order[meets + side], len(joints)) for side in (0, 1))
     normals = (shape.normals(mesh.points[nodes[f]], shape.nodes[joints[at]]) for f, at in ((a, at_a), (b, at_b)))
     angle = np.arccos(dot(*normals).clip(-1, 1))
-    ends, face, beyond = (
-        specimen.having(boundary_facets.face[facets], *ENDS),
-        boundary_facets.face[facets],
-        boundary_facets.beyond[facets],
-    )
+    face, beyond = boundary.face[facets], boundary.beyond[facets]
+    ends = specimen.having(face, *ENDS)
     bends = (angle > SHARP) & ~marked(len(mesh.points), mesh.smooth)[nodes[a, joints[at_a]]]
     sharp = bends | (face[a] != face[b]) | (beyond[a] != beyond[b])
-    # What meets a plane or axis of symmetry squarely goes on smoothly in its mirror image.
+    # A surface that meets a plane or axis of symmetry at a right angle goes on smoothly in its mirror image.
     slanting = np.abs(angle - np.pi / 2) > (SHARP if len(mesh.smooth) else SHARP / 2)
     sharp = np.where(ends[a] | ends[b], (ends[a] != ends[b]) & slanting, sharp)
     a, at_a = a[sharp], at_a[sharp]

@@ -13,7 +13,7 @@ from geometries.arrays import Complexes, Floats
 from geometries.symmetry import Symmetry
 
 SAMPLES_PER_CELL = 8
-# An interface is closed in on until its two samples are this share of a cell apart.
+# Samples are added at an interface until the two beside it are this share of a cell apart.
 INTERFACE_SHARE = 1e-3
 MAX_SPLITS = 12
 

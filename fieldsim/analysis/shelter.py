@@ -9,7 +9,7 @@ from fieldsim.analysis.boundaries import NO_BODY
 from fieldsim.analysis.mesh_graph import MeshGraph
 from fieldsim.analysis.obstacles import Obstacles
 from fieldsim.physics.water import Rainfall
-from fieldsim.solver.elements.assembly import metric
+from fieldsim.solver.elements.assembly import facet_areas
 from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.meshing.mesh import flat_normals
 from geometries.specimen import Specimen
@@ -19,9 +19,9 @@ from geometries.symmetry import Axial, Flat, Mirror, Planar, Symmetry
 OFF_THE_WALL = 0.01
 # A straight ray is a curve in a section. It is followed through these shares of the model's size.
 RAY_STEPS = np.append(0, np.geomspace(0.005, 1, 7))
-# So many sides of a body of revolution are turned towards the rain, from the windward one to the lee.
+# The rain's direction is tried from this many sides of a body of revolution, from windward to lee.
 TURNS = 5
-# Water runs on down a surface until that overhangs by this sine. Assumed.
+# Water runs down a surface until the sine of its overhang reaches this. Assumed.
 DRIPPING = 0.3
 
 
@@ -32,35 +32,31 @@ class Shelter:
     """
 
     def __init__(self, graph: MeshGraph, rain: Rainfall) -> None:
-        specimen, self._sheet = graph.specimen, graph.boundaries.gas_sheet
+        specimen, self._facets = graph.specimen, graph.boundaries.gas_sheet
         self._points, self._symmetry = specimen.mesh.points, specimen.symmetry
-        facets, normals = self._sheet.simplices[:, : specimen.mesh.dimension], -self._sheet.flat_normals
+        facets, normals = self._facets.simplices[:, : specimen.mesh.dimension], -self._facets.flat_normals
         is_end = graph.boundaries.bodies[: len(facets)] == NO_BODY
-        own = np.flatnonzero(~is_end & ~_encloses(self._whole(), self._sheet.corners.mean(axis=1), normals))
+        own = np.flatnonzero(~is_end & ~_encloses(self._whole(), self._facets.corners.mean(axis=1), normals))
         self.shares = np.zeros(len(facets))
-        """For each facet of the gas in the graph's boundaries."""
+        """The wet share of each facet of the gas in the graph's boundaries."""
         self.up = np.mean(_ups(np.array(rain.up), self._symmetry), axis=0)
-        """In the mesh's coordinates."""
+        """The upward direction, in the mesh's coordinates."""
         if len(own):
             self.shares[own] = self._struck(facets[own], normals[own], np.array(rain.directions))
             for up in _ups(np.array(rain.up), self._symmetry):
                 self.shares[own[self._downstream(facets[own], normals[own], up, self.shares[own] == 1)]] = 1
-        centre = np.full((1, specimen.mesh.dimension - 1), 1 / specimen.mesh.dimension)
-        areas = metric(specimen.mesh, self._sheet.simplices[graph.surface], centre)[1].ravel()
+        areas = facet_areas(specimen.mesh, self._facets.simplices[graph.surface])
         self.wet_share = float(self.shares[graph.surface] @ areas / areas.sum()) if len(areas) else 0.0
-        """Of the solids' surface."""
+        """The wet share of the solids' whole surface."""
 
     def reaches(self, points: Floats, normals: Floats) -> Mask:
         """Return which points of a surface are wet. The normals point into the gas."""
-        return np.asarray(self.shares[self._sheet.nearest(points, -normals).simplices] >= 0.5)
+        return np.asarray(self.shares[self._facets.nearest(points, -normals).simplices] >= 0.5)
 
     def wet_facets(self, specimen: Specimen, face: str) -> Indices:
         """Return the wet facets of a solid's face, on any mesh of the same shape."""
-        boundary_facets, number = specimen.boundary_facets, specimen.names.index(face)
-        facets = boundary_facets.nodes[
-            (boundary_facets.face == number)
-            & (boundary_facets.inside == specimen.names.index(specimen.solid_under[face]))
-        ]
+        boundary, solid = specimen.boundary_facets, specimen.names.index(specimen.solid_under[face])
+        facets = boundary.nodes[(boundary.face == specimen.names.index(face)) & (boundary.inside == solid)]
         corners = specimen.mesh.points[facets[:, : specimen.mesh.dimension]]
         return np.asarray(facets[self.reaches(corners.mean(axis=1), flat_normals(corners))])
 
@@ -79,9 +75,8 @@ class Shelter:
         size, steps = 2 * float(lengths(np.ptp(symmetry.placed(starts), axis=0))), np.array([0.0, 1.0])
         if isinstance(symmetry, Mirror):
             facets = np.vstack([facets, facets[:, ::-1] + len(self._points)])
-            directions = np.vstack(
-                [directions, directions - 2 * np.outer(directions @ symmetry.normal, symmetry.normal)]
-            )
+            mirrored = directions - 2 * np.outer(directions @ symmetry.normal, symmetry.normal)
+            directions = np.vstack([directions, mirrored])
         elif isinstance(symmetry, Axial):
             directions, steps = _turned(directions, symmetry), RAY_STEPS
         obstacles, struck = Obstacles(self._whole(), facets), np.zeros(len(starts), bool)
@@ -111,14 +106,13 @@ def _encloses(points: Floats, centres: Floats, normals: Floats) -> Mask:
     """Return which facets have the whole mesh in front of them. They only end the model, and keep no rain off."""
     hull = points[ConvexHull(points).vertices]
     slack = 0.01 * np.ptp(hull, axis=0).max()
-    behind = [
-        dot(centres, normals) - (normals @ some.T).min(axis=1) for some in np.array_split(hull, len(hull) // 50 + 1)
-    ]
+    blocks = np.array_split(hull, len(hull) // 50 + 1)
+    behind = [dot(centres, normals) - (normals @ block.T).min(axis=1) for block in blocks]
     return np.asarray(np.max(behind, axis=0) < slack)
 
 
 def _ups(up: Floats, symmetry: Symmetry) -> list[Floats]:
-    """Return that direction in the mesh's coordinates. A round part has it for its top and for its underside."""
+    """Return the upward direction in the mesh's coordinates. A round part has two: for its top and its underside."""
     if isinstance(symmetry, Planar):
         return [symmetry.frame @ up]
     if not isinstance(symmetry, Axial):

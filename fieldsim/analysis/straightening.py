@@ -1,4 +1,4 @@
-"""Pulling the paths of the mesh graph taut, many at once.
+"""Straightens the paths of the mesh graph like taut strings, many at once.
 
 A path keeps its sequence of media. Its stretches in the gas become straight between the walls that they bend round,
 a stretch in a solid becomes one straight line, and the junctions between media slide over their boundaries.
@@ -15,9 +15,9 @@ from fieldsim.analysis.mesh_graph import GraphPath, Medium, MeshGraph
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, unit_vectors
 
 MAX_ROUNDS = 10
-# The work ends when a round shortens no path by more than this share.
+# Straightening ends when a round shortens no path by more than this share.
 SETTLED = 3e-4
-# The shares of a bend's two segments [segment, try, 1] at which it tries to cut its corner.
+# A bend tries to cut its corner at these shares [segment, try, 1] of its two segments.
 CUTS = np.reshape(np.meshgrid(*[(0.2, 0.5, 0.8)] * 2), (2, -1, 1))
 
 
@@ -30,11 +30,13 @@ class Start(NamedTuple):
 
 
 class RoughPath(NamedTuple):
+    """A path on the graph that is yet to be straightened."""
+
     steps: GraphPath
     start: Start | None = None
-    """Without it, the path's first node slides over its conductor."""
+    """Where the path starts. Without it, the first node may slide over its conductor."""
     solid_price: float = 1.0
-    """What 1 mm of solid is worth in mm of gas."""
+    """The cost of 1 mm of solid, in mm of gas."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,24 +84,25 @@ def straightened(graph: MeshGraph, paths: Sequence[RoughPath]) -> list[TautPath]
 
 
 def _vertex_type(dimension: int) -> np.dtype[np.void]:
-    """Walls are tested as flat facets, so a vertex has a place on those beside its true one."""
+    """Return the record of a vertex. Walls are tested as flat facets, so it also has a place `flat` on those."""
     places = [(name, float, dimension) for name in ("point", "flat")]
     return np.dtype([*places, ("price", float), *((name, int) for name in ("path", "step", "medium", "facet"))])
 
 
 def _vertices(graph: MeshGraph, path: RoughPath, number: int) -> np.ndarray:
     """Return a path's vertices, each with the medium that follows it, and with a facet if it can slide."""
-    (nodes, media, *_), b, points = path.steps, graph.boundaries, graph.specimen.mesh.points
+    nodes, media, boundaries = path.steps.nodes, path.steps.media, graph.boundaries
     before = np.append(Medium.GAS if path.start else Medium.METAL, media[:-1])
     kept = np.flatnonzero((before != media) | (media == Medium.GAS) | (media == Medium.SURFACE))
     nodes, sides = nodes[kept], np.array([before[kept], media[kept]])
     gas, solid, water, metal = ((sides == medium).any(axis=0) for medium in list(Medium)[:4])
-    bodies = np.select([metal, water, gas & solid], [b.conductor_at[nodes], b.water_at[nodes], BARE], NO_BODY)
-    vertices = np.zeros(len(kept) + bool(path.start), _vertex_type(points.shape[1]))
+    numbers = boundaries.conductor_at[nodes], boundaries.water_at[nodes], BARE
+    bodies = np.select([metal, water, gas & solid], numbers, NO_BODY)
+    vertices = np.zeros(len(kept) + bool(path.start), _vertex_type(graph.specimen.mesh.dimension))
     own = vertices[bool(path.start) :]
-    own["point"] = own["flat"] = points[nodes]
+    own["point"] = own["flat"] = graph.specimen.mesh.points[nodes]
     own["step"], own["medium"] = kept, media[kept]
-    own["facet"] = np.where((gas | solid) & (bodies != NO_BODY), b.facets_at(nodes, bodies, solid), -1)
+    own["facet"] = np.where((gas | solid) & (bodies != NO_BODY), boundaries.facets_at(nodes, bodies, solid), -1)
     if path.start:
         vertices[0] = (*path.start, 0.0, 0, 0, Medium.GAS, -1)
     vertices["price"] = np.array([1.0, path.solid_price, 0.0, 0.0, 0.0])[vertices["medium"]]
@@ -140,7 +143,7 @@ class _Chains:
         self._v = self._v[kept]
 
     def slide_junctions(self) -> None:
-        """Move each junction to the nearest point to its neighbour in the dearer medium."""
+        """Move each junction to the nearest point to its neighbour in the more costly medium."""
         for side in (-1, 1):
             v = self._v
             ahead = (v["medium"] == Medium.SOLID) | (np.roll(v["price"], 1) == 0)
@@ -163,11 +166,11 @@ class _Chains:
     def _slid(self, v: np.ndarray, rows: Indices, targets: Floats) -> np.ndarray:
         projections = self._boundaries.slide(v["facet"][rows], targets)
         v["facet"][rows], v["point"][rows] = projections.simplices, projections.points
-        v["flat"][rows] = self._boundaries.sheet.flat_points(projections.simplices, projections.xi)
+        v["flat"][rows] = self._boundaries.facets.flat_points(projections.simplices, projections.xi)
         return v
 
     def _accept(self, trial: np.ndarray, first: Indices, last: Indices) -> None:
-        """Take over each run of vertices from `first` to `last` that is cheaper, unless a wall blocks its gas."""
+        """Accept each trial run of vertices from `first` to `last` that is cheaper, unless a wall blocks its gas."""
         gains = _segment_costs(self._v) - _segment_costs(trial)
         better = gains[first - 1] + gains[first] + (last > first) * gains[last] > 0
         segments = np.array([first - 1, last])
@@ -186,9 +189,8 @@ class _Chains:
             return
         before, here, after = (v["flat"][rows + step][:, None] for step in (-1, 0, 1))
         corners, chord = self._boundaries.corners_near(here[:, 0]), _nearest_on_segments(here, before, after)
-        places = np.hstack(
-            [chord, (here + chord) / 2, (3 * here + chord) / 4, corners, _best_between(here, corners, before, after)]
-        )
+        between = _best_between(here, corners, before, after)
+        places = np.hstack([chord, (here + chord) / 2, (3 * here + chord) / 4, corners, between])
         gains = lengths(here - before) + lengths(here - after) - lengths(places - before) - lengths(places - after)
         bend, place = np.nonzero((gains > 1e-6) | (np.arange(gains.shape[1]) == 0))
         ends = np.vstack([before[bend, 0], after[bend, 0]])
@@ -224,10 +226,9 @@ def _segment_costs(v: np.ndarray) -> Floats:
 def _best_between(starts: Floats, ends: Floats, before: Floats, after: Floats) -> Floats:
     """Return the point of each segment that gives the shortest path from `before` to `after`, by unfolding the two."""
     heading = unit_vectors(ends - starts)
-    along = [dot(each - starts, heading) for each in (before, after)]
-    aside = [
-        lengths(each - starts - share[..., None] * heading) for each, share in zip((before, after), along, strict=True)
-    ]
+    offsets = np.array([before - starts, after - starts])
+    along = dot(offsets, heading)
+    aside = lengths(offsets - along[..., None] * heading)
     best = (along[0] * aside[1] + along[1] * aside[0]) / (aside[0] + aside[1]).clip(min=1e-30)
     return np.asarray(starts + best.clip(0, lengths(ends - starts))[..., None] * heading)
 

@@ -20,27 +20,25 @@ from geometries.specimen import EARTHED, Role
 BACKED_SHARE = 1 / 3
 # A gliding spark's voltage goes about as this power of the air thickness (Toepler). The search prices facets by it.
 THICKNESS_POWER, PRICE_RANGE = 0.38, (0.1, 0.95)
-# The flux in a gap behind a solid is taken to lie within these factors of the flux that enters the solid.
+# The flux in a gap behind a solid is taken to lie between these multiples of the flux that enters the solid.
 FLUX_RATIOS = (0.3, 4.0)
-# A solid keeps at least this share of the air thickness, when the gap behind it is taken away.
+# When the gap behind a solid is subtracted, the solid keeps at least this share of the air thickness.
 LEAST_SOLID_SHARE = 0.02
 
 
 class Backing:
-    """The arrays run over the facets of the mesh graph's surface, in the field of the clean part."""
+    """The air thickness behind each facet of the mesh graph's surface, in the field of the clean part."""
 
     def __init__(self, sites: Sites, field: Field, gap: Gap) -> None:
         self._graph, self._arcing, self._voltage = gap.geometry.graph, gap.geometry.shortest.length, gap.voltage(field)
         self._field, own = field, _sites_under_facets(sites)
         phasors, vectors = (each[own] for each in field.at(sites.centres.locations))
-        # At the instant of the gap's peak, and as shares of its voltage.
+        # Values are taken at the instant of the gap's peak, as shares of its voltage.
         potentials = ((phasors - field.potential_of(gap.ground.name)) / self._voltage).real
         inward = -dot((vectors / self._voltage).real, sites.centres.normals[own])
         self._flux = np.abs(inward).clip(min=1e-30)
-        voltages = {LIVE: potentials - 1, EARTH: potentials}
-        self._thickness = {
-            end: np.where(inward * kv > 0, np.abs(kv) / self._flux, np.inf) for end, kv in voltages.items()
-        }
+        drops = {LIVE: potentials - 1, EARTH: potentials}
+        self._thickness = {end: np.where(inward * v > 0, np.abs(v) / self._flux, np.inf) for end, v in drops.items()}
 
     def prices(self, terminal: int) -> Floats:
         """Return what 1 mm along each facet costs a spark that glides towards the terminal, in mm of gas."""
@@ -52,10 +50,11 @@ class Backing:
 
         They are the air thickness, the same once an air gap behind the solid has broken down, and that gap's width.
         """
-        graph, b = self._graph, self._graph.boundaries
-        starts = self._centres(facets) + 5 * SETBACK * b.sheet.flat_normals[graph.surface[facets]]
+        graph, boundaries = self._graph, self._graph.boundaries
+        starts = self._centres(facets) + 5 * SETBACK * boundaries.facets.flat_normals[graph.surface[facets]]
         metal = graph.specimen.facets(*((Role.LIVE,) if terminal == LIVE else EARTHED))
-        hits = b.obstacles.first_hits(starts, FacetSurface(graph.specimen.mesh.points, metal).nearest(starts).points)
+        ends = FacetSurface(graph.specimen.mesh.points, metal).nearest(starts).points
+        hits = boundaries.obstacles.first_hits(starts, ends)
         backs = np.searchsorted(graph.surface, hits).clip(max=len(graph.surface) - 1)
         widths, drops = np.where(graph.surface[backs] == hits, self._gaps(backs), 0.0)
         thickness = self._thickness[terminal][facets]
@@ -63,14 +62,15 @@ class Backing:
         return np.column_stack([thickness, np.maximum(thickness - in_the_gap, LEAST_SOLID_SHARE * thickness), widths])
 
     def _centres(self, facets: Indices) -> Floats:
-        return np.asarray(self._graph.boundaries.sheet.corners[self._graph.surface[facets]].mean(axis=1))
+        return np.asarray(self._graph.boundaries.facets.corners[self._graph.surface[facets]].mean(axis=1))
 
     def _gaps(self, facets: Indices) -> Floats:
         """Return the width of the gas in front of each facet and the drop across it, or zeros if no wall faces it."""
-        b, own, centres = self._graph.boundaries, self._graph.surface[facets], self._centres(facets)
-        hits = b.obstacles.first_hits(centres, centres - self._arcing * b.sheet.flat_normals[own], outward_only=True)
-        on_the_solid = b.slide(own, centres).points
-        opposite = b.slide(hits.clip(min=0), on_the_solid)
+        boundaries, own, centres = self._graph.boundaries, self._graph.surface[facets], self._centres(facets)
+        ends = centres - self._arcing * boundaries.facets.flat_normals[own]
+        hits = boundaries.obstacles.first_hits(centres, ends, outward_only=True)
+        on_the_solid = boundaries.slide(own, centres).points
+        opposite = boundaries.slide(hits.clip(min=0), on_the_solid)
         walls = self._field.system.locator.locate(np.vstack([on_the_solid, opposite.points]))
         drops = np.ptp((self._field.potential_at(walls) / self._voltage).real.reshape(2, -1), axis=0)
         return np.where(hits >= 0, [opposite.distances, drops], 0.0)
@@ -82,7 +82,7 @@ def _sites_under_facets(sites: Sites) -> Indices:
     on_solids = np.flatnonzero(specimen.having(sites.beyond, Role.SOLID))
     if graph.specimen is specimen:
         return on_solids
-    sheet, scale = graph.boundaries.sheet, sites.geometry.shortest.length / 30
+    walls, scale = graph.boundaries.facets, sites.geometry.shortest.length / 30
     tree = KDTree(np.hstack([sites.centres.points[on_solids], -scale * sites.centres.normals[on_solids]]))
-    facets = np.hstack([sheet.corners[graph.surface].mean(axis=1), scale * sheet.flat_normals[graph.surface]])
+    facets = np.hstack([walls.corners[graph.surface].mean(axis=1), scale * walls.flat_normals[graph.surface]])
     return np.asarray(on_solids[tree.query(facets)[1]])

@@ -15,16 +15,16 @@ from fieldsim.discharge.sites import GLIDE_HEIGHT
 from geometries.arrays import Floats, Mask
 from geometries.cap import Cap
 
-# The grid's cells along τ, and along σ in the air and in the solid; and the τ at which it ends.
+# The grid has this many cells along τ, along σ in the air and along σ in the solid. It ends at this τ.
 CELLS, LAST_TAU = (28, 20, 12), 7.0
 # The angles between the field and the surface for which inception is worked out, from 0 to a right angle.
 FIELD_ANGLES = np.linspace(0, np.pi / 2, 7)
-# Avalanches start at these shares of the drop's outline from the contact line, and run for so many radii.
-SEEDS, RAY_LENGTH = np.linspace(0, 1, 13) ** 2, 3.0
+# Avalanches start at these shares of the drop's outline from the contact line, and run for this many radii.
+START_SHARES, RAY_LENGTH = np.linspace(0, 1, 13) ** 2, 3.0
 
 
 class DropResponse:
-    """Lengths are in units of the wetted circle's radius."""
+    """The field round a drop of one contact angle on one solid. Lengths are in units of the wetted circle's radius."""
 
     def __init__(self, angle: float, permittivity: float) -> None:
         self._cap, top = Cap(1.0, angle), np.pi - angle
@@ -45,7 +45,7 @@ class DropResponse:
             known = np.where(on_drop, on_the_drop, 0.0)
             return np.asarray(skfem.solve(*skfem.condense(matrix, x=known, D=np.flatnonzero(on_drop | held))))
 
-        # What the drop adds to the potentials −ρ cos φ and −z of the two uniform fields.
+        # Solve for what the drop adds to the potentials −ρ cos φ and −z of the two uniform fields.
         along = solved(across + around, rho, tau == 0)
         earthed, charged = (solved(across, each, far) for each in (z / np.where(z < 0, permittivity, 1), np.ones(1)))
         normal = earthed - charged * (across @ earthed)[on_drop].sum() / (across @ charged)[on_drop].sum()
@@ -68,10 +68,10 @@ class DropResponse:
     def _inception_fields(self, radius: float, density: float) -> Floats:
         """Return the peak field [kV/mm] that starts a streamer on a drop of that radius [mm], for `FIELD_ANGLES`.
 
-        The avalanches leave the drop squarely, or glide along the solid from the contact line.
+        The avalanches leave normal to the drop's surface, or glide along the solid from the contact line.
         """
         cap, height = self._cap, min(GLIDE_HEIGHT / radius, self._cap.height / 4)
-        polar = np.arccos((height - cap.centre_height) / cap.ball_radius) * (1 - np.append(0, SEEDS))
+        polar = np.arccos((height - cap.centre_height) / cap.ball_radius) * (1 - np.append(0, START_SHARES))
         outward = np.array([np.sin(polar), np.cos(polar)])
         starts = cap.ball_radius * outward + [[0], [cap.centre_height]]
         outward[:, 0] = 1, 0

@@ -25,9 +25,9 @@ from geometries.symmetry import Mirror
 
 # A drop's centre keeps this many of its radii from metal. One that is nearer joins the metal, and runs off. Assumed.
 METAL_CLEARANCE = 1.5
-# It keeps this many from where the wettable surface ends, as at the edge of a slab.
+# It keeps this many radii from where the wettable surface ends, as at the edge of a slab.
 EDGE_CLEARANCE = 1.06
-# The search for the worst place goes on from so many of the worst facets, until its steps are this share of the drop.
+# The search for the worst place starts from this many facets, and ends at steps of this share of the drop's radius.
 STARTS, LAST_STEP = 6, 0.04
 
 
@@ -44,7 +44,7 @@ class DropCriterion:
     cap: Cap
     density: float
     streamer_factor: float
-    """Of the humidity and the frequency, on a streamer's inception."""
+    """The factor by which humidity and frequency change a streamer's inception voltage."""
     deforms: bool
 
     def voltages(self, permittivity: float, at_centres: Complexes, at_rims: Complexes, normals: Floats) -> Floats:
@@ -54,9 +54,8 @@ class DropCriterion:
         strengths = lengths(vectors.view(float)).clip(min=1e-30)
         angles = np.arcsin((np.abs((vectors * normals).sum(axis=2)) / strengths).clip(max=1))
         streamer = self.streamer_factor * (np.interp(angles, FIELD_ANGLES, rigid) / strengths).min(axis=0)
-        return np.asarray(
-            np.minimum(streamer, taylor_field(self.cap.volume) / strengths[0] if self.deforms else np.inf)
-        )
+        instability = taylor_field(self.cap.volume) / strengths[0] if self.deforms else np.inf
+        return np.asarray(np.minimum(streamer, instability))
 
 
 class Places(NamedTuple):
@@ -66,9 +65,9 @@ class Places(NamedTuple):
     bases: Floats
     normals: Floats
     centres: Locations
-    """Of a drop's mass, where it feels the mean of the field."""
+    """Each drop's centre of mass, where the field is about its mean over the drop."""
     rims: Locations
-    """Half-way from there to its edge towards the nearest metal, where a streamer is likeliest to start."""
+    """The point half-way from there to the drop's edge nearest to metal, where a streamer is likeliest to start."""
     usable: Mask
 
 
@@ -77,30 +76,23 @@ class DropPlaces:
 
     def __init__(self, sites: Sites, cap: Cap, faces: Collection[str], shelter: Shelter | None) -> None:
         """The drop stands on one of the named faces. With a `shelter` it stands only where rain reaches."""
-        specimen, boundary_facets = sites.geometry.specimen, sites.geometry.specimen.boundary_facets
-        on_faces = np.isin(boundary_facets.face, [specimen.names.index(name) for name in faces])
-        rows = np.flatnonzero(specimen.having(boundary_facets.inside, Role.SOLID) & on_faces)
-        self._sites, self.cap, self._shelter, self._solids = sites, cap, shelter, boundary_facets.inside[rows]
-        self.sheet = FacetSurface(specimen.mesh.points, boundary_facets.nodes[rows])
-        self._pieces = connected_parts(len(specimen.mesh.points), boundary_facets.nodes[rows])[
-            boundary_facets.nodes[rows, 0]
-        ]
-        beyond = (
-            specimen.having(boundary_facets.inside, Role.SOLID)
-            & specimen.having(boundary_facets.beyond, Role.GAS)
-            & (boundary_facets.face < 0)
-        )
-        self._beyond = FacetSurface(specimen.mesh.points, boundary_facets.nodes[beyond]) if beyond.any() else None
+        specimen = sites.geometry.specimen
+        boundary, having, points = specimen.boundary_facets, specimen.having, specimen.mesh.points
+        on_solid = having(boundary.inside, Role.SOLID)
+        rows = np.flatnonzero(on_solid & np.isin(boundary.face, [specimen.names.index(name) for name in faces]))
+        self._sites, self.cap, self._shelter = sites, cap, shelter
+        facets, self._solids = boundary.nodes[rows], boundary.inside[rows]
+        self.sheet = FacetSurface(points, facets)
+        self._pieces = connected_parts(len(points), facets)[facets[:, 0]]
+        beyond = on_solid & having(boundary.beyond, Role.GAS) & (boundary.face < 0)
+        self._beyond = FacetSurface(points, boundary.nodes[beyond]) if beyond.any() else None
         # Meshed droplets count as metal. Where all metal is buried, a drop keeps clear of that.
-        bare = boundary_facets.nodes[
-            specimen.exposed(*CONDUCTORS) | specimen.having(boundary_facets.inside, Role.WATER)
-        ]
-        self._metal = FacetSurface(specimen.mesh.points, bare if len(bare) else specimen.facets(*CONDUCTORS))
-        shape, nodes = element(boundary_facets.nodes.shape[1]), specimen.mesh.points[boundary_facets.nodes[rows]]
+        bare = boundary.nodes[specimen.exposed(*CONDUCTORS) | having(boundary.inside, Role.WATER)]
+        self._metal = FacetSurface(points, bare if len(bare) else specimen.facets(*CONDUCTORS))
+        shape, nodes = element(facets.shape[1]), points[facets]
         middles = np.full((len(rows), shape.dimension), 1 / shape.corners)
-        self.on_facets = self._places(
-            np.arange(len(rows)), shape.positions(nodes, middles), shape.normals(nodes, middles)
-        )
+        bases, normals = shape.positions(nodes, middles), shape.normals(nodes, middles)
+        self.on_facets = self._places(np.arange(len(rows)), bases, normals)
         """One place on each facet of `sheet`."""
 
     def _places(self, facets: Indices, bases: Floats, normals: Floats) -> Places:
@@ -135,13 +127,12 @@ class DropPlaces:
         return self._worst_in([np.arange(len(self._solids))], field, criterion)[0]
 
     def worst_on_each_piece(self, field: Field, criterion: DropCriterion) -> list[DropOnset]:
-        """Return the worst drop on each piece of surface that hangs together, such as each post's."""
-        return self._worst_in(
-            [np.flatnonzero(self._pieces == each) for each in np.unique(self._pieces)], field, criterion
-        )
+        """Return the worst drop on each connected piece of surface, such as each post's."""
+        pieces = [np.flatnonzero(self._pieces == each) for each in np.unique(self._pieces)]
+        return self._worst_in(pieces, field, criterion)
 
     def _worst_in(self, groups: list[Indices], field: Field, criterion: DropCriterion) -> list[DropOnset]:
-        """Look round each group's worst facets in ever smaller steps, since facets can be far larger than the drop."""
+        """Return each group's worst drop. The search takes ever smaller steps, as facets can be far larger than it."""
         kv = self.onsets(self.on_facets, field, criterion)
         starts = [each[lowest(kv[each], STARTS)] for each in groups]
         rows, ends = np.concatenate(starts), np.cumsum([len(each) for each in starts])[:-1]
@@ -166,8 +157,8 @@ def _headings(normals: Floats) -> Floats:
     if normals.shape[1] == 2:
         return np.asarray(shares * normals_to(normals[:, None])[:, None])
     first, second = np.linalg.svd(normals[:, None])[2][:, 1:].transpose(1, 0, 2)
-    ways = (np.cos(turn) * first + np.sin(turn) * second for turn in np.arange(4) * np.pi / 4)
-    return np.hstack([shares * each[:, None] for each in ways])
+    directions = (np.cos(turn) * first + np.sin(turn) * second for turn in np.arange(4) * np.pi / 4)
+    return np.hstack([shares * each[:, None] for each in directions])
 
 
 def _first(kv: Floats, bases: Floats) -> DropOnset:
@@ -185,15 +176,14 @@ class MeshedDrops:
     def __init__(self, sites: Sites) -> None:
         specimen = sites.geometry.specimen
         assert specimen.droplets
-        self._droplets, symmetry, boundary_facets = specimen.droplets, specimen.symmetry, specimen.boundary_facets
-        own, shape = sites.by_kind.get("droplet", np.empty(0, int)), element(boundary_facets.nodes.shape[1])
+        self._droplets, symmetry, boundary = specimen.droplets, specimen.symmetry, specimen.boundary_facets
+        own, shape = sites.by_kind.get("droplet", np.empty(0, int)), element(boundary.nodes.shape[1])
         shares = (np.eye(3) * 3 + 1) / 6  # Gauss' three points
-        self._seeds = sites.seeds(own, shares)
-        tangents = shape.jacobians(
-            specimen.mesh.points, boundary_facets.nodes[sites.facets[own]], np.full((1, 2), 1 / 3)
-        )[:, :, 0]
+        self._samples = sites.start_points(own, shares)
+        facets = boundary.nodes[sites.facets[own]]
+        tangents = shape.jacobians(specimen.mesh.points, facets, np.full((1, 2), 1 / 3))[:, :, 0]
         areas = (lengths(np.cross(tangents[:, 0].T, tangents[:, 1].T)) / 6).repeat(3)
-        points, self._rows = self._seeds.points, np.arange(len(areas))
+        points, self._rows = self._samples.points, np.arange(len(areas))
         if isinstance(symmetry, Mirror):
             points, self._rows = np.vstack([points, symmetry.reflected(points)]), np.tile(self._rows, 2)
         bases, normals = self._droplets.bases, self._droplets.normals
@@ -202,22 +192,20 @@ class MeshedDrops:
         heights = dot(offsets, up).clip(min=0)[:, None]
         weights = areas[self._rows, None] / self._droplets.cap.radius**2
         self._weights = weights * heights * np.hstack([offsets - dot(offsets, up)[:, None] * up, np.ones_like(heights)])
-        on_solids = boundary_facets.inside[
-            specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(boundary_facets.beyond, Role.WATER)
-        ]
-        self._solid = specimen.names[np.bincount(on_solids).argmax()]
+        is_wet = specimen.having(boundary.inside, Role.SOLID) & specimen.having(boundary.beyond, Role.WATER)
+        self._solid = specimen.names[np.bincount(boundary.inside[is_wet]).argmax()]
 
     def instabilities(self, field: Field) -> Floats:
         """Return the peak kV at which each droplet stretches into a point."""
         cap, moments = self._droplets.cap, np.zeros((len(self._droplets.bases), 4), complex)
-        flux = np.einsum("px,px->p", field.at(self._seeds.locations)[1], self._seeds.normals)
+        flux = np.einsum("px,px->p", field.at(self._samples.locations)[1], self._samples.normals)
         np.add.at(moments, self._owners, flux[self._rows, None] * self._weights)
         along, across = drop_response(cap.angle, field.materials[self._solid].real).moments
         strengths = np.linalg.norm(moments / [along, along, along, across], axis=1)
         return np.asarray((taylor_field(cap.volume) / strengths.clip(min=1e-30)).clip(max=NEVER_KV))
 
     def worst(self, field: Field, deforms: bool, streamer_kv: Floats, starts: Floats) -> DropOnset:
-        """`streamer_kv` is the inception at some points `starts` on the droplets."""
+        """Return the droplet that discharges first, given the streamer inception at some points `starts` on them."""
         bases = self._droplets.bases
         kv = self.instabilities(field) if deforms else np.full(len(bases), NEVER_KV)
         np.minimum.at(kv, KDTree(bases).query(starts)[1], streamer_kv)

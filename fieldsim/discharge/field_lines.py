@@ -18,45 +18,45 @@ from fieldsim.solver.field import Field
 from geometries.arrays import Complexes, Floats, Indices, dot, lengths, unit_vectors
 from geometries.specimen import Role
 
-# A step is the first, in mm, plus a share of the length so far, and at most a share of the arcing distance.
+# A step is the first one [mm] plus a share of the length so far, but at most a share of the arcing distance.
 FIRST_STEP, STEP_GROWTH, LONGEST_STEP = 0.02, 0.2, 0.08
 MAX_STEPS = 160
 # A line ends where its field falls below this, in kV/mm at standard density. It lies under the critical field, so
 # that the line still serves a slightly different field.
 IDLE_FIELD = 2.3
-# Inception is looked for up to this many times the critical field, in so many halvings and one interpolation.
+# Inception is looked for up to this many times the critical field, by this many bisections and one interpolation.
 MOST_OVERSTRESS, BISECTIONS = 100.0, 9
 
 
 class FieldLines:
-    """Lines from many seeds, traced together. Each is traced when its own field peaks and points away from its wall."""
+    """Field lines that are traced together, each at the instant when its own field peaks and points off its wall."""
 
     def __init__(self, field: Field, sites: Sites, numbers: Indices) -> None:
-        longest_step = LONGEST_STEP * sites.geometry.shortest.length
-        self.field, self._sites, self.numbers, self._longest = field, sites, numbers, longest_step
-        self.seeds = seeds = sites.spread_seeds(numbers)
+        self.field, self._sites, self.numbers = field, sites, numbers
+        self._longest = LONGEST_STEP * sites.geometry.shortest.length
+        # Each site has one line towards each corner of its facet.
+        count = field.mesh.dimension
+        self.starts = starts = sites.start_points(numbers, (1 / count + np.eye(count)) / 2)
         # No line counts below the gliding height, so one that leaves a solid does not count its first step.
-        self._off_a_solid = sites.geometry.specimen.having(sites.beyond[numbers], Role.SOLID).repeat(
-            seeds.points.shape[1]
-        )
+        self._off_a_solid = sites.geometry.specimen.having(sites.beyond[numbers], Role.SOLID).repeat(count)
         self._visits: list[tuple[Indices, Floats]] = []
-        potential, strength = field.at(seeds.locations)
+        potential, strength = field.at(starts.locations)
         self._phase = self._outward_phase(strength)
         self._level = (potential * self._phase).real
         self._heading = unit_vectors((strength * self._phase[:, None]).real)
-        self._first = np.minimum(sites.locator.sizes(seeds.locations.cells) / 2, min(FIRST_STEP, longest_step))
+        self._first = np.minimum(sites.locator.sizes(starts.locations.cells) / 2, min(FIRST_STEP, self._longest))
         self._next, self._travelled = self._first.copy(), np.zeros(len(self._first))
         self.active = np.arange(len(self._first))
-        self.trail = [seeds.points]
+        self.trail = [starts.points]
         self.fields: list[Floats] = []
         """For each round, each line's mean field over its step."""
         self.steps: list[Floats] = []
         """The lengths of those steps: 0 where a line did not move."""
 
     def _outward_phase(self, strength: Complexes) -> Complexes:
-        """Return the factors that turn each seed's field to the instant of its peak, pointing outward."""
+        """Return the factors that turn each line's first field to the instant of its peak, pointing outward."""
         phase = np.exp(-0.5j * np.angle(np.einsum("px,px->p", strength, strength)))
-        return np.asarray(np.where(dot((strength * phase[:, None]).real, self.seeds.normals) < 0, -phase, phase))
+        return np.asarray(np.where(dot((strength * phase[:, None]).real, self.starts.normals) < 0, -phase, phase))
 
     def points_of(self, line: int) -> Floats:
         moved = [True, *(step[line] > 0 for step in self.steps)]
@@ -68,7 +68,7 @@ class FieldLines:
         while len(self.active) and len(self.steps) < MAX_STEPS:
             self._advance()
             moved = (self.steps[-1] > 0) & (self._travelled > 2 * COASTING_LENGTH)
-            # No line needs more than a uniform gap of its length.
+            # No line needs more voltage than a uniform gap of its length.
             uniform = uniform_inception(self._travelled, density) / (start - self._level).clip(min=1e-30)
             highest_kv = np.minimum(highest_kv, uniform)
             idle = moved & (self.fields[-1] * highest_kv < IDLE_FIELD * density)
@@ -81,7 +81,7 @@ class FieldLines:
 
     def fields_of(self, other: Field) -> Floats:
         """Return what `fields` would be for another field along the same lines."""
-        steps, (start, strength) = np.array(self.steps), other.at(self.seeds.locations)
+        steps, (start, strength) = np.array(self.steps), other.at(self.starts.locations)
         phase = self._outward_phase(strength)
         potentials, moved = np.zeros((len(steps) + 1, len(start)), complex), steps > 0
         potentials[0], potentials[1:][moved] = start, other.potential_at(self._ends)
@@ -121,7 +121,7 @@ class FieldLines:
 def streamer_voltages(fields: Floats, steps: Floats, density: float) -> Floats:
     """Return the peak kV at which each line [step, line] meets the streamer criterion, or `NEVER_KV` if it cannot."""
     highest = fields.max(axis=0, initial=1e-30)
-    # The highest field of a line is critical at the lower end.
+    # At the lowest possible voltage, the line's highest field is just critical.
     low = np.log(CRITICAL_FIELD * density / highest)
     high = low + np.log(MOST_OVERSTRESS)
     below, above = np.full(len(low), -STREAMER_CONSTANT), np.full(len(low), np.inf)

@@ -21,7 +21,7 @@ from fieldsim.discharge.rain_routes import RainRoute, rain_routes
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
 from fieldsim.discharge.route_shape import RouteShape, shapes_of
-from fieldsim.discharge.screening import Probes, Screener, Screening
+from fieldsim.discharge.screening import ScreenedSites, Screener, Screening
 from fieldsim.discharge.sites import SOLID_KINDS, Sites
 from fieldsim.discharge.wet_routes import WetRoute, wet_routes
 from fieldsim.physics.events import NEVER_KV
@@ -32,25 +32,27 @@ from fieldsim.solver.field import Field
 from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.cap import Cap
 
-# For each choice of a route, so many sites are traced, since the screening only estimates their inception.
+# For each choice of a route, this many sites are traced, since the screening only estimates their inception.
 TRACED_PER_CHOICE = 2
-# A film's own first streamer gets routes if it starts at less than this share of the clean part's first.
+# A film's own first streamer gets routes if it starts below this share of the clean part's inception voltage.
 FILM_MATTERS = 0.97
-# A flashover may wait for its streamer if that starts above this share of the route's rough cost.
+# A streamer can decide a flashover if its inception voltage is above this share of the route's rough cost.
 WAITING_SHARE = 0.8
-# Two routes do about as well as each other within this factor.
+# Two routes are tied within this factor.
 RIVAL = 1.02
 # A rough cost is surely above another from this factor on.
-DEARER = 1.15
-# The checks of a rating go back and forth between the case's air and that of the tests.
+CLEARLY_HIGHER = 1.15
+# Discharges are kept for this many earlier air densities, since a rating switches between the case's and the tests'.
 DENSITIES_KEPT = 2
 
 
 class Spark(NamedTuple):
+    """One route that a spark can take across a gap, and the site at which it starts."""
+
     route: Route
     shape: RouteShape
     inception_kv: float
-    """Of its site, in peak kV for dry air at a low frequency. It is `NEVER_KV` for a route without a site."""
+    """The site's inception [peak kV] for dry air at a low frequency. It is `NEVER_KV` for a route without a site."""
     starts_on: str | None
     gap: Gap
 
@@ -88,22 +90,21 @@ class DischargeFinder:
 
     @cached_property
     def _layer_prices(self) -> dict[str, float]:
-        """What the same layer holds on each solid, over what it holds on the most wettable one."""
+        """The voltage that the same layer holds on each solid, relative to that on the most wettable one."""
         held = {name: float(spreading(each)) ** -ARC_POWER for name, each in self._classes.items()}
         exposed = min((held[name] for name in self.geometry.specimen.solid_under.values()), default=1.0)
         return {name: each / exposed for name, each in held.items()}
 
     def wet_routes(self, gap: Gap) -> list[WetRoute]:
-        """They hold for every weather, so they are found once, when a film first conducts."""
+        """Return the routes of an arc over a wet layer. They hold for every weather, so they are found once."""
         if gap not in self._wet_routes:
             self._wet_routes[gap] = wet_routes(gap.geometry, self._layer_prices)
         return self._wet_routes[gap]
 
     def rain_routes(self, gap: Gap, rain: Rainfall) -> list[RainRoute]:
         if (gap, rain) not in self._rain_routes:
-            self._rain_routes[gap, rain] = rain_routes(
-                gap.geometry.graph, self.geometry.shelter(rain), self._layer_prices
-            )
+            shelter = self.geometry.shelter(rain)
+            self._rain_routes[gap, rain] = rain_routes(gap.geometry.graph, shelter, self._layer_prices)
         return self._rain_routes[gap, rain]
 
     @cached_property
@@ -130,9 +131,8 @@ class DischargeFinder:
         if density not in on_clean.by_density:
             found = self.clean_inceptions(clean_field, density)
             latest = list(on_clean.by_density.items())[-DENSITIES_KEPT:]
-            on_clean.by_density = dict(latest) | {
-                density: Discharges(clean_field, found, clean_field, found, on_clean.sparks(found))
-            }
+            on_clean.by_density = dict(latest)
+            on_clean.by_density[density] = Discharges(clean_field, found, clean_field, found, on_clean.sparks(found))
         clean = on_clean.by_density[density]
         if field is clean_field:
             return clean
@@ -155,32 +155,30 @@ class DischargeFinder:
             [rows for _, _, rows in on_clean.promising(screening, screening.estimate, count)]
             for count in (TRACED_PER_CHOICE, 2 * TRACED_PER_CHOICE)
         )
-        wanted += [
-            likeliest_of(screening, (*SOLID_KINDS, "droplet")),
-            likeliest(screening, ~screening.harmless),
-            runners_up(screening),
-        ]
+        wanted.append(likeliest_of(screening, (*SOLID_KINDS, "droplet")))
+        wanted += [likeliest(screening, ~screening.harmless), runners_up(screening)]
         return self._clean_tracer.inceptions(clean_field, screening, *wanted, spare=spare)
 
     def deciding(self, found: Inceptions, field: Field) -> list[Floats]:
-        """Return the voltages of the sites in each race that a mesh must resolve. The lowest of a race decides.
+        """Return the sites' voltages for each result that a mesh must resolve. The lowest voltage decides a result.
 
-        The races are for the first discharge, the first that does harm, and the streamer that a flashover waits for.
+        The results are partial-discharge inception, the same without harmless sites, and the streamer that decides a
+        flashover.
         """
-        races = [found.discharge_kv]
+        results = [found.discharge_kv]
         if found.screening.harmless.any():
-            races.append(np.where(found.screening.harmless, NEVER_KV, found.discharge_kv))
+            results.append(np.where(found.screening.harmless, NEVER_KV, found.discharge_kv))
         costs = self._clean_field(field).least_costs(found.screening)
         voltages = np.maximum(found.streamer_kv, costs)
         lowest, prompt = voltages.min(initial=NEVER_KV), found.streamer_kv <= WAITING_SHARE * costs
-        # It does not decide if a site that need not wait does about as well as it ever could.
+        # A late streamer does not decide if a site with an early one flashes over at about its route's cost.
         waiting = (voltages == lowest) & ~prompt & (RIVAL * costs < voltages[prompt].min(initial=np.inf))
-        races.append(np.where(waiting, found.streamer_kv, NEVER_KV))
-        return [race for race in races if race.min(initial=NEVER_KV) < NEVER_KV]
+        results.append(np.where(waiting, found.streamer_kv, NEVER_KV))
+        return [each for each in results if each.min(initial=NEVER_KV) < NEVER_KV]
 
 
-class _Wanted(NamedTuple):
-    """A route that is asked of a search: from a screened site, or from none."""
+class _Request(NamedTuple):
+    """A request to a search for the route from a screened site. A `row` of None asks for one without a site."""
 
     gap: Gap
     search: Search
@@ -218,70 +216,72 @@ class _CleanField:
 
         A site belongs to another gap if it faces away from this one, and has a cheaper route there.
         """
-        probes, density = screening.probes, screening.density
+        screened, density = screening.probes, screening.density
         least = self.least_costs(screening) if len(self._of_gap) > 1 else None
-        averted = {} if least is None else {gap: self._facing_away(probes, gap) for gap in self._of_gap}
+        averted = {} if least is None else {gap: self._facing_away(screened, gap) for gap in self._of_gap}
         for gap, search in self._searches:
             usable, across = kv < NEVER_KV, self._voltages[gap]
             if least is not None:
-                usable &= ~averted[gap] | (search.rough_costs(probes, density).min(axis=0) < DEARER * across * least)
-            yield gap, search, search.promising(probes, np.where(usable, across * kv, NEVER_KV), density, count)
+                costs = search.rough_costs(screened, density).min(axis=0)
+                usable &= ~averted[gap] | (costs < CLEARLY_HIGHER * across * least)
+            yield gap, search, search.promising(screened, np.where(usable, across * kv, NEVER_KV), density, count)
 
-    def _facing_away(self, probes: Probes, gap: Gap) -> Mask:
+    def _facing_away(self, screened: ScreenedSites, gap: Gap) -> Mask:
         """Return the screened sites that lie on one end of a gap, and have the other end behind them."""
-        b, points = gap.geometry.graph.boundaries, gap.geometry.graph.specimen.mesh.points
-        found = np.zeros(len(probes.numbers), bool)
+        boundaries, points = gap.geometry.graph.boundaries, gap.geometry.graph.specimen.mesh.points
+        found = np.zeros(len(screened.numbers), bool)
         for end in (LIVE, EARTH):
-            rows, other = np.flatnonzero(b.bodies[probes.walls.facets] == end), points[b.conductor_at == EARTH - end]
-            nearest = other[KDTree(other, balanced_tree=False).query(probes.points[rows])[1]]
-            found[rows] = dot(nearest - probes.points[rows], probes.normals[rows]) < 0
+            rows = np.flatnonzero(boundaries.bodies[screened.walls.facets] == end)
+            other = points[boundaries.conductor_at == EARTH - end]
+            nearest = other[KDTree(other, balanced_tree=False).query(screened.points[rows])[1]]
+            found[rows] = dot(nearest - screened.points[rows], screened.normals[rows]) < 0
         return found
 
     def least_costs(self, screening: Screening) -> Floats:
-        """Return about what each screened site's cheapest route through the gas costs, in the source's voltage."""
+        """Return the rough cost of each screened site's cheapest route through the gas, in kV of the source."""
         given = screening.probes, screening.density
         costs = [own.gas.rough_costs(*given) / self._voltages[gap] for gap, own in self._of_gap.items()]
         return np.asarray(np.vstack(costs).min(axis=0))
 
     def sparks(self, inceptions: Inceptions) -> list[Spark]:
         """Return a spark for each promising site of each search, and for the routes that need no site."""
-        probes, chosen = inceptions.screening.probes, self.promising(inceptions.screening, inceptions.streamer_kv)
-        wanted = [_Wanted(gap, search, row) for gap, search, rows in chosen for row in rows.tolist()]
+        screened, chosen = inceptions.screening.probes, self.promising(inceptions.screening, inceptions.streamer_kv)
+        wanted = [_Request(gap, search, row) for gap, search, rows in chosen for row in rows.tolist()]
         for gap, own in self._of_gap.items():
-            wanted += [_Wanted(gap, each, None) for each in (own.gas, *own.solid_alone, *own.puncturing)]
-        routes = self._routes(probes, wanted)
+            wanted += [_Request(gap, each, None) for each in (own.gas, *own.solid_alone, *own.puncturing)]
+        routes = self._routes(screened, wanted)
         # A route through free gas between like ends may have a weaker rival that ends on a plane.
         in_gas = [each for route, each in routes.items() if max(self._shapes[route][:2]) < 1 and not route.solids]
         routes |= self._with_shapes(
             (route, each)
             for each in in_gas
-            if each.row is not None and self._sites.on_metal[probes.numbers[each.row]]
-            for route in self._blunt_ends.routes(probes, each.row, each.gap)
+            if each.row is not None and self._sites.on_metal[screened.numbers[each.row]]
+            for route in self._blunt_ends.routes(screened, each.row, each.gap)
         )
         first = inceptions.first_streamer()
         return [self._spark(route, each, inceptions, first) for route, each in routes.items()]
 
     def sparks_from(self, site: int, inception_kv: float) -> list[Spark]:
-        probes = Probes(self._sites, np.array([site]))
+        screened = ScreenedSites(self._sites, np.array([site]))
         # A gliding spark runs from its site to one terminal only, so it cannot start between the two.
         usable = ((gap, each) for gap, each in self._searches if not each.surfaces)
-        wanted = [_Wanted(gap, each, 0) for gap, each in usable if np.isfinite(each.legs(probes)[0]).all()]
-        routes = self._routes(probes, wanted)
+        wanted = [_Request(gap, each, 0) for gap, each in usable if np.isfinite(each.legs(screened)[0]).all()]
+        routes = self._routes(screened, wanted)
         return [Spark(route, self._shapes[route], inception_kv, "droplet", each.gap) for route, each in routes.items()]
 
-    def _routes(self, probes: Probes, wanted: list[_Wanted]) -> dict[Route, _Wanted]:
-        found = routes_of(probes, [(each.search, each.row) for each in wanted])
+    def _routes(self, screened: ScreenedSites, wanted: list[_Request]) -> dict[Route, _Request]:
+        found = routes_of(screened, [(each.search, each.row) for each in wanted])
         return self._with_shapes(zip(found, wanted, strict=True))
 
-    def _with_shapes(self, found: Iterable[tuple[Route | None, _Wanted]]) -> dict[Route, _Wanted]:
+    def _with_shapes(self, found: Iterable[tuple[Route | None, _Request]]) -> dict[Route, _Request]:
         """Return the routes that exist, and note their shapes."""
         routes = {route: each for route, each in found if route}
         new = [each for each in routes if each not in self._shapes]
         self._shapes |= shapes_of(new, self._sites.geometry, self.field, self._foils)
         return routes
 
-    def _spark(self, route: Route, wanted: _Wanted, inceptions: Inceptions, first: Inception | None) -> Spark:
-        """A route over water does not wait for a site of its own. The first streamer stands in, which is safe."""
+    def _spark(self, route: Route, wanted: _Request, inceptions: Inceptions, first: Inception | None) -> Spark:
+        """Return a route's spark. One over water has no site, so it takes the first streamer's, which is safe."""
         if (row := wanted.row) is not None:
             kind = self._sites.kinds[inceptions.screening.probes.numbers[row]]
             return Spark(route, self._shapes[route], float(inceptions.streamer_kv[row]), str(kind), wanted.gap)

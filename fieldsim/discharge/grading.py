@@ -19,19 +19,15 @@ class Foils:
     """The floating foils of a specimen that lie within a solid."""
 
     def __init__(self, specimen: Specimen) -> None:
-        boundary_facets, points = specimen.boundary_facets, specimen.mesh.points
-        is_buried = specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(
-            boundary_facets.beyond, Role.SOLID
-        )
-        rows = np.flatnonzero(is_buried & specimen.having(boundary_facets.face, Role.FLOATING))
-        nodes = boundary_facets.nodes[rows, : specimen.mesh.dimension]
-        self._corners, self._names = points[nodes], np.array(specimen.names)[boundary_facets.face[rows]]
+        boundary, having, points = specimen.boundary_facets, specimen.having, specimen.mesh.points
+        is_buried = having(boundary.inside, Role.SOLID) & having(boundary.beyond, Role.SOLID)
+        rows = np.flatnonzero(is_buried & having(boundary.face, Role.FLOATING))
+        nodes = boundary.nodes[rows, : specimen.mesh.dimension]
+        self._corners, self._names = points[nodes], np.array(specimen.names)[boundary.face[rows]]
         # At a foil's rim the cells of its two sides meet.
         sides = np.bincount(nodes.ravel()[np.unique(specimen.facet_fans[rows], return_index=True)[1]], minlength=1)
-        is_at_rim = sides[nodes] == 1
-        self._rims = {
-            name: KDTree(self._corners[is_at_rim & (self._names == name)[:, None]]) for name in set(self._names)
-        }
+        rims = {name: (sides[nodes] == 1) & (self._names == name)[:, None] for name in set(self._names)}
+        self._rims = {name: KDTree(self._corners[on_rim]) for name, on_rim in rims.items()}
 
     def gains(self, route: Route, field: Field) -> dict[int, float]:
         """Return the factor on the puncture voltage of each hop of a route that crosses foils."""
@@ -62,7 +58,7 @@ class Foils:
         return dict(zip(self._names[near[usable][hits]].tolist(), shares[hits, 0].tolist(), strict=True))
 
     def _gain(self, crossed: dict[str, tuple[float, Floats]], thickness: float, ends: Floats, field: Field) -> float:
-        """No foil gives more than a discharge needs to go round it."""
+        """Return the factor on one hop's puncture voltage. It is limited by a discharge that goes round the foils."""
         names = sorted(crossed, key=lambda name: crossed[name][0])
         first, last = field.potential_at(field.system.locator.locate(ends, (8, 48)))
         layers = np.diff([0.0, *(crossed[name][0] for name in names), thickness])

@@ -11,22 +11,22 @@ from fieldsim.physics.events import NEVER_KV
 from fieldsim.solver.field import Field
 from geometries.arrays import Floats, Indices, Mask, lowest
 
-# One line is often found from both of its ends. Within this share, the end with the higher field names it.
+# One line is often found from both ends. Within this share of the voltage, the end with the higher field counts.
 TIE = 5e-3
 # Lines are kept while the potential, and the field along them, move by less than this share of their highest.
 NEARBY = 0.1
-# So many of the likeliest sites by each estimate are traced, overall and of each kind.
+# This many of the likeliest sites by each estimate are traced, overall and of each kind.
 PER_ESTIMATE, PER_KIND = 16, 8
 # A site further down the ranking is traced if its field is at least the highest over this factor.
 RUNNER_UP = 1.6
-# This many times as many are traced when lines are made anew, since the next field may rank others higher.
-# Once a series of fields has outrun its lines, the factor is cubed.
+# New lines are traced for this many times as many sites, since the next field may rank others higher. The factor is
+# cubed once earlier lines have had to be replaced.
 SPARE = 1.4
 
 
 @dataclass(frozen=True, eq=False)
 class Inception:
-    """The first discharge among some sites."""
+    """The discharge that starts at the lowest voltage among some sites."""
 
     kv_peak: float
     line_mm: Floats
@@ -37,11 +37,11 @@ class Inception:
 
 @dataclass(frozen=True, eq=False)
 class Inceptions:
-    """The arrays run over the screened sites. Voltages are in peak kV, for dry air at a low frequency."""
+    """The inception voltage of each screened site, in peak kV for dry air at a low frequency."""
 
     screening: Screening
     streamer_kv: Floats
-    """It is `NEVER_KV` for a site whose lines were not traced."""
+    """The streamer inception. It is `NEVER_KV` for a site whose lines were not traced."""
     short_line_kv: Floats
     lines: FieldLines
     best_lines: Indices
@@ -49,7 +49,7 @@ class Inceptions:
 
     @property
     def discharge_kv(self) -> Floats:
-        """The voltage of each site's first discharge of either kind."""
+        """Each site's partial-discharge inception: the lower of its streamer's and its short line's."""
         return np.minimum(self.streamer_kv, self.short_line_kv)
 
     def first_streamer(self) -> Inception | None:
@@ -62,12 +62,12 @@ class Inceptions:
         """Return the discharge that has the lowest of these voltages, which run over the screened sites."""
         if (least := voltages.min(initial=NEVER_KV)) >= NEVER_KV:
             return None
-        probes = self.screening.probes
+        screened = self.screening.probes
         tied = np.flatnonzero(voltages <= (1 + TIE) * least)
-        on_metal = probes.sites.on_metal[probes.numbers[tied]]
+        on_metal = screened.sites.on_metal[screened.numbers[tied]]
         site = tied[np.lexsort((self.screening.estimates[0, tied], ~on_metal))[0]]
         line = self.line_of(site, short=voltages[site] < self.streamer_kv[site])
-        return Inception(float(least), line, str(probes.sites.kinds[probes.numbers[site]]))
+        return Inception(float(least), line, str(screened.sites.kinds[screened.numbers[site]]))
 
     def line_of(self, site: int, short: bool = False) -> Floats:
         """Return the points of a site's critical field line, or of its weakest short line."""
@@ -87,7 +87,7 @@ def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.
 
 
 def runners_up(screening: Screening) -> Indices:
-    """Return sites from ever further down the ranking. On a fine mesh, the likeliest all lie in one spot."""
+    """Return sites from ever further down the ranking. On a fine mesh, the likeliest all lie in one place."""
     at_wall = screening.estimates[0]
     ranks = (PER_ESTIMATE * 1.4 ** np.arange(1, 9)).astype(int)
     rows = np.argsort(at_wall)[ranks[ranks < len(at_wall)]]
@@ -96,23 +96,22 @@ def runners_up(screening: Screening) -> Indices:
 
 def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
     """Return the likeliest sites of each of those kinds alone."""
-    probes, rankings = screening.probes, np.array([screening.estimate, screening.estimates[0]])
-    kinds = probes.sites.kinds[probes.numbers]
+    screened, rankings = screening.probes, np.array([screening.estimate, screening.estimates[0]])
+    kinds = screened.sites.kinds[screened.numbers]
     groups = (np.flatnonzero(kinds == kind) for kind in wanted)
-    return np.concatenate(
-        [np.empty(0, int), *(own[np.argsort(rankings[:, own])[:, :PER_KIND].ravel()] for own in groups)]
-    )
+    best = (own[np.argsort(rankings[:, own])[:, :PER_KIND].ravel()] for own in groups)
+    return np.concatenate([np.empty(0, int), *best])
 
 
 def streamers_of_each_kind(field: Field, found: Inceptions) -> Floats:
     """Return `found.streamer_kv`, with the likeliest sites traced for each kind that the routes have passed over."""
     screening, voltages = found.screening, found.streamer_kv.copy()
-    probes = screening.probes
-    of_kinds = (likeliest_of(screening, [kind]) for kind in probes.sites.by_kind)
+    screened = screening.probes
+    of_kinds = (likeliest_of(screening, [kind]) for kind in screened.sites.by_kind)
     untraced = [rows for rows in of_kinds if len(rows) and voltages[rows[0]] >= NEVER_KV]
     if untraced:
         rows = np.unique(np.concatenate(untraced))
-        lines = FieldLines(field, probes.sites, probes.numbers[rows])
+        lines = FieldLines(field, screened.sites, screened.numbers[rows])
         lines.trace(screening.density)
         each = streamer_voltages(np.array(lines.fields), np.array(lines.steps), screening.density)
         voltages[rows] = each.reshape(len(rows), -1).min(axis=1)
@@ -137,23 +136,22 @@ class Tracer:
 
         The `spare` ones are traced along with them, for the next field or air to use.
         """
-        probes, density = screening.probes, screening.density
+        screened, density = screening.probes, screening.density
         counted = np.unique(np.concatenate([likeliest(screening), *wanted]))
-        if not (kept := self._kept(field, probes.numbers[counted], density)):
-            traced = np.unique(
-                np.concatenate([counted, likeliest(screening, spare=SPARE ** (3 if self._traced else 1)), *spare])
-            )
-            lines = FieldLines(field, probes.sites, probes.numbers[traced])
+        if not (kept := self._kept(field, screened.numbers[counted], density)):
+            more = likeliest(screening, spare=SPARE ** (3 if self._traced else 1))
+            traced = np.unique(np.concatenate([counted, more, *spare]))
+            lines = FieldLines(field, screened.sites, screened.numbers[traced])
             lines.trace(density)
             self._traced, kept = (lines, density), (lines, np.array(lines.fields))
         lines, fields = kept
-        each = probes.points.shape[1]
-        own = np.searchsorted(lines.numbers, probes.numbers[counted])[:, None] * each + np.arange(each)
+        each = screened.points.shape[1]
+        own = np.searchsorted(lines.numbers, screened.numbers[counted])[:, None] * each + np.arange(each)
         voltages = np.empty(own.shape)
         if len(own):
             steps = np.array(lines.steps)[:, own.ravel()]
             voltages = streamer_voltages(fields[:, own.ravel()], steps, density).reshape(own.shape)
-        streamer = np.full(len(probes.numbers), NEVER_KV)
+        streamer = np.full(len(screened.numbers), NEVER_KV)
         best_lines = np.zeros(len(streamer), int)
         streamer[counted], best_lines[counted] = voltages.min(axis=1), own[:, 0] + voltages.argmin(axis=1)
         return Inceptions(screening, streamer, screening.weakest_short_line_kv, lines, best_lines)

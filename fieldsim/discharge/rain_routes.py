@@ -1,4 +1,4 @@
-"""The routes of a spark in rain. It uses the wet surfaces, which hold little, and crosses the air between them."""
+"""The routes of a spark in rain. It follows wet surfaces, which hold little voltage, and crosses the air between."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,7 @@ import numpy as np
 
 from fieldsim.analysis.boundaries import EARTH
 from fieldsim.analysis.mesh_graph import GraphPath, Medium, MeshGraph
+from fieldsim.analysis.paths import runs
 from fieldsim.analysis.shelter import Shelter
 from fieldsim.analysis.straightening import RoughPath, straightened
 from fieldsim.discharge.route import Route
@@ -24,7 +25,7 @@ class RainRoute(NamedTuple):
     wet_mm: dict[str, float]
     """Its length on the wet surface of each solid."""
     gaps_mm: dict[str, list[tuple[float, float]]]
-    """The span and the fall of each stretch of gas below the wet surface of that solid."""
+    """The length and the vertical fall of each stretch of gas below the wet surface of each solid."""
 
 
 def rain_routes(graph: MeshGraph, shelter: Shelter, prices: Mapping[str, float]) -> list[RainRoute]:
@@ -53,8 +54,8 @@ def rain_routes(graph: MeshGraph, shelter: Shelter, prices: Mapping[str, float])
 
 
 def _falling_gaps(path: GraphPath, points: Floats, up: Floats) -> Iterator[tuple[int, float, float]]:
-    """Yield the step along the surface above each stretch of gas, the span of that stretch, and its fall."""
-    for start, end in np.flatnonzero(np.diff(path.media == Medium.GAS, prepend=False, append=False)).reshape(-1, 2):
+    """Yield for each stretch of gas the surface step above it, its length [mm] and its vertical fall [mm]."""
+    for start, end in runs(path.media == Medium.GAS):
         chord = points[path.nodes[start]] - points[path.nodes[end]]
         above = start - 1 if chord @ up > 0 else end
         if above >= 0 and path.media[above] == Medium.SURFACE:

@@ -14,7 +14,7 @@ NEGLIGIBLE = 2e-3
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Points are in the mesh's coordinates, and lengths in mm. The other arrays run over the segments."""
+    """A polyline with the medium of each segment. Points are in the mesh's coordinates, and lengths in mm."""
 
     points: Floats
     media: Indices
@@ -56,6 +56,5 @@ class Route:
         ends = np.cumsum(counted)
         segments = np.searchsorted(ends, shares * ends[-1]).clip(max=len(ends) - 1)
         back = (ends[segments] - shares * ends[-1]) / counted[segments].clip(min=NEGLIGIBLE)
-        return np.asarray(
-            self.points[segments + 1] + back[:, None] * (self.points[segments] - self.points[segments + 1])
-        )
+        before, after = self.points[segments], self.points[segments + 1]
+        return np.asarray(after + back[:, None] * (before - after))

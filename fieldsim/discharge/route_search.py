@@ -15,19 +15,19 @@ from fieldsim.analysis.mesh_graph import GRAPH_ERROR, GraphPath, Medium, MeshGra
 from fieldsim.analysis.straightening import RoughPath, Start, TautPath, straightened
 from fieldsim.discharge.backing import Backing
 from fieldsim.discharge.route import NEGLIGIBLE, Route
-from fieldsim.discharge.screening import Probes
+from fieldsim.discharge.screening import ScreenedSites
 from fieldsim.physics.events import NEVER_KV
 from fieldsim.physics.streamer import LIGHTNING_FIELD, NEGATIVE_FIELD, lightning_crossing
 from geometries.arrays import Floats, Indices, lengths, lowest
 
 # What 1 mm of a solid of ordinary strength [kV/mm] costs in mm of gas, from thick solids to thin foils.
 SOLID_PRICES, ORDINARY_STRENGTH = (3.0, 20.0, 120.0), 20.0
-# At this price a route prefers solids to gas, as one must that has no site to start a streamer.
+# At this price a route prefers solids to gas. A route without a site must, since it has no streamer.
 SOLID_ALONE_PRICE = 0.3
 # A site is chosen for each of these factors on its inception. They span the waveforms, the intervals' ends and the
 # screening's errors, so that the same routes serve all of those.
 INCEPTION_FACTORS = np.array([0.55, 0.75, 0.9, 1.1, 1.5, 2.5])
-# Sites far from the chosen one can be better than the graph makes them seem. So many of them count too.
+# Sites far from the chosen one can be better than the graph makes them seem, so this many of them count too.
 RIVALS = 2
 # A spark glides towards a terminal only if the backed surface makes some path this much cheaper than the gas does.
 LEAST_GLIDING_GAIN = 0.85
@@ -44,7 +44,7 @@ class Search:
     """For a gliding spark towards a terminal, the price of each facet of the surface."""
     backing: Backing | None = None
     routes: dict[int | None, Route | None] = field(default_factory=dict)
-    """By the number of the site. The route that has no site is under None."""
+    """The routes found so far, by the number of their site. The route that has no site is under None."""
     _trees: dict[int, Tree] = field(default_factory=dict)
 
     def tree(self, terminal: int) -> Tree:
@@ -53,67 +53,66 @@ class Search:
             self._trees[terminal] = self.graph.search(terminal, self.solids, surface, floating=self.floating)
         return self._trees[terminal]
 
-    def legs(self, probes: Probes, rows: Indices | slice = slice(None)) -> tuple[Floats, Indices]:
+    def legs(self, screened: ScreenedSites, rows: Indices | slice = slice(None)) -> tuple[Floats, Indices]:
         """Return the cost [terminal, site] from screened sites to each terminal, and that path's first node."""
         boundaries, points = self.graph.boundaries, self.graph.specimen.mesh.points
-        corners, bodies = boundaries.corners[probes.walls.facets[rows]], boundaries.bodies[probes.walls.facets[rows]]
-        costs = lengths(points[corners] - probes.points[rows, None]) + [
-            self.tree(end).costs[corners] for end in (LIVE, EARTH)
-        ]
+        facets = screened.walls.facets[rows]
+        corners, bodies = boundaries.corners[facets], boundaries.bodies[facets]
+        onward = [self.tree(end).costs[corners] for end in (LIVE, EARTH)]
+        costs = lengths(points[corners] - screened.points[rows, None]) + onward
         nodes = corners[np.arange(len(corners)), costs.argmin(axis=2)]
         # A site on a third conductor belongs to that one's own gaps.
         least = np.where(bodies == OTHER, np.inf, costs.min(axis=2))
         return np.where(bodies == np.array([[LIVE], [EARTH]]), 0.0, least), nodes
 
-    def rough_costs(self, probes: Probes, density: float) -> Floats:
-        """Return about what each screened site's route costs [polarity, site] in kV. It is infinite without a route."""
-        legs = self.legs(probes)[0]
+    def rough_costs(self, screened: ScreenedSites, density: float) -> Floats:
+        """Return the rough cost [polarity, site] of each screened site's route in kV, or infinity without a route."""
+        legs = self.legs(screened)[0]
         usable = np.isfinite(legs).all(axis=0)
         if self.surfaces:
             usable &= np.any([legs[EARTH - terminal] == 0 for terminal in self.surfaces], axis=0)
         as_positive = np.where(usable, legs + NEGATIVE_FIELD / LIGHTNING_FIELD * legs[::-1], 0)
         return np.where(usable, lightning_crossing(as_positive, density, 1.0), np.inf)
 
-    def promising(self, probes: Probes, inception_kv: Floats, density: float, count: int = 1) -> Indices:
+    def promising(self, screened: ScreenedSites, inception_kv: Floats, density: float, count: int = 1) -> Indices:
         """Return the screened sites whose larger of inception and rough cost is lowest, for either polarity."""
-        costs = self.rough_costs(probes, density)
+        costs = self.rough_costs(screened, density)
         if not len(rows := np.flatnonzero(np.isfinite(costs[0]) & (inception_kv < NEVER_KV))):
             return rows
-        inception, points = inception_kv[rows], probes.points[rows]
+        inception, points = inception_kv[rows], screened.points[rows]
+        route_lengths = costs[:, rows].min(axis=0) / (density * LIGHTNING_FIELD)
         chosen = [lowest(inception, count)]
         for cost in costs[:, rows]:
             # Of two sites with equal routes, the one that starts first is the better choice.
             scores = np.maximum(INCEPTION_FACTORS[:, None] * inception, cost) * inception**1e-3
             chosen.append(lowest(scores, count).ravel())
-            chosen += _rivals(
-                scores[len(scores) // 2], points, costs[:, rows].min(axis=0) / (density * LIGHTNING_FIELD)
-            )
+            chosen += _rivals(scores[len(scores) // 2], points, route_lengths)
         return np.unique(rows[np.concatenate(chosen)])
 
-    def rough_legs(self, probes: Probes, row: int | None) -> list[RoughPath | None] | None:
+    def rough_legs(self, screened: ScreenedSites, row: int | None) -> list[RoughPath | None] | None:
         """Return the paths from a screened site to both terminals. A site on a terminal has only one of them."""
         price = float(np.mean([*self.solids.values()])) if self.solids else 1.0
         if row is None:
             steps = self.graph.path_between_terminals(self.tree(EARTH))
             return steps and [None, RoughPath(steps, None, price)]
-        costs, nodes = self.legs(probes, np.array([row]))
-        start = Start(probes.walls.points[row], probes.walls.flat_points[row])
+        costs, nodes = self.legs(screened, np.array([row]))
+        start = Start(screened.walls.points[row], screened.walls.flat_points[row])
         paths = (self.graph.path(self.tree(end), nodes[end, 0]) if costs[end, 0] else None for end in (LIVE, EARTH))
         return [steps and RoughPath(steps, start, price) for steps in paths]
 
     @property
     def medium(self) -> Medium:
-        """What its routes must pass. The search through the gas finds the others."""
+        """The medium that this search's routes must pass. The search through the gas finds all other routes."""
         return Medium.SOLID if self.solids else Medium.SURFACE if self.surfaces else Medium.GAS
 
 
-def _rivals(scores: Floats, points: Floats, spans: Floats) -> Iterator[Indices]:
+def _rivals(scores: Floats, points: Floats, route_lengths: Floats) -> Iterator[Indices]:
     """Yield sites that score about as well as the best one, but lie somewhere else."""
     left = np.flatnonzero(scores < (1 + GRAPH_ERROR) * scores.min())
     for _ in range(1 + RIVALS):
         if len(left):
             best = left[[scores[left].argmin()]]
-            left = left[lengths(points[left] - points[best]) > 0.15 * spans[best]]
+            left = left[lengths(points[left] - points[best]) > 0.15 * route_lengths[best]]
             yield best
 
 
@@ -132,7 +131,7 @@ class Searches:
 
     @cached_property
     def puncturing(self) -> list[Search]:
-        """Those in which a solid shortens some path. If it does not at one price, it does not at a higher one."""
+        """The searches in which a solid shortens some path. If it does not at one price, it does not at a higher."""
         found, walls = [], self._graph.boundaries.corners[~self._graph.boundaries.of_solid]
 
         def shortens(search: Search, end: int) -> bool:
@@ -160,19 +159,19 @@ class Searches:
         return [search] if search.surfaces else []
 
     def _at(self, price: float) -> list[Search]:
-        """Floating metal shortens a path but splits its solid into stronger, thin layers. So it is also avoided."""
+        """Return searches with solids at a price, through floating metal and round it, as foils strengthen a solid."""
         solids = {name: price * weight for name, weight in self._weights.items()}
         choices = (True, False) if self._graph.boundaries.conductors > 2 else (True,)
         return [Search(self._graph, solids, floating) for floating in choices] if solids else []
 
 
-def routes_of(probes: Probes, wanted: Sequence[tuple[Search, int | None]]) -> list[Route | None]:
+def routes_of(screened: ScreenedSites, wanted: Sequence[tuple[Search, int | None]]) -> list[Route | None]:
     """Return the route of each search from a screened site. It is None if it does not pass the search's own medium."""
-    keys = [None if row is None else int(probes.numbers[row]) for _, row in wanted]
+    keys = [None if row is None else int(screened.numbers[row]) for _, row in wanted]
     rough: dict[tuple[Search, int | None], list[RoughPath | None]] = {}
     for (search, row), key in zip(wanted, keys, strict=True):
         if key not in search.routes:
-            search.routes[key], legs = None, search.rough_legs(probes, row) or []
+            search.routes[key], legs = None, search.rough_legs(screened, row) or []
             if any(leg and (search.medium == Medium.GAS or search.medium in leg.steps.media) for leg in legs):
                 rough[search, key] = legs
     if rough:

@@ -12,27 +12,27 @@ from fieldsim.physics.streamer import CRITICAL_FIELD, SHORT_LINE, uniform_incept
 from fieldsim.solver.field import Field
 from geometries.arrays import Complexes, Floats, Indices, Mask, lengths, lowest, marked
 
-# A site is judged by the drop in potential over each of these distances [mm], since a broad, moderate peak can
-# start a streamer before a sharp, high one.
-PROBES = np.array([0.35, 2.0])
+# A site's inception is estimated from the drop in potential over each of these distances [mm], since a broad, moderate
+# peak can start a streamer before a sharp, high one.
+DROP_DISTANCES = np.array([0.35, 2.0])
 # No gap holds more than a uniform one, so a site matters only if its field is about the gap's mean or higher.
 # It is screened from this share of that mean field, or of the highest field of all.
 MEAN_FIELD_SHARE, PEAK_FIELD_SHARE = 1.1, 0.2
 # A route over water needs no site of its own, so a droplet matters only from this many times that field.
 DROPLET_FACTOR = 3.0
-# So many sites of each kind, and of each terminal, are screened in any case.
+# This many sites of each kind, and of each terminal, are screened in any case.
 PER_KIND = 16
 # Opposite walls are looked for within this many bar·mm.
 REACH = 2.5
-# They are looked for from the sites whose field is critical at this many times the first streamer's voltage.
-# Harmless wedges do not count in service, so among glass or porcelain the second number holds.
+# They are looked for from sites whose field is critical below the first multiple of the first streamer's voltage. With
+# glass or porcelain the second holds, because their harmless wedges do not count in service.
 SHORT_LINE_MARGINS = (0.62, 4.0)
 # What is prepared covers this much more than one field needs, so that it serves the next field on the mesh too.
 SPARE = 1.15
 
 
-class Probes:
-    """What the screening needs of some sites, whatever the field."""
+class ScreenedSites:
+    """The sites that are screened, with those of their properties that do not depend on the field."""
 
     def __init__(self, sites: Sites, numbers: Indices) -> None:
         self.sites, self.numbers, geometry = sites, numbers, sites.geometry
@@ -42,10 +42,10 @@ class Probes:
         """The distance from each site to the nearest solid. It is 0 for a site on water."""
         if geometry.solids and len(metal := np.flatnonzero(self.clearances)):
             self.clearances[metal] = geometry.solids.nearest(self.points[metal]).distances
-        self._ahead = sites.locator.locate(np.vstack([self._point_ahead(each) for each in PROBES]), (6, 32))
+        self._ahead = sites.locator.locate(np.vstack([self._point_ahead(each) for each in DROP_DISTANCES]), (6, 32))
 
     def _point_ahead(self, distance: float) -> Floats:
-        """Return where a line of this length ends if it leaves each site squarely and glides on what it meets."""
+        """Return where a line of this length ends if it leaves normal to each site and glides on what it meets."""
         start, normal = self.points, self.normals
         end, up = self.sites.confined(start + distance * normal, self.clearances < distance + GLIDE_HEIGHT)
         landed = lengths(up) > 0
@@ -54,23 +54,24 @@ class Probes:
         return self.sites.confined(end, landed)[0]
 
     def drops(self, field: Field, potentials: Complexes) -> Floats:
-        """Return the drop in potential [probe, site] from the sites, given their own potentials."""
-        ahead = field.potential_at(self._ahead).reshape(len(PROBES), -1)
+        """Return the drop in potential [distance, site] over `DROP_DISTANCES`, given the sites' own potentials."""
+        ahead = field.potential_at(self._ahead).reshape(len(DROP_DISTANCES), -1)
         return np.asarray(np.abs(ahead - potentials) * self.sites.in_gas(self._ahead).reshape(ahead.shape))
 
 
 @dataclass(frozen=True, eq=False)
 class Screening:
-    """The arrays run over `probes.numbers`. Voltages are in peak kV, for dry air at a low frequency."""
+    """Estimates for each of the screened sites, `probes`, in peak kV for dry air at a low frequency."""
 
-    probes: Probes
+    probes: ScreenedSites
     density: float
     estimates: Floats
-    """[estimate, site] Of the streamer inception: first from the field at the wall alone, and then from each probe."""
+    """The streamer inception [estimate, site]: from the field at the wall, and then from each of `DROP_DISTANCES`."""
     short_lines: ShortLines
     short_line_kv: Floats
+    """The breakdown voltage of the weakest short line of each site that faces a wall."""
     short_line_ends: Floats
-    """Of each facing site's weakest short line: its breakdown, and its points [site, start or end, axis]."""
+    """The points of those lines [site, start or end, axis]."""
     harmless: Mask
     """Which sites lie in a narrow, open wedge that touches only metal, glass or porcelain."""
 
@@ -88,57 +89,55 @@ class Screening:
 
 
 def _best_guess(estimates: Floats) -> Floats:
-    """No avalanche starts while the wall's own field is weak."""
+    """Return the lowest estimate from the drops, but no less than the wall's own field needs to ionise."""
     return np.asarray(np.maximum(estimates[0], estimates[1:].min(axis=0)))
 
 
 class Screener:
-    """Screens one field after another on a mesh. It keeps its probes while they cover the sites that matter."""
+    """Screens one field after another on a mesh. It keeps its choice of sites while that covers all that matter."""
 
     def __init__(self, sites: Sites, inorganic: Collection[int]) -> None:
         """`inorganic` has the positions of the glass and porcelain among the specimen's names."""
         self._sites, self._inorganic = sites, inorganic
-        self._probes: Probes | None = None
+        self._screened: ScreenedSites | None = None
         self._short_lines: ShortLines | None = None
 
     def screen(self, field: Field, density: float, known_kv: float = np.inf) -> Screening:
-        """Short lines are looked for only where they could break down first, and below `known_kv`."""
+        """Return the estimates in a field. Short lines are looked for only where they could beat `known_kv` too."""
         potentials, vectors = field.at(self._sites.centres.locations)
         vectors = vectors * self._sites.active[:, None]
         strengths = lengths(vectors.view(float))
         # Sites are chosen as if the highest potential were 1 V.
         shares = np.array([strengths, np.abs(np.einsum("px,px->p", vectors, self._sites.centres.normals))])
-        probes = self._probes_for(*shares / max(map(abs, field.held.values())))
-        at_wall = CRITICAL_FIELD * density / strengths[probes.numbers].clip(min=1e-30)
-        drops = probes.drops(field, potentials[probes.numbers]).clip(min=1e-30)
-        estimates = np.vstack([at_wall, uniform_inception(PROBES[:, None], density) / drops])
-        short = self._short_lines_for(
-            probes, at_wall, min(_best_guess(estimates).min(initial=np.inf), known_kv), density
-        )
+        screened = self._sites_to_screen(*shares / max(map(abs, field.held.values())))
+        at_wall = CRITICAL_FIELD * density / strengths[screened.numbers].clip(min=1e-30)
+        drops = screened.drops(field, potentials[screened.numbers]).clip(min=1e-30)
+        estimates = np.vstack([at_wall, uniform_inception(DROP_DISTANCES[:, None], density) / drops])
+        first_kv = min(_best_guess(estimates).min(initial=np.inf), known_kv)
+        short = self._short_lines_for(screened, at_wall, first_kv, density)
         harmless = marked(len(at_wall), short.rows[short.harmless(self._inorganic, density)])
-        return Screening(probes, density, estimates, short, *short.weakest(field, density), harmless)
+        return Screening(screened, density, estimates, short, *short.weakest(field, density), harmless)
 
-    def _probes_for(self, strengths: Floats, normal_strengths: Floats) -> Probes:
-        """A probe leaves its wall squarely, so it tells little of a solid whose field runs along the surface."""
+    def _sites_to_screen(self, strengths: Floats, normal_strengths: Floats) -> ScreenedSites:
+        """Return the sites to screen. The normal field chooses them, since the drops are taken normal to the wall."""
         sites = self._sites
         level = min(MEAN_FIELD_SHARE / sites.geometry.shortest.length, PEAK_FIELD_SHARE * strengths.max(initial=0))
         least = level * np.where(sites.kinds == "droplet", DROPLET_FACTOR, 1.0)
-
         groups = [own for own in (*sites.by_kind.values(), *sites.by_terminal) if len(own)]
 
         def strongest(spare: float) -> Indices:
             best = (own[lowest(-strengths[own], round(spare**3 * PER_KIND))] for own in groups)
             return np.flatnonzero((spare * normal_strengths >= least) | marked(len(strengths), *best))
 
-        if self._probes is None or not marked(len(strengths), self._probes.numbers)[strongest(1.0)].all():
-            numbers = np.union1d(strongest(SPARE**3), self._probes.numbers) if self._probes else strongest(SPARE)
-            self._probes, self._short_lines = Probes(sites, numbers), None
-        return self._probes
+        if self._screened is None or not marked(len(strengths), self._screened.numbers)[strongest(1.0)].all():
+            numbers = np.union1d(strongest(SPARE**3), self._screened.numbers) if self._screened else strongest(SPARE)
+            self._screened, self._short_lines = ScreenedSites(sites, numbers), None
+        return self._screened
 
-    def _short_lines_for(self, probes: Probes, at_wall: Floats, first_kv: float, density: float) -> ShortLines:
+    def _short_lines_for(self, screened: ScreenedSites, at_wall: Floats, first_kv: float, density: float) -> ShortLines:
         highest = SHORT_LINE_MARGINS[bool(self._inorganic)] * first_kv
-        sealed, kept = probes.sites.sealed[probes.numbers], self._short_lines
+        sealed, kept = screened.sites.sealed[screened.numbers], self._short_lines
         if kept is None or kept.reach * density < SHORT_LINE or not kept.tried[at_wall < highest].all():
             tried = (at_wall < SPARE * highest) | sealed
-            kept = self._short_lines = ShortLines(probes.sites, probes.numbers, probes.walls, tried, REACH / density)
+            kept = self._short_lines = ShortLines(self._sites, screened.numbers, screened.walls, tried, REACH / density)
         return kept

@@ -15,25 +15,24 @@ from geometries.specimen import CONDUCTORS, ENDS, Role
 # A line that comes down on a solid runs on at this height above it, in mm: about an avalanche's radius
 # (assumed), which also keeps it off the singular field of a contact line.
 GLIDE_HEIGHT = 0.02
-# A seed lies this share of its cell's height off the wall.
+# A field line starts this share of its cell's height off the wall.
 OFF_THE_WALL = 0.003
 CONDUCTOR_KINDS = {Role.LIVE: "live", Role.GROUND: "ground", Role.WALL: "wall", Role.FLOATING: "floating"}
 SOLID_KINDS = ("solid", "void")
 
 
 @dataclass(frozen=True, eq=False)
-class Seeds:
+class StartPoints:
     """Points just off a wall, at which field lines start."""
 
     locations: Locations
     points: Floats
     normals: Floats
-    """Into the gas."""
+    """The wall's normals, which point into the gas."""
 
-    def of(self, rows: Indices) -> "Seeds":
-        return Seeds(
-            Locations(self.locations.cells[rows], self.locations.xi[rows]), self.points[rows], self.normals[rows]
-        )
+    def of(self, rows: Indices) -> "StartPoints":
+        locations = Locations(self.locations.cells[rows], self.locations.xi[rows])
+        return StartPoints(locations, self.points[rows], self.normals[rows])
 
 
 class WallPoints(NamedTuple):
@@ -49,61 +48,51 @@ class Sites:
 
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self.geometry, specimen = geometry, geometry.specimen
-        boundary_facets, having, dimension = specimen.boundary_facets, specimen.having, specimen.mesh.dimension
+        boundary, having, size = specimen.boundary_facets, specimen.having, len(specimen.mesh.points)
         self.locator = geometry.system.locator
         self._is_gas = having(self.locator.region_of, Role.GAS)
-        on_metal, on_solid = having(boundary_facets.face, *CONDUCTORS), having(boundary_facets.beyond, Role.SOLID)
-        walls = having(boundary_facets.inside, Role.GAS) & (
-            on_metal | having(boundary_facets.beyond, Role.SOLID, Role.WATER)
-        )
-        walls &= ~having(boundary_facets.face, *ENDS)
-        # The walls of a sealed void hang together, and no film lies on any of them.
-        piece = connected_parts(len(specimen.mesh.points), boundary_facets.nodes[walls])[boundary_facets.nodes[:, 0]]
-        with_solid, with_film = (
-            marked(len(specimen.mesh.points), piece[walls & each])[piece]
-            for each in (on_solid, having(boundary_facets.face, Role.WETTABLE))
-        )
-        sealed = with_solid & ~with_film
-        kinds = {kind: having(boundary_facets.face, role) for role, kind in CONDUCTOR_KINDS.items()}
+        on_metal, on_solid = having(boundary.face, *CONDUCTORS), having(boundary.beyond, Role.SOLID)
+        walls = having(boundary.inside, Role.GAS) & (on_metal | having(boundary.beyond, Role.SOLID, Role.WATER))
+        walls &= ~having(boundary.face, *ENDS)
+        # The walls of a sealed void are connected, and no film lies on any of them.
+        piece = connected_parts(size, boundary.nodes[walls])[boundary.nodes[:, 0]]
+        wettable = having(boundary.face, Role.WETTABLE)
+        sealed = (marked(size, piece[walls & on_solid]) & ~marked(size, piece[walls & wettable]))[piece]
+        kinds = {kind: having(boundary.face, role) for role, kind in CONDUCTOR_KINDS.items()}
         driven = [specimen.names.index(name) for phase in specimen.phases for name in phase]
-        kinds["live"] = np.isin(boundary_facets.face, driven)
-        kinds["droplet"] = having(boundary_facets.beyond, Role.WATER)
-        kinds["film edge"] = having(boundary_facets.face, Role.WETTABLE) & specimen.nodes(Role.DRY_BAND)[
-            boundary_facets.nodes
-        ].any(axis=1)
+        kinds["live"] = np.isin(boundary.face, driven)
+        kinds["droplet"] = having(boundary.beyond, Role.WATER)
+        kinds["film edge"] = wettable & specimen.nodes(Role.DRY_BAND)[boundary.nodes].any(axis=1)
         kinds["void"] = sealed
-        at_a_lead = geometry.leads[boundary_facets.nodes[:, 0]]
+        at_a_lead = geometry.leads[boundary.nodes[:, 0]]
         rows = np.flatnonzero(walls & ~(on_metal & at_a_lead))
         self.active: Mask = ~at_a_lead[rows]
         """Which sites can start a discharge. A solid beside a lead cannot, but a spark may glide over it."""
         self.kinds = np.select([each[rows] for each in kinds.values()], list(kinds), "solid")
         present = np.unique(self.kinds[self.active])
         self.by_kind = {str(kind): np.flatnonzero(self.active & (self.kinds == kind)) for kind in present}
-        on_terminals = (
-            np.isin(boundary_facets.face[rows], [*map(specimen.names.index, each.faces)]) for each in specimen.terminals
-        )
-        self.by_terminal = [np.flatnonzero(self.active & each) for each in on_terminals]
+        faces = ([specimen.names.index(name) for name in each.faces] for each in specimen.terminals)
+        self.by_terminal = [np.flatnonzero(self.active & np.isin(boundary.face[rows], own)) for own in faces]
         self.sealed: Mask = sealed[rows]
         self.on_metal: Mask = on_metal[rows]
-        self.beyond: Indices = np.where(on_metal, -1, boundary_facets.beyond)[rows]
+        self.beyond: Indices = np.where(on_metal, -1, boundary.beyond)[rows]
         """The region behind each site, as a position in the specimen's names. It is -1 for metal."""
         self.facets = rows
         """Each site's row in the specimen's boundary facets."""
-        self._cells, self._corners = boundary_facets.cells[rows], boundary_facets.corners[rows]
-        self.centres = self.seeds(np.arange(len(rows)), np.full((1, dimension), 1 / dimension))
+        self._cells, self._corners = boundary.cells[rows], boundary.corners[rows]
+        dimension = specimen.mesh.dimension
+        self.centres = self.start_points(np.arange(len(rows)), np.full((1, dimension), 1 / dimension))
 
     def on_graph(self, sites: Indices) -> WallPoints:
-        """The graph may belong to a coarser mesh of the same shape."""
+        """Return where some sites lie on the graph's walls. The graph may belong to a coarser mesh."""
         graph, points = self.geometry.graph, self.centres.points[sites]
         walls = graph.boundaries.gas_sheet
         if graph.specimen is self.geometry.specimen or not len(sites):
             own = np.searchsorted(graph.boundaries.rows[: len(walls.simplices)], self.facets[sites])
-            projections = walls.projections(points, *walls.best_of(points, own[:, None]))
+            found = walls.projections(points, *walls.best_of(points, own[:, None]))
         else:
-            projections = walls.nearest(points, -self.centres.normals[sites])
-        return WallPoints(
-            projections.simplices, projections.points, walls.flat_points(projections.simplices, projections.xi)
-        )
+            found = walls.nearest(points, -self.centres.normals[sites])
+        return WallPoints(found.simplices, found.points, walls.flat_points(found.simplices, found.xi))
 
     def in_gas(self, locations: Locations) -> Mask:
         return self._is_gas[locations.cells]
@@ -120,18 +109,13 @@ class Sites:
             projections = solids.nearest(points[rows])
             up = solids.normals(projections)
             height = dot(points[rows] - projections.points, up)
-            # Where the foot is far to the side, the solid has ended or gone under a conductor.
+            # If the nearest point is far to the side, the solid has ended or gone under a conductor.
             landed = (height <= GLIDE_HEIGHT * (1 + 1e-6)) & (projections.distances < 2 * np.abs(height) + GLIDE_HEIGHT)
             normals[rows[landed]] = up[landed]
             points[rows[landed]] += (GLIDE_HEIGHT - height[landed, None]) * up[landed]
         return points, normals
 
-    def spread_seeds(self, sites: Indices) -> Seeds:
-        """Return one seed towards each corner of each site's facet, site by site."""
-        each = self.geometry.specimen.mesh.dimension
-        return self.seeds(sites, (1 / each + np.eye(each)) / 2)
-
-    def seeds(self, sites: Indices, shares: Floats) -> Seeds:
+    def start_points(self, sites: Indices, shares: Floats) -> StartPoints:
         """Return the same points on each site's facet, site by site, from their barycentric coordinates."""
         mesh, sites = self.geometry.specimen.mesh, sites.repeat(len(shares))
         shape, opposite = element(mesh.cells.shape[1]), self._corners[sites]
@@ -143,7 +127,7 @@ class Sites:
         # The opposite corner's barycentric coordinate rises along the normal.
         slopes = (unit[:, 1:] - unit[:, :1])[opposite]
         normals = np.linalg.solve(shape.gradients(xi) @ nodes, slopes[:, :, None])[:, :, 0].astype(float)
-        return Seeds(Locations(self._cells[sites], xi), shape.positions(nodes, xi), unit_vectors(normals))
+        return StartPoints(Locations(self._cells[sites], xi), shape.positions(nodes, xi), unit_vectors(normals))
 
 
 def deflected(directions: Floats, up: Floats) -> Floats:

@@ -66,7 +66,7 @@ class WetLayer:
 
     @cached_property
     def parts(self) -> list[str]:
-        """The solids that carry it, the one with the most facets first."""
+        """The solids that carry the layer, the one with the most facets first."""
         numbers, counts = np.unique(self.solids, return_counts=True)
         return [self.geometry.specimen.names[number] for number in numbers[np.argsort(-counts)]]
 
@@ -88,11 +88,9 @@ class Islands:
 
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self._geometry, specimen = geometry, geometry.specimen
-        self._points, boundary_facets = specimen.mesh.points, specimen.boundary_facets
-        wettable = specimen.having(boundary_facets.inside, Role.SOLID) & specimen.having(
-            boundary_facets.face, Role.WETTABLE
-        )
-        self._film, self._solids = boundary_facets.nodes[wettable], boundary_facets.inside[wettable]
+        self._points, boundary = specimen.mesh.points, specimen.boundary_facets
+        wettable = specimen.having(boundary.inside, Role.SOLID) & specimen.having(boundary.face, Role.WETTABLE)
+        self._film, self._solids = boundary.nodes[wettable], boundary.inside[wettable]
         self._terminals = [specimen.facets(Role.LIVE), specimen.facets(*EARTHED)]
         self._floating = [specimen.mesh.faces[name] for name in specimen.named(Role.FLOATING)]
         self._of_node = 2 + connected_parts(len(self._points), self._film, *(m.reshape(1, -1) for m in self._floating))
@@ -109,7 +107,7 @@ class Islands:
         return first == second or (first <= EARTH and second in self._touching[first])
 
     def layer(self, islands: Collection[int], hops: Sequence[LayerGap]) -> WetLayer | None:
-        """Return those islands, joined by an arc for each rough hop. It is None if arcs alone join the terminals."""
+        """Return the layer of those islands, with an arc across each hop, or None if no film is left in its circuit."""
         geometry, size = self._geometry, len(self._points)
         own = np.isin(self._of_node[self._film[:, 0]], list(islands))
         facets, solids, narrowest = self._film[own], self._solids[own], [self._narrowest(hop) for hop in hops]
@@ -135,14 +133,14 @@ class Islands:
         return WetLayer(geometry, circuit, solids, gaps, creepage, self._route(creepage, gaps), film)
 
     def _beside(self, creepage: Polyline, circuit: Circuit) -> Mask:
-        """Return which facets feed an arc on that path. The terminals cut off the others, as a bushing's far half."""
+        """Return which facets feed an arc on that path. Terminals cut off the others, such as a bushing's far half."""
         size = len(self._points)
         held = marked(size, circuit.live, circuit.earthed)[circuit.facets]
         free = np.take_along_axis(circuit.facets, held.argmin(axis=1)[:, None], axis=1)
         links = np.where(held, free, circuit.facets)[~held.all(axis=1)]
         branch = connected_parts(size, links, *(each[None] for each in circuit.joined))[free[:, 0]]
-        sheet = FacetSurface(self._points, circuit.facets)
-        passed = sheet.nearest(creepage.at(creepage.length * np.linspace(0.02, 0.98, 50))).simplices
+        samples = creepage.at(creepage.length * np.linspace(0.02, 0.98, 50))
+        passed = FacetSurface(self._points, circuit.facets).nearest(samples).simplices
         return np.isin(branch, branch[passed])
 
     def _faces(self, island: int, across_solid: bool) -> tuple[Indices, Floats]:
@@ -150,41 +148,26 @@ class Islands:
 
         A gap across a solid may also end on buried metal, and leaves a facet on either side.
         """
-        specimen, boundary_facets, dimension = (
-            self._geometry.specimen,
-            self._geometry.specimen.boundary_facets,
-            self._points.shape[1],
-        )
+        specimen, dimension = self._geometry.specimen, self._points.shape[1]
+        boundary = specimen.boundary_facets
         roles = {LIVE: (Role.LIVE,), EARTH: EARTHED}.get(island, (Role.FLOATING,))
-        metal = boundary_facets.nodes[
-            specimen.having(boundary_facets.face, *roles) if across_solid else specimen.exposed(*roles)
-        ]
+        metal = boundary.nodes[specimen.having(boundary.face, *roles) if across_solid else specimen.exposed(*roles)]
         facets, signs = np.vstack([metal, self._film]), np.repeat([-1, 1], [len(metal), len(self._film)])
         own = signs < 0 if island <= EARTH else self._of_node[facets[:, 0]] == island
         return facets[own], (not across_solid) * signs[own, None] * flat_normals(self._points[facets[own, :dimension]])
 
     def _narrowest(self, hop: LayerGap) -> tuple[LayerGap, Indices]:
         """Return a hop where its two islands are nearest, and the nodes that its arc joins."""
-        sides, best, reached = (
-            [self._faces(island, bool(hop.solids)) for island in hop.islands],
-            hop._replace(width=np.inf),
-            [],
-        )
+        sides = [self._faces(island, bool(hop.solids)) for island in hop.islands]
+        best, reached = hop._replace(width=np.inf), []
         for (facets, normals), (others, _) in (sides, sides[::-1]):
             nodes, numbers = np.unique(facets, return_inverse=True)
-            projections, numbers = (
-                FacetSurface(self._points, others).nearest(self._points[nodes]),
-                numbers.reshape(facets.shape),
-            )
-            rising = (
-                dot((projections.points - self._points[nodes])[numbers], normals[:, None])
-                > -GRAZING * projections.distances[numbers]
-            )
-            widths = np.where(marked(len(nodes), numbers[rising]), projections.distances, np.inf)
+            points, numbers = self._points[nodes], numbers.reshape(facets.shape)
+            opposite = FacetSurface(self._points, others).nearest(points)
+            rising = dot((opposite.points - points)[numbers], normals[:, None]) > -GRAZING * opposite.distances[numbers]
+            widths = np.where(marked(len(nodes), numbers[rising]), opposite.distances, np.inf)
             if widths[nearest := widths.argmin()] < best.width:
-                best = hop._replace(
-                    ends=np.array([self._points[nodes[nearest]], projections.points[nearest]]), width=widths[nearest]
-                )
+                best = hop._replace(ends=np.array([points[nearest], opposite.points[nearest]]), width=widths[nearest])
             reached.append((nodes, widths, np.unique(facets[:, : self._points.shape[1]])))
         best = best if np.isfinite(best.width) else hop
         landing: list[Indices] = []
@@ -202,14 +185,12 @@ class Islands:
         for leg in legs[1:]:
             gap = min(between, key=lambda each: lengths(each.ends - leg[0]).min(), default=None)
             is_gap = gap is not None and (not self._floating or lengths(leg[0] - points[-1]) < 2 * gap.width)
-            points, steps = (
-                [*points, *leg],
-                [*steps, _over(gap) if gap and is_gap else _METAL, *[_ALONG] * (len(leg) - 1)],
-            )
+            points += list(leg)
+            steps += [_over(gap) if gap and is_gap else _METAL] + [_ALONG] * (len(leg) - 1)
         for terminal, end in ((LIVE, 0), (EARTH, -1)):
             if gap := next((each for each in gaps if terminal in each.islands), None):
-                foot = FacetSurface(self._points, self._faces(terminal, bool(gap.solids))[0]).nearest(points[end][None])
-                points.insert(terminal * len(points), foot.points[0])
+                metal = FacetSurface(self._points, self._faces(terminal, bool(gap.solids))[0])
+                points.insert(terminal * len(points), metal.nearest(points[end][None]).points[0])
                 steps.insert(terminal * len(steps), _over(gap))
         solids = {segment: dict(parts) for segment, (_, parts) in enumerate(steps) if parts}
         return Route(np.array(points), np.array([medium for medium, _ in steps]), solids=solids)

@@ -8,6 +8,7 @@ import numpy as np
 from fieldsim.analysis.boundaries import EARTH, LIVE
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import GraphPath, Medium
+from fieldsim.analysis.paths import runs
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.wet_layers import Islands, LayerGap, WetLayer
 from geometries.specimen import Role
@@ -16,7 +17,7 @@ from geometries.specimen import Role
 LAYER_PRICES = (1 / 512, 1 / 64, 1 / 16, 1 / 4)
 # All but the lightest are searched again with solids at this price, since an arc can also puncture a coat or a sheet.
 SOLID_PRICE = 3.0
-# So many separate layers between the conductors are looked for, as on several insulators.
+# At most this many separate layers between the conductors are looked for, as on several insulators.
 MAX_LAYERS = 6
 # A path whose gas adds up to this share of the arcing distance is no wet route.
 MOST_GAS = 0.8
@@ -41,19 +42,16 @@ class _Search:
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self._graph, self._islands, self._arcing = geometry.graph, Islands(geometry), geometry.shortest.length
         self._points = self._graph.specimen.mesh.points
-        self._facet_islands = self._islands.at(
-            self._points[self._graph.boundaries.sheet.simplices[self._graph.surface, -1]]
-        )
+        nodes = self._graph.boundaries.facets.simplices[self._graph.surface, -1]
+        self._facet_islands = self._islands.at(self._points[nodes])
         self._layers: dict[frozenset[object], WetLayer | None] = {}
 
     def routes(self, by_solid: Mapping[str, float]) -> list[WetRoute]:
-        """Search again without the islands of the cheapest route, until no wet route is left."""
+        """Return all wet routes. Each round leaves out the islands of the last one's first route."""
         graph, specimen, found = self._graph, self._graph.specimen, list[WetRoute]()
-        rows = graph.boundaries.rows[graph.surface]
-        prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[
-            specimen.boundary_facets.beyond[rows]
-        ]
-        prices[~specimen.having(specimen.boundary_facets.face[rows], Role.WETTABLE)] = np.inf
+        boundary, rows = specimen.boundary_facets, graph.boundaries.rows[graph.surface]
+        prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[boundary.beyond[rows]]
+        prices[~specimen.having(boundary.face[rows], Role.WETTABLE)] = np.inf
         solids = dict.fromkeys(by_solid, SOLID_PRICE)
         searches = [*((each, None) for each in LAYER_PRICES), *((each, solids) for each in LAYER_PRICES[:-1])]
         for _ in range(MAX_LAYERS):
@@ -63,11 +61,8 @@ class _Search:
             if not routes:
                 break
             found += [route for route in routes.values() if route.short_cuts]
-            prices[
-                np.isin(
-                    self._facet_islands, next(list(islands) for path in paths if (islands := self._islands_on(path)))
-                )
-            ] = np.inf
+            used = next(islands for path in paths if (islands := self._islands_on(path)))
+            prices[np.isin(self._facet_islands, list(used))] = np.inf
             if np.isinf(prices).all():
                 break
         return [WetRoute(each, each.route, each.creepage.length) for each in self._layers.values() if each] + found
@@ -87,13 +82,12 @@ class _Search:
         points, gas, islands = self._points[path.nodes], path.media == Medium.GAS, self._islands_on(path)
         if not islands or path.lengths[gas].sum() > MOST_GAS * self._arcing:
             return None
-        runs = np.flatnonzero(np.diff(gas | (path.media == Medium.SOLID), prepend=False, append=False)).reshape(-1, 2)
-        ends = self._islands.at(points[runs.ravel()]).reshape(-1, 2)
-        ends[runs == 0], ends[runs == len(points) - 1] = LIVE, EARTH
-        hops = [self._hop(path, slice(*run), (a, b)) for run, (a, b) in zip(runs.tolist(), ends.tolist(), strict=True)]
-        gaps, short_cuts = (
-            [hop for hop in hops if self._islands.touch(*hop.islands) == each] for each in (False, True)
-        )
+        jumps = runs(gas | (path.media == Medium.SOLID))
+        ends = self._islands.at(points[jumps.ravel()]).reshape(-1, 2)
+        ends[jumps == 0], ends[jumps == len(points) - 1] = LIVE, EARTH
+        hops = [self._hop(path, slice(*run), (a, b)) for run, (a, b) in zip(jumps.tolist(), ends.tolist(), strict=True)]
+        gaps = [hop for hop in hops if not self._islands.touch(*hop.islands)]
+        short_cuts = [hop for hop in hops if self._islands.touch(*hop.islands)]
         islands |= set(ends[ends > EARTH].tolist())
         key = frozenset([frozenset(islands), *(frozenset([*gap.islands, *gap.solids]) for gap in gaps)])
         if key not in self._layers:

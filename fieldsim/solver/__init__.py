@@ -1,1 +1,1 @@
-"""A tagged mesh and admittivities in, a field that can be evaluated anywhere out."""
+"""Solves a tagged mesh with given admittivities, and returns a field that can be evaluated anywhere."""

@@ -11,7 +11,7 @@ from geometries.arrays import Floats
 
 
 def capacitance_matrix(system: System, materials: Materials, conductors: Sequence[tuple[str, ...]]) -> Floats:
-    """Return the matrix over ε₀, in mm. The conductors are given by their faces, and must be all that there are.
+    """Return the matrix over ε₀ [mm]. `conductors` gives the faces of every conductor in the model.
 
     A held conductor is solved at 1 V, and a floating one with a charge on it. Those solutions span every state of the
     conductors, so their energies give the matrix.

@@ -17,17 +17,17 @@ from geometries.meshing.mesh import TaggedMesh
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """Phasors for 1 V of the source, so the field is in 1/mm."""
+    """A solution, as phasors for 1 V of the source. The electric field is therefore in 1/mm."""
 
     system: System
     materials: dict[str, complex]
     values: Complexes
-    """Of the degrees of freedom."""
+    """The coefficient of each degree of freedom."""
     iterations: int
     energies: Mapping[str, float]
-    """φ* A φ of each of the system's matrices, if that came with the solution."""
+    """φ* A φ for each of the system's matrices A, where the solver already knows it."""
     held: Mapping[str, complex]
-    """The potential of each held face. Those that it lacks are earthed."""
+    """The potential of each face that is held at one. Held faces that are not listed are earthed."""
 
     @classmethod
     def of(cls, system: System, materials: Materials, values: Vector, iterations: int) -> "Field":
@@ -55,28 +55,32 @@ class Field:
         return basis(self.mesh.dimension, self.system.space.order)
 
     def on_cells(self, cells: Indices) -> Complexes:
-        """[cell, node of the basis]"""
+        """Return the coefficients [cell, node of the basis] on some cells."""
         return self.values.take(self.system.cell_dofs.take(cells, axis=0))
 
     @cached_property
     def potential(self) -> Complexes:
-        """At the mesh's nodes."""
+        """The potential at each node of the mesh."""
         cells, potential = self.mesh.cells, np.empty(len(self.mesh.points), complex)
         potential[cells] = self.values[self.system.cell_dofs] @ self.basis.values(element(cells.shape[1]).nodes).T
         # A conductor has one potential, without the sum's rounding errors.
-        b = self.system.boundaries
-        for name in (*b.live, *b.earthed, *b.floating):
+        faces = self.system.boundaries
+        for name in (*faces.live, *faces.earthed, *faces.floating):
             potential[self.mesh.faces[name]] = self.potential_of(name)
         return potential
 
     def potential_at(self, places: Locations) -> Complexes:
-        """Meaningless outside the mesh."""
+        """Return the potential at some points. It is meaningless outside the mesh."""
         return self._read(places, _values)[:, 0]
 
     def at(self, places: Locations) -> tuple[Complexes, Complexes]:
-        """Potential [point] and field [point, axis]. Both are meaningless outside the mesh."""
+        """Return the potential [point] and the field [point, axis]. Both are meaningless outside the mesh."""
         found = self._read(places, _values_and_fields)
         return found[:, 0], found[:, 1:]
+
+    def magnitude_at(self, places: Locations) -> Floats:
+        """Return the field's magnitude [1/mm] at some points."""
+        return np.asarray(np.linalg.norm(self.at(places)[1], axis=1))
 
     def _read(self, places: Locations, table: Callable[[TaggedMesh, Basis, Locations], Floats]) -> Complexes:
         if (key := (table, self.basis)) not in places.tabulated:
@@ -85,11 +89,23 @@ class Field:
         return np.asarray(places.tabulated[key] @ nodal.view(float).reshape(*nodal.shape, 2)).view(complex)[:, :, 0]
 
     def admittance(self) -> complex:
-        """As the source sees it, over jωε₀, in mm.
+        """Return the admittance that the source sees, over jωε₀ [mm]. That is ∫ κ |∇φ|² over the whole model.
 
         It comes from stored and lost energy, since a sum of currents would bury the smaller in the larger.
         """
-        return self.system.energy(self.values, self.materials, self.energies)
+        values, total = self.values, 0j
+        for name, weight in self.system.weights(self.materials).items():
+            half = self.system.terms[name]
+            if weight.imag:
+                # A conductor is almost at one potential. Rows sum to zero, so differences give its energy
+                # without the cancellation in φ·Kφ.
+                steps = np.repeat(values, np.diff(half.indptr)) - values[half.indices]
+                total -= weight * float(half.data @ (steps.real**2 + steps.imag**2))
+            elif name in self.energies:
+                total += weight * self.energies[name]
+            elif weight:
+                total += weight * sum(float(2 * x @ (half @ x)) for x in (values.real, values.imag) if x.any())
+        return self.system.copies * complex(total)
 
 
 def _values(mesh: TaggedMesh, functions: Basis, places: Locations) -> Floats:
@@ -97,7 +113,7 @@ def _values(mesh: TaggedMesh, functions: Basis, places: Locations) -> Floats:
 
 
 def _values_and_fields(mesh: TaggedMesh, functions: Basis, places: Locations) -> Floats:
-    """[point, 1 + axis, node]"""
+    """Return the shape functions and their negative gradients [point, 1 + axis, node]."""
     cells = mesh.cells.take(places.cells, axis=0)
     jacobian = element(cells.shape[1]).gradients(places.xi) @ mesh.points.take(cells, axis=0)
     cofactors, determinant = adjugate(jacobian.transpose(2, 1, 0))

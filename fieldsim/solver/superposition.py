@@ -9,11 +9,13 @@ from fieldsim.solver.linear.full_solver import FullSolver
 from fieldsim.solver.reduction.reduced_solver import ReducedSolver
 from fieldsim.solver.system import Materials, System
 
-# The solutions of so many sets of materials are kept: those of the clean part, and those of the latest film.
+# Solutions are kept for this many sets of materials: the clean part's, and those with the latest film.
 MATERIALS_KEPT = 2
 
 
 class PhaseSolver:
+    """Solves once for each phase at 1 V, and superposes those solutions."""
+
     def __init__(self, system: System, phases: Sequence[tuple[str, ...]]) -> None:
         """Each phase names the faces that share one potential. All phases share one preconditioner."""
         self.system, self.full, self._phases = system, FullSolver(system), phases
@@ -21,7 +23,7 @@ class PhaseSolver:
         self._kept: dict[object, dict[tuple[complex, ...], Field]] = {}
 
     def solve(self, materials: Materials, potentials: tuple[complex, ...]) -> Field:
-        """Return the field at these potentials of the phases. Asked again soon, it returns the very same object."""
+        """Return the field at these potentials of the phases. A recent request gets the same object again."""
         fields = self._kept.pop(key := tuple(materials.items()), {})
         self._kept = dict(list(self._kept.items())[1 - MATERIALS_KEPT :]) | {key: fields}
         units = list(map(tuple, np.eye(len(potentials), dtype=complex).tolist()))

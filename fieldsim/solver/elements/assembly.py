@@ -1,9 +1,8 @@
 """The matrices of `weak_form`, from one reference tensor for all cells.
 
-Each comes as a half H, whose matrix is H + Hᵀ. Among the unknowns it is a lower triangle.
+Each matrix is stored as a half H, so that the whole is H + Hᵀ. Among the unknowns, H is a lower triangle.
 """
 
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -21,7 +20,7 @@ BLOCK = 2048
 
 
 def stiffness(mesh: TaggedMesh, cells: Ordered, space: Space) -> sparse.csr_array:
-    """∫ ∇u·∇v over cells, or the same with tangential gradients over facets."""
+    """Return the half of ∫ ∇u·∇v over cells, or of the same with tangential gradients over facets."""
     shape = element(cells.nodes.shape[1])
     # The axisymmetric weight varies within a cell, so there no cell is integrated as a straight one.
     curved = shape.is_curved(mesh.points, cells.nodes) | mesh.is_axisymmetric
@@ -30,7 +29,9 @@ def stiffness(mesh: TaggedMesh, cells: Ordered, space: Space) -> sparse.csr_arra
     entries = np.empty((count, len(np.tril_indices(cells.dofs.shape[1])[0])))
     for start, stop, is_curved in ((0, first_curved, False), (first_curved, count, True)):
         xi, tensor = _reference_tensor(shape.dimension, space.order, is_curved)
-        for rows in _blocks(start, stop, BLOCK * 4 // (len(xi) + 3)):
+        block = BLOCK * 4 // (len(xi) + 3)
+        for first in range(start, stop, block):
+            rows = slice(first, min(first + block, stop))
             inverse_metric, measure = metric(mesh, cells.nodes[rows], xi, signs[rows])
             factors = inverse_metric[np.triu_indices(shape.dimension)] * measure
             np.matmul(factors.reshape(len(tensor), -1).T, tensor, out=entries[rows])
@@ -38,7 +39,7 @@ def stiffness(mesh: TaggedMesh, cells: Ordered, space: Space) -> sparse.csr_arra
 
 
 def open_boundary(mesh: TaggedMesh, facets: Ordered, space: Space, centre: Floats) -> sparse.csr_array:
-    """∫ u v |r·n| / r² over far facets, where r runs from the centre. On a sphere about it, that is ∫ u v / r."""
+    """Return the half of ∫ u v |r·n| / r² over far facets, where r runs from the centre."""
     shape, nodes = element(facets.nodes.shape[1]), mesh.points[facets.nodes]
     functions = basis(shape.dimension, space.order)
     xi, weights = functions.quadrature
@@ -50,7 +51,7 @@ def open_boundary(mesh: TaggedMesh, facets: Ordered, space: Space, centre: Float
 
 
 def metric(mesh: TaggedMesh, cells: Indices, xi: Floats, signs: Floats | int = 1) -> tuple[Floats, Floats]:
-    """(JᵀJ)⁻¹ [axis, axis, point, cell] and the measure per reference measure [point, cell].
+    """Return (JᵀJ)⁻¹ [axis, axis, point, cell], and the ratio [point, cell] of true to reference volume or area.
 
     `signs` is -1 for a cell whose nodes are in mirror order.
     """
@@ -70,9 +71,15 @@ def metric(mesh: TaggedMesh, cells: Indices, xi: Floats, signs: Floats | int = 1
     return inverse, measure
 
 
+def facet_areas(mesh: TaggedMesh, facets: Indices) -> Floats:
+    """Return each facet's area [mm²], from the metric at its centre."""
+    centre = np.full((1, mesh.dimension - 1), 1 / mesh.dimension)
+    return np.asarray(metric(mesh, facets, centre)[1][0] / (mesh.dimension - 1))
+
+
 @cache
 def _reference_tensor(dimension: int, order: int, curved: bool) -> tuple[Floats, Floats]:
-    """Where to take the metric, and the matrix that turns it into the half of a cell's matrix."""
+    """Return the points at which to take the metric, and the matrix that turns it into half a cell's matrix."""
     functions = basis(dimension, order)
     xi, weights = functions.quadrature
     slopes = functions.gradients(xi)
@@ -83,17 +90,13 @@ def _reference_tensor(dimension: int, order: int, curved: bool) -> tuple[Floats,
     return (xi, tensor.reshape(-1, tensor.shape[2])) if curved else (xi[:1], tensor.sum(axis=1))
 
 
-def _blocks(start: int, stop: int, size: int) -> Iterator[slice]:
-    return (slice(first, min(first + size, stop)) for first in range(start, stop, size))
-
-
 def _half(matrices: Floats) -> Floats:
     i, j = np.tril_indices(matrices.shape[-1])
     return np.asarray(matrices[..., i, j] * np.where(i == j, 0.5, 1.0))
 
 
 def _summed(entries: Floats, dofs: Indices, space: Space) -> sparse.csr_array:
-    """A product gathers the cells' rows, in half the time that it takes to sort their entries."""
+    """Return the sum of the cells' matrices. A sparse product takes half as long as sorting their entries."""
     width, steps = dofs.shape[1], np.arange(dofs.size + 1, dtype=np.int32)
     starts = np.append(steps[0], np.cumsum(np.tile(steps[1 : width + 1], len(dofs)), dtype=np.int32))
     columns = dofs.take(np.tril_indices(width)[1], axis=1).ravel()

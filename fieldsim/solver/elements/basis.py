@@ -1,4 +1,4 @@
-"""The shape functions of the unknowns: scikit-fem's Lagrange elements, mixed for the solver, as polynomials."""
+"""The shape functions: combinations of scikit-fem's Lagrange elements that suit the solver, kept as polynomials."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -20,13 +20,13 @@ def _cubic_nodes(corners: int, edges: list[list[int]], faces: list[list[int]]) -
 
 
 class _Cubic(skfem.element.ElementH1):  # type: ignore[misc]
-    """scikit-fem has this element only on triangles. Like that one, it needs cells whose corners are sorted."""
+    """A cubic Lagrange element, which scikit-fem has only on triangles. It needs cells with sorted corners."""
 
     maxdeg = 3
     nodal_dofs = 1
 
     def lbasis(self, xi: Floats, node: int) -> tuple[Floats, Floats]:
-        """The product of the three planes that pass through all other nodes."""
+        """Return a node's shape function and its gradient: the product of three planes through all other nodes."""
         shares = np.array([1 - xi.sum(axis=0), *xi])
         slopes = np.vstack([-np.ones(len(xi)), np.eye(len(xi))]).reshape(len(shares), len(xi), *[1] * (xi.ndim - 1))
         value, gradient = np.ones_like(xi[0]), np.zeros_like(xi)
@@ -47,7 +47,7 @@ class ElementTetP3(_Cubic):
     doflocs = _cubic_nodes(4, RefTet.edges, RefTet.facets)
 
 
-# By order, then by dimension from 1 up.
+# The elements of each order, for one, two and three dimensions.
 ELEMENTS: dict[int, tuple[Any, ...]] = {
     2: (skfem.ElementLineP2, skfem.ElementTriP2, skfem.ElementTetP2),
     3: (ElementLineP3, skfem.ElementTriP3, ElementTetP3),
@@ -62,25 +62,25 @@ CUBIC_MIXING = {(3, 2, 2): -0.05, (3, 2, 1): -0.07, (3, 1, 1): -0.13, (2, 2, 1):
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """The functions sum to one, and each is zero on the facets that its node is not on."""
+    """The shape functions on one simplex. They sum to one, and each is zero on the facets that lack its node."""
 
     order: int
     counts: Indices
     """Each node's barycentric coordinates [node, corner], times the order. The nodes are in the order of `keys`."""
     of_corners: Floats
-    """What makes up the first-order function of each corner [node, corner]."""
+    """The coefficients [node, corner] that make up the first-order function of each corner."""
     of_values: Floats
     of_gradients: Floats
-    """The coefficients of the monomials."""
+    """The polynomial coefficients of the functions and of their gradients."""
     quadrature: tuple[Floats, Floats]
     """Points [point, axis] and positive weights."""
 
     def values(self, xi: Floats) -> Floats:
-        """[point, node]"""
+        """Return the shape functions [point, node] at reference points."""
         return _monomials(xi, self.order) @ self.of_values
 
     def gradients(self, xi: Floats) -> Floats:
-        """[point, axis, node]"""
+        """Return their gradients [point, axis, node] in reference coordinates."""
         return (_monomials(xi, self.order - 1) @ self.of_gradients).reshape(*xi.shape, len(self.counts))
 
 
@@ -91,7 +91,7 @@ def basis(dimension: int, order: int) -> Basis:
     values, gradients = map(np.array, zip(*(source.lbasis(nodes.T, n) for n in range(len(nodes))), strict=True))
     lagrange = counts_of(nodes, order)
     counts = lagrange[np.argsort(keys(np.arange(dimension + 1)[None], lagrange, dimension + 1)[0])]
-    mixing = np.array([[_share(own, other) for own in counts] for other in lagrange])
+    mixing = np.array([[_mixing_weight(own, other) for own in counts] for other in lagrange])
     mixing *= np.linalg.solve(mixing, np.ones(len(nodes)))
     of_corners = np.linalg.solve(mixing, lagrange / order).round(14)
     of_values = np.linalg.solve(_monomials(nodes, order), values.T @ mixing)
@@ -102,7 +102,7 @@ def basis(dimension: int, order: int) -> Basis:
 
 
 def keys(ranks: Indices, counts: Indices, size: int) -> Indices:
-    """A number [simplex, node] that is the same from all simplices at a node, given their corners' rising ranks.
+    """Return a key [simplex, node] that is the same in all simplices that share the node, from rising corner ranks.
 
     Its digits are the ranks of the corners whose mean the node is, so keys rise in one order in every simplex.
     """
@@ -110,7 +110,7 @@ def keys(ranks: Indices, counts: Indices, size: int) -> Indices:
     return np.asarray(sum(ranks.take(digit, axis=1) * size**power for power, digit in enumerate(corners.T)))
 
 
-def _share(own: Indices, other: Indices) -> float:
+def _mixing_weight(own: Indices, other: Indices) -> float:
     if (own == other).all():
         return 1.0
     shares = CUBIC_MIXING if own.sum() == 3 and other[own > 0].all() else {}
@@ -118,7 +118,7 @@ def _share(own: Indices, other: Indices) -> float:
 
 
 def counts_of(nodes: Floats, order: int) -> Indices:
-    """Barycentric coordinates [node, corner] times the order, from reference coordinates."""
+    """Return the barycentric coordinates [node, corner] times the order, from reference coordinates."""
     return np.asarray(np.rint(order * np.column_stack([1 - nodes.sum(axis=1), nodes])), int)
 
 
@@ -128,6 +128,6 @@ def _factors(dimension: int, degree: int) -> Indices:
 
 
 def _monomials(xi: Floats, degree: int) -> Floats:
-    """All of at most that degree, [point, monomial]."""
+    """Return all monomials [point, monomial] up to that degree."""
     with_one = np.concatenate([np.ones((1, len(xi))), xi.T])
     return np.asarray(with_one[_factors(xi.shape[1], degree)].prod(axis=0).T)

@@ -1,4 +1,4 @@
-"""The same few points in each of many cells, where a field is far quicker to read than at scattered ones."""
+"""Evaluating a field at the same reference points in many cells, which is far quicker than at scattered points."""
 
 from functools import cached_property
 
@@ -11,12 +11,14 @@ from geometries.meshing.mesh import TaggedMesh
 
 
 class CellSamples:
+    """The reference points ξ in each of some cells. Fields are in 1/mm."""
+
     def __init__(self, mesh: TaggedMesh, cells: Indices, xi: Floats) -> None:
         self._mesh, self._cells, self._xi = mesh, cells, xi
 
     @cached_property
     def _inverse(self) -> Floats:
-        """Of the Jacobian [reference axis, axis, point, cell]."""
+        """The inverse Jacobian [reference axis, axis, point, cell]."""
         cells = self._mesh.cells.take(self._cells, axis=0)
         cofactors, determinant = adjugate(element(cells.shape[1]).jacobians(self._mesh.points, cells, self._xi))
         return cofactors / determinant
@@ -28,28 +30,28 @@ class CellSamples:
         return np.asarray(np.einsum("axpc,apc->xpc", self._inverse, flat.reshape(*slopes.shape[:2], -1)))
 
     def real_vectors(self, field: Field) -> Floats:
-        """[cell, point, axis]"""
+        """Return the real part of the field [cell, point, axis]."""
         return self._of(field.on_cells(self._cells).real, field).T
 
     def vectors(self, field: Field) -> Complexes:
-        """[cell, point, axis]"""
+        """Return the field's phasors [cell, point, axis]."""
         return self.real_vectors(field) + 1j * self._of(field.on_cells(self._cells).imag, field).T
 
     def magnitudes(self, field: Field) -> Floats:
-        """[cell, point]"""
+        """Return the field's magnitude [cell, point]."""
         nodal = field.on_cells(self._cells)
         parts = (self._of(part, field) for part in (nodal.real, nodal.imag))
         return np.asarray(np.sqrt(sum(np.einsum("xpc,xpc->pc", each, each) for each in parts)).T)
 
 
 def towards_corners(corners: Floats, order: int) -> tuple[Floats, Floats]:
-    """Points within a simplex, and the matrix [corner, point] that extends a field from them to its corners.
+    """Return points in a simplex, and the matrix [corner, point] that extrapolates a field from them to its corners.
 
-    At a corner itself a curved cell can be nearly flat, and give a wild gradient. On a straight one this is exact.
+    A curved cell can be nearly flat at a corner, where its gradient is then useless. In a straight cell this is exact.
     """
     centre, unit = corners.mean(axis=0), np.eye(len(corners))
     if order == 2:
         return (corners + centre) / 2, 2 * unit - 1 / len(corners)
-    # A parabola through the centre, and through one and two thirds of the way.
+    # Fit a parabola through the centre and the points at one and two thirds of the distance to the corner.
     points = np.vstack([centre, (2 * centre + corners) / 3, (centre + 2 * corners) / 3])
     return points, np.hstack([np.ones((len(corners), 1)), -3 * unit, 3 * unit])

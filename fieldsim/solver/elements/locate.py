@@ -1,4 +1,4 @@
-"""Which cell a point lies in, and where in it."""
+"""Point location: finding the cell that holds a point, and the point's reference coordinates in it."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,36 +13,38 @@ from geometries.meshing.mesh import TaggedMesh
 # A point counts as inside up to this far out of a cell, in barycentric coordinates. The second bound is
 # for points on an electrode's true surface, which the mesh follows only to second order.
 INSIDE, NEARLY_INSIDE = 1e-7, 0.02
-# How many of the nearest cells to try, for the points that are still not placed. None is all that could hold them.
+# Each round of the search tries this many of the nearest cells. `None` tries every cell that could hold the point.
 CANDIDATES = (8, 48, None)
-# Before the last round, a cell may be this share further away than the one that it stands for. That halves the search.
-ROUGHLY = 1.0
+# Early rounds accept neighbours that are this fraction further away than the true ones, which halves the search.
+NEIGHBOUR_SLACK = 1.0
 # Cells whose sizes are within this factor are searched together, and at most this many of them are tried.
 SIZE_CLASS, PER_CLASS = 1.5, 150
 # Newton's method has found a point when its step is below this. The error is then about the step's square.
 LAST_STEP = 1e-5
-# It starts from the cell's centre if a point lies further out of the straight cell than this.
+# It starts from the cell's centre if the point lies further than this outside the straight cell.
 FAR_OUTSIDE = 0.6
-# Points at a time, so that the temporaries stay in the processor's cache.
+# Points are located in blocks of this size, so that the temporaries stay in the processor's cache.
 BLOCK = 800
 
 
 @dataclass(frozen=True)
 class Locations:
-    """For each point its cell (-1 outside the mesh) and its reference coordinates."""
+    """The cell of each point (-1 outside the mesh), and the point's reference coordinates in that cell."""
 
     cells: Indices
     xi: Floats
     tabulated: dict[object, Floats] = field(default_factory=dict, init=False, repr=False)
-    """Where a field keeps its shape functions at these points, for the next field on the mesh."""
+    """A cache of the shape functions at these points, which all fields on the mesh share."""
 
     @property
     def strictly_inside(self) -> Mask:
-        """Without the points that lie just outside and were given the nearest cell."""
+        """Which points lie in their cell. A point just outside the mesh also has a cell, but is not inside it."""
         return (self.cells >= 0) & (_depth(self.xi) >= -INSIDE)
 
 
 class Locator:
+    """Finds the cells of one mesh in which points lie."""
+
     def __init__(self, mesh: TaggedMesh) -> None:
         self._mesh = mesh
         self._shape = element(mesh.cells.shape[1])
@@ -52,11 +54,11 @@ class Locator:
 
     @cached_property
     def region_of(self) -> Indices:
-        """Each cell's position in `mesh.regions`. One more entry, -1, answers for the cell number -1."""
+        """Each cell's position in `mesh.regions`. A last entry of -1 serves points outside the mesh."""
         return np.append(self._mesh.region_numbers(), -1)
 
     def sizes(self, cells: Indices) -> Floats:
-        """The root mean square length of the edges that leave each cell's first corner."""
+        """Return each cell's size [mm]: the root mean square length of the edges at its first corner."""
         corners = self._mesh.points[self._corners[cells]]
         sizes: Floats = np.sqrt(((corners[:, 1:] - corners[:, :1]) ** 2).sum(axis=2).mean(axis=1))
         return sizes
@@ -75,7 +77,7 @@ class Locator:
                 near = self._within_reach(points[lost])
             else:
                 ranks = range(1, min(count, len(self._corners)) + 1)
-                near = self._tree.query(points[lost], ranks, eps=ROUGHLY * (count != candidates[-1]))[1]
+                near = self._tree.query(points[lost], ranks, eps=NEIGHBOUR_SLACK * (count != candidates[-1]))[1]
             shares = self._straight_shares(near, points[lost])
             rows, columns = np.nonzero((shares + self._bulges.take(near, axis=0).T).min(axis=0).T > -NEARLY_INSIDE)
             rows, tried, trial_xi = lost[rows], near[rows, columns], shares[1:, columns, rows].T
@@ -120,14 +122,14 @@ class Locator:
 
     @cached_property
     def _classes(self) -> list[tuple[KDTree, Indices, float]]:
-        """For each class of size, its centres, its cells, and how far those reach from their centres."""
+        """For each size class: a tree of the cells' centres, the cells, and how far they reach from their centres."""
         reaches = 1.1 * np.max([lengths(self._mesh.points[corner] - self._centres) for corner in self._corners.T], 0)
         classes = np.ceil(np.log(reaches) / np.log(SIZE_CLASS))
         members = (np.flatnonzero(classes == each) for each in np.unique(classes))
         return [(KDTree(self._centres[rows], balanced_tree=False), rows, reaches[rows].max()) for rows in members]
 
     def _within_reach(self, points: Floats) -> Indices:
-        """[point, candidate]. Beside small cells, the centre of a large one is not among the nearest."""
+        """Return the cells [point, candidate] that could hold each point, including large ones with far centres."""
         found = []
         for tree, rows, reach in self._classes:
             count = min(tree.query_ball_point(points, reach, return_length=True).max(), PER_CLASS)
@@ -138,7 +140,7 @@ class Locator:
         return np.asarray(cells[:, cells.max(axis=0) >= 0].clip(min=0))
 
     def _curved_inverse(self, cells: Indices, points: Floats, guess: Floats, patient: bool) -> Floats:
-        """Newton's method from the straight cell's answer; far outside where it finds none."""
+        """Return the reference coordinates in curved cells by Newton's method, or -1 where it does not converge."""
         shape, nodes = self._shape, self._mesh.points.take(self._mesh.cells.take(cells, axis=0).T, axis=0)
         # The map is quadratic: its Jacobian [axis, reference axis, point] changes linearly with ξ.
         target, nodes = (points - nodes[0]).T, np.ascontiguousarray((nodes - nodes[0]).transpose(2, 0, 1))
@@ -149,7 +151,7 @@ class Locator:
             miss = target - np.einsum("xap,ap->xp", at_origin + jacobian, xi / 2)
             cofactors, determinant = adjugate(jacobian)
             step = np.einsum("axp,xp->ap", cofactors, miss) / np.maximum(determinant, 1e-30)
-            # In a bent sliver the method can stray, so with patience a slow one starts again, with short steps.
+            # The method can stray in a bent sliver. If `patient`, slow points restart at the centre with short steps.
             size, longest = np.abs(step).max(axis=0), 0.5 if attempt < 6 else 0.2
             xi += step * (longest / np.maximum(size, longest))
             if size.max() < LAST_STEP:
@@ -160,8 +162,5 @@ class Locator:
 
 
 def _depth(xi: Floats) -> Floats:
-    """The smallest barycentric coordinate."""
-    depth = 1 - sum(xi.T)
-    for column in xi.T:
-        depth = np.minimum(depth, column)
-    return np.asarray(depth)
+    """Return each point's smallest barycentric coordinate, which is negative outside the cell."""
+    return np.asarray(np.min([1 - sum(xi.T), *xi.T], axis=0))

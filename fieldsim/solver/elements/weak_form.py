@@ -17,7 +17,7 @@ from skfem.helpers import dot, grad
 
 
 def _ring(w: Any) -> Any:
-    """The circumference that a point of an axisymmetric (x, r) mesh stands for. A planar one has its depth."""
+    """Return the circumference that a point of an axisymmetric (x, r) mesh stands for, or 1 in 3D."""
     return 2 * np.pi * w.x[1] if len(w.x) == 2 else 1.0
 
 

@@ -1,4 +1,4 @@
-"""What Gauss–Seidel is slow at: the smooth part of an error, and its part in slivers."""
+"""The coarse level of the solver. It removes the errors that Gauss–Seidel is slow at: smooth ones, and in slivers."""
 
 import numpy as np
 from scipy import sparse
@@ -8,15 +8,15 @@ from fieldsim.solver.linear.multigrid import Multigrid, Vector, factorised
 from geometries.arrays import Floats, Indices
 from geometries.elements import adjugate
 
-# A sliver is this many times as distorted as a regular cell. To solve directly for at most this share of the cells
-# saves a quarter of a cubic's iterations, and steadies the error's estimate.
+# A sliver is this many times as distorted as a regular cell. At most this share of the cells is solved directly, which
+# saves a quarter of the iterations at order 3 and steadies the error estimate.
 SLIVER, SLIVER_SHARE = 4.0, 0.03
 # The distortion of a regular cell, by its dimension.
 REGULAR = {2: 3.464, 3: 4.762}
 
 
 class CoarseSpace:
-    """The first-order functions, and then the unknowns of the worst cells."""
+    """The space of the first-order functions, followed by the unknowns of the slivers."""
 
     def __init__(self, points: Floats, space: Space) -> None:
         first_order = space.prolongation()
@@ -26,13 +26,13 @@ class CoarseSpace:
         self.restrict = self.prolong.T.tocsr()
 
     def matrix(self, prolonged: sparse.csr_array) -> sparse.csr_array:
-        """Pᵀ (H + Hᵀ) P, from H P."""
+        """Return the coarse matrix Pᵀ (H + Hᵀ) P, given H P."""
         half = self.restrict @ prolonged
         return half + half.T
 
 
 class CoarseSolver:
-    """Multigrid on the first order, and beside it a direct solve on the slivers."""
+    """Applies multigrid to the first-order functions, and a direct solve to the slivers."""
 
     def __init__(self, matrix: sparse.csr_array, space: CoarseSpace) -> None:
         n = self._corners = space.corners
@@ -43,7 +43,7 @@ class CoarseSolver:
 
 
 def _slivers(points: Floats, cells: Indices) -> Indices:
-    """The rows of those whose faces are the largest for their volume."""
+    """Return the rows of the most distorted cells: those whose faces are largest for their volume."""
     corners = points.T.take(cells.T, axis=1)
     cofactors, volumes = adjugate(corners[:, 1:] - corners[:, :1])
     areas = np.square(cofactors).sum(axis=(0, 1)) + np.square(cofactors.sum(axis=0)).sum(axis=0)

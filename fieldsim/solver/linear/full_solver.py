@@ -1,4 +1,4 @@
-"""A solve of all unknowns, in real arithmetic where that is exact enough."""
+"""Solves for all unknowns, in real arithmetic where that is exact enough."""
 
 from collections.abc import Mapping
 
@@ -10,11 +10,11 @@ from fieldsim.solver.linear.multigrid import Vector
 from fieldsim.solver.linear.two_level import TwoLevel
 from fieldsim.solver.system import Materials, System
 
-# Of the estimated error in the potential, at 1 V applied.
+# A solve stops at this estimated error in the potential, at 1 V applied.
 TOLERANCE = 5e-7
-# From this ratio of every loss to every permittivity up, real arithmetic is tried first.
+# Real arithmetic is tried first if every loss is at least this many times every permittivity.
 GOOD_CONDUCTOR = 1e3
-# A film's admittivity [mm] may change by this much, as under dew, and one preconditioner still serves.
+# A preconditioner is reused while a film's admittivity [mm] changes by less than this, as under dew.
 THIN_FILM = 0.1
 
 
@@ -26,7 +26,7 @@ class FullSolver:
     def solve(
         self, weights: Mapping[str, complex], guess: Vector | None = None, tolerance: float = TOLERANCE
     ) -> tuple[Vector, int]:
-        """The potential of every degree of freedom, and the iterations that it took."""
+        """Return the coefficient of every degree of freedom, and the number of iterations."""
         guess, iterations = self._system.space.applied if guess is None else guess, 0
         most = max(weight.real for weight in weights.values())
         if all(not w.imag or abs(w.imag) > GOOD_CONDUCTOR * most for w in weights.values()):
@@ -39,7 +39,7 @@ class FullSolver:
     def _solve_in_reals(
         self, weights: Mapping[str, complex], guess: Vector, tolerance: float
     ) -> tuple[Vector, int, bool]:
-        """In a third of the time, where each material is lossless or a good conductor. Also says if that held.
+        """Return the solution, the iterations, and whether it is exact enough. It takes a third of a complex solve.
 
         The potential of (t A + B) φ = 0 is wanted at t = j, where A stores energy and B loses it. While B is the far
         larger, φ is linear in t, so its value and slope at t = 1 give it.
@@ -55,7 +55,7 @@ class FullSolver:
         return potential + (1j - 1) * slope, iterations + more, bool(10 * np.abs(slope).max() ** 2 < tolerance)
 
     def _real_solver(self, weights: dict[str, float]) -> tuple[TwoLevel, sparse.csr_array | None]:
-        """And the half of what its own matrix lacks."""
+        """Return a solver, reused if possible, and the half H of what must be added to its matrix."""
         if self._latest:
             change = {name: weights[name] - old for name, old in self._latest[0].items() if weights[name] != old}
             if all(name in self._system.boundaries.films and abs(step) < THIN_FILM for name, step in change.items()):
@@ -64,7 +64,7 @@ class FullSolver:
         return self._latest[1], None
 
     def release(self) -> None:
-        """Give the kept preconditioner's memory back."""
+        """Free the memory of the kept preconditioner."""
         self._latest = None
 
     def _new_solver(self, weights: Mapping[str, complex]) -> TwoLevel:
@@ -73,7 +73,7 @@ class FullSolver:
 
 
 def real_stand_ins(weights: Mapping[str, complex]) -> dict[str, float]:
-    """Their matrix is within a factor of √2 of the complex one, in every direction."""
+    """Return real weights whose matrix is within a factor of √2 of the complex one, in every direction."""
     return {name: weight.real + abs(weight.imag) for name, weight in weights.items()}
 
 

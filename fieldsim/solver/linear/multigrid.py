@@ -24,7 +24,7 @@ DAMPING = 0.62
 
 
 def factorised(matrix: sparse.sparray) -> Callable[[Vector], Vector]:
-    """A direct solver for a symmetric matrix."""
+    """Return a direct solver for a symmetric matrix."""
     factors = splu(
         matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, relax=1, panel_size=4, options={"SymmetricMode": True}
     )
@@ -46,7 +46,7 @@ class Multigrid:
         self._direct = factorised(matrix)
 
     def cycle(self, b: Vector, depth: int = 0) -> Vector:
-        """One symmetric V-cycle from zero."""
+        """Return the result of one symmetric V-cycle from zero."""
         if depth == len(self._levels):
             return self._direct(b)
         matrix, prolong, restrict = self._levels[depth]

@@ -1,4 +1,4 @@
-"""Work side by side, on as many threads as BLAS may use. So OMP_NUM_THREADS and threadpoolctl rule both."""
+"""Runs two tasks in parallel, unless OMP_NUM_THREADS or threadpoolctl limits BLAS to one thread."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +16,7 @@ _second_core = ContextVar("second_core", default=False)
 
 @cache
 def _pools() -> ThreadpoolController:
-    """Found once: a Ctrl-C that comes during the search for the libraries is lost."""
+    """Return the thread pools. They are looked up only once, because a Ctrl-C during the look-up is lost."""
     return ThreadpoolController()
 
 
@@ -36,7 +36,7 @@ def one_thread() -> Iterator[None]:
 
 
 def together(first: Callable[[], First], second: Callable[[], Second]) -> tuple[First, Second]:
-    """scipy's sparse kernels and numpy's loops let go of the interpreter's lock."""
+    """Return the results of both calls. Threads help here, because SciPy and NumPy release the interpreter's lock."""
     if not _has_a_second_core():
         return first(), second()
     with one_thread(), ThreadPoolExecutor(1) as helper:

@@ -29,7 +29,7 @@ class TwoLevel:
         self._coupling = prolonged - sparse.diags_array(self._diagonal / 2, format="csr") @ coarse.prolong
 
     def solve(self, residual: Vector, tolerance: float, excess: sparse.csr_array | None = None) -> tuple[Vector, int]:
-        """The solution and the iterations taken, once the estimated error is below `tolerance` everywhere.
+        """Return the solution and the number of iterations, once the estimated error is below `tolerance` everywhere.
 
         A residual norm would not do: it sees only the best conductor. `excess` is a small addition to H.
         """
@@ -39,7 +39,7 @@ class TwoLevel:
         for iteration in range(MAX_ITERATIONS):
             z = self._coupling @ self._coarse(gathering @ residual)
             z += self._diagonal * residual
-            # Unconjugated products, because the matrix is symmetric and not Hermitian.
+            # The products are not conjugated, because the matrix is symmetric and not Hermitian.
             product = (residual @ z).item()
             direction *= product / last
             direction += z
@@ -61,14 +61,14 @@ class TwoLevel:
 
 
 def _swept(half: sparse.csr_array, right: Vector) -> Vector:
-    """One sweep from zero. Its relaxation makes up for the half of the diagonal that the triangle lacks."""
+    """Return one Gauss–Seidel sweep from zero. The relaxation makes up for the triangle's halved diagonal."""
     x = np.zeros(len(right), half.dtype)
     gauss_seidel(half, x, np.ascontiguousarray(right, half.dtype), omega=0.5)
     return x
 
 
 def _first_rows(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
-    """Without a copy. A sweep passes over the other rows, which are left empty."""
+    """Return the matrix with only its first rows, without a copy. A sweep skips the other, empty rows."""
     stop = matrix.indptr[count]
     return sparse.csr_array((matrix.data[:stop], matrix.indices[:stop], matrix.indptr.clip(max=stop)), matrix.shape)
 
@@ -79,9 +79,9 @@ def _coarsened(lower: sparse.csr_array, space: CoarseSpace) -> tuple[sparse.csr_
 
 
 def _mirrored(lower: sparse.csr_array, size: int) -> tuple[sparse.csr_array, Vector]:
-    """The transpose with its unknowns reversed, since a sweep backwards through memory takes thrice as long.
+    """Return the transpose with its unknowns reversed, and the whole matrix's diagonal.
 
-    Also gives the whole matrix's diagonal.
+    The unknowns are reversed because a sweep backwards through memory takes three times as long.
     """
     last, held = lower.shape[0] - 1, lower.shape[0] - size
     upper = sparse.csc_array((lower.data, last - lower.indices, lower.indptr), lower.shape).tocsr()

@@ -1,4 +1,4 @@
-"""The span of earlier solutions, in which a problem with other materials has a few dozen unknowns."""
+"""A basis of earlier solutions, in which a problem with other materials has only a few dozen unknowns."""
 
 from collections.abc import Mapping
 
@@ -15,15 +15,16 @@ class ReducedBasis:
     """Its first vector is the applied potential. The others are orthonormal, and zero on the electrodes."""
 
     def __init__(self, system: System, applied: Floats) -> None:
-        self._system, self._rows, self._size = system, system.rows(), 0
+        self._system, self._size = system, 0
+        self._rows = {name: np.flatnonzero(np.diff(half.indptr)) for name, half in system.terms.items()}
         # Memory is only taken as it is written to.
         self._vectors = np.empty((MAX_VECTORS, system.space.size))
         self._images = {name: np.empty((MAX_VECTORS, len(rows))) for name, rows in self._rows.items()}
         self._projected = {name: np.empty((MAX_VECTORS, MAX_VECTORS)) for name in self._rows}
         self._append(applied)
 
-    def learn(self, potential: Vector, least: float) -> None:
-        """Takes in what it lacks of a solution, if that reaches `least` anywhere. A full span starts anew."""
+    def add(self, potential: Vector, least: float) -> None:
+        """Add the part of a solution that the basis lacks, if it exceeds `least`. A full basis is emptied first."""
         if self._size + 2 > MAX_VECTORS:
             self._size = 1
         for vector in (potential.real - self._vectors[0], potential.imag):
@@ -40,29 +41,29 @@ class ReducedBasis:
             images[last] = product[rows]
             projected[last, : self._size] = projected[: self._size, last] = images[: self._size] @ vector[rows]
 
-    def shares(self, weights: Mapping[str, complex]) -> Complexes:
-        """Of each vector, in the best solution that the span has."""
+    def solve(self, weights: Mapping[str, complex]) -> Complexes:
+        """Return the coefficient of each vector in the best solution that the basis can give."""
         matrix = combined(weights, {name: each[: self._size, : self._size] for name, each in self._projected.items()})
         return np.append(1 + 0j, np.linalg.solve(matrix[1:, 1:], -matrix[1:, 0]))
 
-    def potential(self, shares: Complexes) -> Complexes:
-        real, imaginary = _mixed(shares, self._vectors)
+    def potential(self, coefficients: Complexes) -> Complexes:
+        real, imaginary = _mixed(coefficients, self._vectors)
         return np.asarray(real + 1j * imaginary)
 
-    def residual(self, weights: Mapping[str, complex], shares: Complexes) -> Floats:
-        """[real or imaginary part, degree of freedom]"""
+    def residual(self, weights: Mapping[str, complex], coefficients: Complexes) -> Floats:
+        """Return the residual [real or imaginary part, degree of freedom]."""
         residual = np.zeros((2, self._vectors.shape[1]))
         for name, rows in self._rows.items():
-            for part, own in zip(residual, _mixed(weights[name] * shares, self._images[name]), strict=True):
+            for part, own in zip(residual, _mixed(weights[name] * coefficients, self._images[name]), strict=True):
                 part[rows] -= own
         return residual
 
-    def energies(self, shares: Complexes) -> dict[str, float]:
-        """φ* A φ of each matrix."""
-        own = slice(self._size)
-        return {name: float((shares.conj() @ each[own, own] @ shares).real) for name, each in self._projected.items()}
+    def energies(self, coefficients: Complexes) -> dict[str, float]:
+        """Return φ* A φ for each matrix A."""
+        x, own = coefficients, slice(self._size)
+        return {name: float((x.conj() @ each[own, own] @ x).real) for name, each in self._projected.items()}
 
 
-def _mixed(shares: Complexes, rows: Floats) -> list[Floats]:
-    """In two real parts, since numpy would make a complex copy of the rows."""
-    return [part.copy() @ rows[: len(shares)] for part in (shares.real, shares.imag)]
+def _mixed(coefficients: Complexes, rows: Floats) -> list[Floats]:
+    """Return the real and imaginary parts of the rows' weighted sum. NumPy would copy the rows as complex."""
+    return [part.copy() @ rows[: len(coefficients)] for part in (coefficients.real, coefficients.imag)]

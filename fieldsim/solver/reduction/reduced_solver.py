@@ -1,4 +1,4 @@
-"""Solves on one mesh that learn from each other: a reduced model, checked by its residual."""
+"""Reuses earlier solutions on the same mesh as a reduced basis, and checks each result by its residual."""
 
 from functools import cached_property
 
@@ -13,53 +13,53 @@ from geometries.arrays import Floats
 
 # The estimated error in the potential, at 1 V applied, up to which a reduced solution is accepted.
 ACCEPTED_ERROR = 4e-6
-# One case has at most so many fields, and for those a span is not worth its making.
-SERIES_FROM = 2
-# Under a strong film the projection magnifies the errors of its span, so a series needs closer solutions.
-SERIES_TOLERANCE = 1e-7
-# A coarse solver judges errors only for admittivities within this factor of its own.
+# The first solves are always full ones. A single case needs no more, so a reduced basis would not pay off.
+FULL_SOLVES_FIRST = 2
+# Under a strong film the projection magnifies errors of the basis, so later full solves use this tolerance.
+BASIS_TOLERANCE = 1e-7
+# The error estimator is rebuilt when an admittivity has changed by more than this factor.
 STALE_FACTOR = 4.0
 
 
 class ReducedSolver:
-    """Projects each new problem on the span of the earlier solutions, and solves in full where that fails."""
+    """Projects each new problem on the reduced basis, and solves it in full where the error is too large."""
 
     def __init__(self, system: System, live: tuple[str, ...] = (), full: FullSolver | None = None) -> None:
-        """The faces `live` are at 1 V, and all other held ones are earthed. By default the system says which."""
+        """The faces `live` are at 1 V, and all other held ones are earthed. The default is the system's live faces."""
         self.system, self._held = system, dict.fromkeys(live or system.boundaries.live, 1 + 0j)
         self._applied = system.space.on(system.nodes_of(tuple(self._held))).astype(float)
         self.full_solves, self.full = 0, full or FullSolver(system)
-        self._unlearned: list[Vector] = []
+        self._not_in_basis: list[Vector] = []
 
     @cached_property
-    def _span(self) -> ReducedBasis:
+    def _basis(self) -> ReducedBasis:
         return ReducedBasis(self.system, self._applied)
 
     @cached_property
-    def _judge(self) -> "_Judge":
-        return _Judge(self.system)
+    def _estimator(self) -> "_ErrorEstimator":
+        return _ErrorEstimator(self.system)
 
     def solve(self, materials: Materials) -> Field:
-        system, weights = self.system, self.system.weights(materials)
-        if self.full_solves < SERIES_FROM:
-            found, iterations = self.full.solve(weights, self._unlearned[-1] if self._unlearned else self._applied)
+        system, weights, pending = self.system, self.system.weights(materials), self._not_in_basis
+        if self.full_solves < FULL_SOLVES_FIRST:
+            found, iterations = self.full.solve(weights, pending[-1] if pending else self._applied)
         else:
-            while self._unlearned:
-                self._span.learn(self._unlearned.pop(), SERIES_TOLERANCE)
-            shares = self._span.shares(weights)
-            guess = self._span.potential(shares)
-            if self._judge.error(weights, self._span.residual(weights, shares)) < ACCEPTED_ERROR:
-                return Field(system, dict(materials), guess, 0, self._span.energies(shares), self._held)
-            found, iterations = self.full.solve(weights, guess, SERIES_TOLERANCE)
-        self._unlearned.append(found)
+            while pending:
+                self._basis.add(pending.pop(), BASIS_TOLERANCE)
+            coefficients = self._basis.solve(weights)
+            guess = self._basis.potential(coefficients)
+            if self._estimator.error(weights, self._basis.residual(weights, coefficients)) < ACCEPTED_ERROR:
+                return Field(system, dict(materials), guess, 0, self._basis.energies(coefficients), self._held)
+            found, iterations = self.full.solve(weights, guess, BASIS_TOLERANCE)
+        pending.append(found)
         self.full_solves += 1
         return Field(system, dict(materials), found.astype(complex, copy=False), iterations, {}, self._held)
 
 
-class _Judge:
-    """Estimates the error that leaves a residual, from the diagonal and the first order alone.
+class _ErrorEstimator:
+    """Estimates the error in the potential from a residual, using only the diagonal and the first-order functions.
 
-    It must see all rows: the projection can magnify the errors of its span anywhere.
+    It must see all rows, because the projection can magnify errors of the basis anywhere.
     """
 
     def __init__(self, system: System) -> None:

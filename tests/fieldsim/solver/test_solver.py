@@ -66,7 +66,7 @@ def test_the_kernel_gives_the_matrices_of_the_weak_form(straight, curved, order)
     facets = np.array([[*f, *(middle[frozenset(f[e])] for e in edges)] for f in mesh.facets[:, boundary.find].T])
     space = Space(nodes, *np.zeros((2, len(points)), bool), order=order)
     # Our functions at scikit-fem's nodes.
-    dofs, functions = space.unturned(space.cells), basis(dimension, order).values(shape.doflocs)
+    dofs, functions = space.in_mesh_order(space.cells), basis(dimension, order).values(shape.doflocs)
     same = KDTree(cells.doflocs.T).query(element(nodes.shape[1]).values(shape.doflocs) @ points[nodes])[1]
     mixed = np.zeros((cells.N, space.size))
     mixed[same[:, :, None], dofs[:, None]] = functions
