@@ -61,4 +61,5 @@ def cell_errors(field: Field, fans: Indices) -> CellErrors:
 
 def _vectors(samples: CellSamples, field: Field) -> Floats:
     """Return real field vectors. With several phases, the imaginary parts are added as further components."""
-    return np.ascontiguousarray(samples.vectors(field)).view(float) if field.has_phases else samples.real_vectors(field)
+    phasors = samples.vectors(field)
+    return np.ascontiguousarray(phasors).view(float) if field.has_phases else phasors.real

@@ -123,12 +123,12 @@ def _straight_path(points: Floats, live: Indices, earthed: Indices, symmetry: Sy
     starts, ends = _short_list(points, live, earthed), _short_list(points, earthed, live)
     start = np.vstack([starts, surfaces[0].nearest(ends).points])
     end = np.vstack([surfaces[1].nearest(starts).points, ends])
-    spans = lengths(end - start)
-    tied = np.flatnonzero(spans <= (1 + TIE) * spans.min())
+    distances = lengths(end - start)
+    tied = np.flatnonzero(distances <= (1 + TIE) * distances.min())
     middle = middle_of(start[tied], symmetry)
     for guess in (middle, start[tied[lengths(start[tied] - middle).argmin()]]):
         path = _projected_in_turn(guess[None], *surfaces)
-        if path.length <= (1 + TIE) * spans.min():
+        if path.length <= (1 + TIE) * distances.min():
             break
     return path
 
@@ -146,8 +146,8 @@ def _short_list(points: Floats, own: Indices, other: Indices) -> Floats:
     tree = KDTree(targets, balanced_tree=False, compact_nodes=False)
     # Far from a tree the search is slow, so a few nodes first give it a bound.
     bound = 1.01 * tree.query(nodes[:: len(nodes) // 50 + 1])[0].min()
-    spans = tree.query(nodes, distance_upper_bound=bound)[0]
-    order = np.argsort(spans)[: np.isfinite(spans).sum()]
+    distances = tree.query(nodes, distance_upper_bound=bound)[0]
+    order = np.argsort(distances)[: np.isfinite(distances).sum()]
     return np.asarray(nodes[np.union1d(order[:SHORT_LIST], order[:: len(order) // (5 * SHORT_LIST) + 1])])
 
 

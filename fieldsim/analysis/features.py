@@ -84,8 +84,7 @@ def _lengths_above(distance: Floats, field: Floats, level: float) -> Floats:
     low, high = np.minimum(field[:-1], field[1:]), np.maximum(field[:-1], field[1:])
     crosses = (low < level) & (level < high)
     share = np.divide(high - level, high - low, out=(low >= level).astype(float), where=crosses)
-    lengths: Floats = share * np.diff(distance)
-    return lengths
+    return np.asarray(share * np.diff(distance))
 
 
 def _above(distance: Floats, field: Floats, level: float) -> tuple[float, float]:

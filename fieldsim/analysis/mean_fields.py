@@ -156,8 +156,8 @@ class _Surface:
 def _best_window(points: Floats, steps: Floats, strengths: Floats, length: float) -> HighestField:
     """Return the highest mean over any stretch of that length on one line, and the middle of that stretch."""
     along, sums = (np.append(0, np.cumsum(each)) for each in (steps, steps * strengths))
-    span = max(min(length, along[-1]), 1e-30)
-    starts = np.append(along, along - span).clip(0, max(along[-1] - span, 0))
-    means = (np.interp(starts + span, along, sums) - np.interp(starts, along, sums)) / span
-    middle = np.searchsorted(along[1:], starts[means.argmax()] + span / 2).clip(max=len(points) - 1)
+    window = max(min(length, along[-1]), 1e-30)
+    starts = np.append(along, along - window).clip(0, max(along[-1] - window, 0))
+    means = (np.interp(starts + window, along, sums) - np.interp(starts, along, sums)) / window
+    middle = np.searchsorted(along[1:], starts[means.argmax()] + window / 2).clip(max=len(points) - 1)
     return HighestField(float(means.max()), points[middle])

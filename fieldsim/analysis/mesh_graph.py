@@ -89,11 +89,10 @@ class MeshGraph:
         back = np.flatnonzero(edges.owners != regions + 1)
         tails, heads = np.append(edges.tails, edges.heads[back]), np.append(edges.heads, edges.tails[back])
         nodes = self._size + boundaries.conductors + len(specimen.terminals)
-        by_tail = sparse.csr_array(
-            (np.append(np.arange(len(edges.tails)), back), tails, np.arange(len(tails) + 1)), shape=(len(tails), nodes)
-        ).tocsc()
-        self._starts, self._heads = by_tail.indptr.astype(np.int32), heads[by_tail.indices].astype(np.int32)
-        self._tails, self._numbers, self._edges = tails[by_tail.indices], by_tail.data, edges
+        order = np.argsort(tails, kind="stable")
+        self._tails, self._heads = tails[order], heads[order].astype(np.int32)
+        self._starts = np.searchsorted(self._tails, np.arange(nodes + 1)).astype(np.int32)
+        self._edges, self._numbers = edges, np.append(np.arange(len(edges.tails)), back)[order]
         self.whole = self
         """The graph of the whole specimen. It differs from this one only in a gap's view."""
         self._trees: dict[object, Tree] = {}
@@ -207,11 +206,11 @@ class MeshGraph:
             edges.append(edge)
             node = self._tails[edge]
         nodes, numbers = self._heads[edges], self._numbers[edges]
-        owners, spans = self._edges.owners[numbers], self._edges.lengths[numbers]
+        owners, steps = self._edges.owners[numbers], self._edges.lengths[numbers]
         on_surface = owners >= len(self._media)
         media = np.where(on_surface, Medium.SURFACE, self._media[owners.clip(max=len(self._media) - 1)])
         real = nodes < self._size
-        return GraphPath(nodes[real], media[real], (owners - on_surface * len(self._media))[real], spans[real])
+        return GraphPath(nodes[real], media[real], (owners - on_surface * len(self._media))[real], steps[real])
 
     def path_between_terminals(self, from_earth: Tree) -> GraphPath | None:
         """Return the cheapest path from the live conductor to earth, if there is one."""

@@ -1,11 +1,9 @@
 """The highest field in each region. It lies on the region's boundary, since the field inside is harmonic."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import permutations
 
 import numpy as np
-from scipy import sparse
 from scipy.spatial import KDTree
 
 from fieldsim.solver.elements.assembly import metric
@@ -69,9 +67,9 @@ class PeakFinder:
         self._weights *= np.where(specimen.having(boundary.face[own], *ENDS), 1e-6, 1).repeat(dimension)
         sizes = np.bincount(self._corner, np.repeat(volumes ** (1 / dimension), dimension)) / np.bincount(self._corner)
         # The smaller the cells at an edge, the further the field at its nodes rises above the mean about them.
-        self._dilution = np.cbrt(sizes / (sizes + 3 * EDGE_RADIUS))
+        self._mean_over_nodal = np.cbrt(sizes / (sizes + 3 * EDGE_RADIUS))
         # The mean scatters in larger cells, so there it must be higher by a little to count.
-        self._doubts = 1 + (0.03 * sizes / EDGE_RADIUS).clip(max=0.04)
+        self._scatter_factors = 1 + (0.03 * sizes / EDGE_RADIUS).clip(max=0.04)
         self._on_edge, self._on_axis = on_edge[self._nodes], np.abs(mesh.points[self._nodes, 1]) < 1e-6
         edge_tree = KDTree(mesh.points[on_edge])
         reach = edge_tree.query(mesh.points[self._nodes], distance_upper_bound=3 * EDGE_RADIUS)[0]
@@ -137,36 +135,26 @@ class PeakFinder:
         if field.mesh.is_axisymmetric and (on_axis := smooth * self._on_axis).max() * NOISE > value:
             node = int(self._nodes[on_axis.argmax()])
         rows = np.flatnonzero(self._on_edge & (nodal > value / 2))
-        ranked = rows[np.argsort(-(nodal * self._dilution)[rows])]
+        ranked = rows[np.argsort(-(nodal * self._mean_over_nodal)[rows])]
         reaches = np.full(len(ranked), 2 * EDGE_RADIUS)
         apart = ranked[far_apart(field.mesh.points[self._nodes[ranked]], reaches, EDGES_APART)]
         tried = np.unique(np.concatenate([rows[np.argsort(-nodal[rows])[:EDGES_TRIED]], apart]))
         means = np.array([self.mean_about(field, each) for each in self._nodes[tried].tolist()])
-        if len(tried) and means[best := (means / self._doubts[tried]).argmax()] > value * NOISE:
+        if len(tried) and means[best := (means / self._scatter_factors[tried]).argmax()] > value * NOISE:
             value, node, edge = means[best], int(self._nodes[tried[best]]), True
         place = self._specimen.symmetry.placed(field.mesh.points[[node]])[0]
         return Peak(10 * float(value), tuple((place.round(3) + 0.0).tolist()), edge)
-
-    @cached_property
-    def _cells_at_corners(self) -> tuple[Floats, sparse.csr_array]:
-        """The corners of the region's cells, and for each of them the positions in `_rows` of its cells."""
-        mesh = self._specimen.mesh
-        corners = mesh.cells[self._rows, : mesh.dimension + 1]
-        starts = np.arange(0, corners.size + 1, corners.shape[1])
-        cells_at = sparse.csc_array((np.ones(corners.size, bool), corners.ravel(), starts)).tocsr()
-        used = np.flatnonzero(np.diff(cells_at.indptr))
-        return mesh.points[used], cells_at[used]
 
     def _ball_about(self, node: int) -> tuple[Locations, Floats]:
         """Return sample points round a node, and weights that fall to zero at `EDGE_RADIUS`."""
         mesh = self._specimen.mesh
         shape, centre = element(mesh.cells.shape[1]), mesh.points[node]
-        corner_nodes, cells_at = self._cells_at_corners
-        rows = self._rows[np.unique(cells_at[lengths(corner_nodes - centre) < EDGE_RADIUS].indices)]
+        is_near = lengths(mesh.points - centre) < EDGE_RADIUS
+        rows = self._rows[is_near[mesh.cells[self._rows, : shape.corners]].any(axis=1)]
         # Of a large cell, only the part about its nearest corner is sampled.
-        spans = lengths(mesh.points[mesh.cells[rows, : shape.corners]] - centre)
-        apex = np.eye(shape.corners)[spans.argmin(axis=1)]
-        shares = (2 * EDGE_RADIUS / spans.clip(min=1e-12)).clip(max=1)
+        distances = lengths(mesh.points[mesh.cells[rows, : shape.corners]] - centre)
+        apex = np.eye(shape.corners)[distances.argmin(axis=1)]
+        shares = (2 * EDGE_RADIUS / distances.clip(min=1e-12)).clip(max=1)
         corners = apex[:, None] + shares[:, :, None] * (np.eye(shape.corners) - apex[:, None])
         order = next(n for n in range(9, 0, -1) if n == 1 or len(rows) * len(lattice(shape.corners, n)) <= BALL_SAMPLES)
         # At this spread, points of equal weight give the exact mean of a quadratic.

@@ -30,8 +30,7 @@ class Profile:
 
     @property
     def magnitude_kv_cm(self) -> Floats:
-        magnitude: Floats = np.linalg.norm(self.field_kv_cm, axis=1)
-        return magnitude
+        return np.asarray(np.linalg.norm(self.field_kv_cm, axis=1))
 
 
 class PathSampler:

@@ -40,11 +40,11 @@ class BluntEnds:
         boundaries, start = gap.geometry.graph.boundaries, screened.walls.points[[row]]
         if (own := boundaries.bodies[screened.walls.facets[row]]) not in (LIVE, EARTH):
             return []
-        spans = lengths(self._centres - start)
-        facing = np.abs(dot(self._centres - start, boundaries.facets.flat_normals[self._facets])) > FACING * spans
+        distances = lengths(self._centres - start)
+        facing = np.abs(dot(self._centres - start, boundaries.facets.flat_normals[self._facets])) > FACING * distances
         opposite, routes = facing & (boundaries.bodies[self._facets] == EARTH - own), {}
         for share in BLUNT_FIELDS:
-            blunt = self._facets[opposite & (self._strengths * spans < share * abs(gap.voltage(self._field)))]
+            blunt = self._facets[opposite & (self._strengths * distances < share * abs(gap.voltage(self._field)))]
             if not len(blunt):
                 break
             end = boundaries.facets.projections(start, *boundaries.facets.best_of(start, blunt[None]))

@@ -81,7 +81,7 @@ def likeliest(screening: Screening, among: Mask | None = None, spare: float = 1.
     """Return the screened sites that are likeliest to have the lowest inception."""
     rows = np.arange(screening.estimates.shape[1]) if among is None else np.flatnonzero(among)
     estimates = np.maximum(screening.estimates[:, rows], screening.estimates[0, rows])
-    estimates = np.vstack([estimates, screening.weakest_short_line_kv[rows]])
+    estimates = np.vstack([estimates, screening.short_line_kv[rows]])
     best = lowest(estimates, round(spare * PER_ESTIMATE))
     return np.unique(rows[best[np.take_along_axis(estimates, best, axis=1) < NEVER_KV]])
 
@@ -154,7 +154,7 @@ class Tracer:
         streamer = np.full(len(screened.numbers), NEVER_KV)
         best_lines = np.zeros(len(streamer), int)
         streamer[counted], best_lines[counted] = voltages.min(axis=1), own[:, 0] + voltages.argmin(axis=1)
-        return Inceptions(screening, streamer, screening.weakest_short_line_kv, lines, best_lines)
+        return Inceptions(screening, streamer, screening.short_line_kv, lines, best_lines)
 
     def _kept(self, field: Field, numbers: Indices, density: float) -> tuple[FieldLines, Floats] | None:
         """Return the kept lines and this field along them, if they can stand for its own."""

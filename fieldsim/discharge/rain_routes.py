@@ -46,9 +46,9 @@ def rain_routes(graph: MeshGraph, shelter: Shelter, prices: Mapping[str, float])
         wet = np.bincount(solids[facets], shares[facets] * steps)
         dry = route.length_in(Medium.GAS) + steps.sum() - wet.sum()
         gaps = defaultdict(list)
-        for step, span, fall in _falling_gaps(path, graph.specimen.mesh.points, shelter.up):
+        for step, length, fall in _falling_gaps(path, graph.specimen.mesh.points, shelter.up):
             if shares[facet := path.owners[step]]:
-                gaps[names[solids[facet]]].append((span, fall))
+                gaps[names[solids[facet]]].append((length, fall))
         found.append(RainRoute(route, float(dry), {names[n]: float(wet[n]) for n in np.flatnonzero(wet)}, dict(gaps)))
     return found
 

@@ -51,8 +51,8 @@ def shapes_of(
     along = np.zeros(len(routes))
     if geometry.solids:
         points = np.vstack([route.at(SURFACE_SAMPLES, *GASES, Medium.WATER) for route in routes])
-        spans = np.array([[route.length_in(*GASES, Medium.WATER)] for route in routes])
-        beside = beside_a_solid(geometry.solids.nearest(points).distances.reshape(len(routes), -1), spans)
+        totals = np.array([[route.length_in(*GASES, Medium.WATER)] for route in routes])
+        beside = beside_a_solid(geometry.solids.nearest(points).distances.reshape(len(routes), -1), totals)
         along = np.interp(beside.mean(axis=1), ALONG_A_SOLID, (0, 1))
     found = field.system.locator.locate(np.vstack([route.at(FIELD_SAMPLES, *GASES) for route in routes]), (8, 48))
     strengths = np.where(found.cells >= 0, field.magnitude_at(found), np.inf).reshape(len(routes), -1)

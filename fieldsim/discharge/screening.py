@@ -69,18 +69,11 @@ class Screening:
     """The streamer inception [estimate, site]: from the field at the wall, and then from each of `DROP_DISTANCES`."""
     short_lines: ShortLines
     short_line_kv: Floats
-    """The breakdown voltage of the weakest short line of each site that faces a wall."""
+    """The breakdown of each site's weakest short line, or `NEVER_KV` if it has none."""
     short_line_ends: Floats
-    """The points of those lines [site, start or end, axis]."""
+    """The points [site, start or end, axis] of those lines, for the sites in `short_lines.rows`."""
     harmless: Mask
     """Which sites lie in a narrow, open wedge that touches only metal, glass or porcelain."""
-
-    @property
-    def weakest_short_line_kv(self) -> Floats:
-        """The breakdown of each site's weakest short line, or `NEVER_KV` if it has none."""
-        voltages = np.full(len(self.probes.numbers), NEVER_KV)
-        voltages[self.short_lines.rows] = self.short_line_kv.clip(max=NEVER_KV)
-        return voltages
 
     @property
     def estimate(self) -> Floats:
@@ -116,7 +109,9 @@ class Screener:
         first_kv = min(_best_guess(estimates).min(initial=np.inf), known_kv)
         short = self._short_lines_for(screened, at_wall, first_kv, density)
         harmless = marked(len(at_wall), short.rows[short.harmless(self._inorganic, density)])
-        return Screening(screened, density, estimates, short, *short.weakest(field, density), harmless)
+        short_line_kv = np.full(len(at_wall), NEVER_KV)
+        short_line_kv[short.rows], ends = short.weakest(field, density)
+        return Screening(screened, density, estimates, short, short_line_kv.clip(max=NEVER_KV), ends, harmless)
 
     def _sites_to_screen(self, strengths: Floats, normal_strengths: Floats) -> ScreenedSites:
         """Return the sites to screen. The normal field chooses them, since the drops are taken normal to the wall."""

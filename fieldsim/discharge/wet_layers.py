@@ -107,7 +107,7 @@ class Islands:
         return first == second or (first <= EARTH and second in self._touching[first])
 
     def layer(self, islands: Collection[int], hops: Sequence[LayerGap]) -> WetLayer | None:
-        """Return the layer of those islands, with an arc across each hop, or None if no film is left in its circuit."""
+        """Return the layer of those islands, with an arc across each hop, or None if no current passes its film."""
         geometry, size = self._geometry, len(self._points)
         own = np.isin(self._of_node[self._film[:, 0]], list(islands))
         facets, solids, narrowest = self._film[own], self._solids[own], [self._narrowest(hop) for hop in hops]

@@ -24,8 +24,6 @@ class Field:
     values: Complexes
     """The coefficient of each degree of freedom."""
     iterations: int
-    energies: Mapping[str, float]
-    """φ* A φ for each of the system's matrices A, where the solver already knows it."""
     held: Mapping[str, complex]
     """The potential of each face that is held at one. Held faces that are not listed are earthed."""
 
@@ -33,7 +31,7 @@ class Field:
     def of(cls, system: System, materials: Materials, values: Vector, iterations: int) -> "Field":
         """Return the field that has all live faces at 1 V."""
         held = dict.fromkeys(system.boundaries.live, 1 + 0j)
-        return cls(system, dict(materials), values.astype(complex, copy=False), iterations, {}, held)
+        return cls(system, dict(materials), values.astype(complex, copy=False), iterations, held)
 
     @property
     def has_phases(self) -> bool:
@@ -101,8 +99,6 @@ class Field:
                 # without the cancellation in φ·Kφ.
                 steps = np.repeat(values, np.diff(half.indptr)) - values[half.indices]
                 total -= weight * float(half.data @ (steps.real**2 + steps.imag**2))
-            elif name in self.energies:
-                total += weight * self.energies[name]
             elif weight:
                 total += weight * sum(float(2 * x @ (half @ x)) for x in (values.real, values.imag) if x.any())
         return self.system.copies * complex(total)

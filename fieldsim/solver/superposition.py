@@ -35,5 +35,5 @@ class PhaseSolver:
             values = np.sum([each * field.values for each, field in terms], axis=0)
             held = {name: each for faces, each in zip(self._phases, potentials, strict=True) for name in faces}
             iterations = sum(field.iterations for _, field in terms)
-            fields[potentials] = Field(self.system, dict(materials), values, iterations, {}, held)
+            fields[potentials] = Field(self.system, dict(materials), values, iterations, held)
         return fields[potentials]

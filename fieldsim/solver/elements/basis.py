@@ -122,12 +122,8 @@ def counts_of(nodes: Floats, order: int) -> Indices:
     return np.asarray(np.rint(order * np.column_stack([1 - nodes.sum(axis=1), nodes])), int)
 
 
-@cache
-def _factors(dimension: int, degree: int) -> Indices:
-    return np.array(list(combinations_with_replacement(range(dimension + 1), degree))).T
-
-
 def _monomials(xi: Floats, degree: int) -> Floats:
     """Return all monomials [point, monomial] up to that degree."""
+    factors = np.array(list(combinations_with_replacement(range(xi.shape[1] + 1), degree))).T
     with_one = np.concatenate([np.ones((1, len(xi))), xi.T])
-    return np.asarray(with_one[_factors(xi.shape[1], degree)].prod(axis=0).T)
+    return np.asarray(with_one[factors].prod(axis=0).T)

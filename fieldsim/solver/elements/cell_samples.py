@@ -23,25 +23,14 @@ class CellSamples:
         cofactors, determinant = adjugate(element(cells.shape[1]).jacobians(self._mesh.points, cells, self._xi))
         return cofactors / determinant
 
-    def _of(self, nodal: Floats, field: Field) -> Floats:
-        """Return the field [axis, point, cell] of the real or imaginary part of its values on the cells."""
-        slopes = -field.basis.gradients(self._xi).transpose(1, 0, 2)
-        flat = slopes.reshape(-1, nodal.shape[1]) @ nodal.copy().T
-        return np.asarray(np.einsum("axpc,apc->xpc", self._inverse, flat.reshape(*slopes.shape[:2], -1)))
-
-    def real_vectors(self, field: Field) -> Floats:
-        """Return the real part of the field [cell, point, axis]."""
-        return self._of(field.on_cells(self._cells).real, field).T
-
     def vectors(self, field: Field) -> Complexes:
         """Return the field's phasors [cell, point, axis]."""
-        return self.real_vectors(field) + 1j * self._of(field.on_cells(self._cells).imag, field).T
+        slopes = -field.basis.gradients(self._xi).transpose(1, 0, 2) @ field.on_cells(self._cells).T
+        return np.asarray(np.einsum("axpc,apc->xpc", self._inverse, slopes).T)
 
     def magnitudes(self, field: Field) -> Floats:
         """Return the field's magnitude [cell, point]."""
-        nodal = field.on_cells(self._cells)
-        parts = (self._of(part, field) for part in (nodal.real, nodal.imag))
-        return np.asarray(np.sqrt(sum(np.einsum("xpc,xpc->pc", each, each) for each in parts)).T)
+        return np.asarray(np.linalg.norm(self.vectors(field), axis=2))
 
 
 def towards_corners(corners: Floats, order: int) -> tuple[Floats, Floats]:

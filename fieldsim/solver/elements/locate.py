@@ -60,8 +60,7 @@ class Locator:
     def sizes(self, cells: Indices) -> Floats:
         """Return each cell's size [mm]: the root mean square length of the edges at its first corner."""
         corners = self._mesh.points[self._corners[cells]]
-        sizes: Floats = np.sqrt(((corners[:, 1:] - corners[:, :1]) ** 2).sum(axis=2).mean(axis=1))
-        return sizes
+        return np.asarray(np.sqrt(((corners[:, 1:] - corners[:, :1]) ** 2).sum(axis=2).mean(axis=1)))
 
     def locate(self, points: Floats, candidates: tuple[int | None, ...] = CANDIDATES) -> Locations:
         blocks = [self._locate(block, candidates) for block in np.array_split(points, 1 + len(points) // BLOCK)]

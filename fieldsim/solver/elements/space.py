@@ -50,11 +50,9 @@ class Space:
             raise SolveError("The live electrode touches earth.")
         self.order, self._ranks = order, _corner_ranks(cells, len(live))
         nodes, permutation = self._permuted(cells)
-        slots = self._slots(nodes)
-        used, cell, column = one_of_each(slots)
-        own_keys = self._keys_of(nodes)[cell, column]
-        along = np.argsort(own_keys)
-        self._keys, used, cell, column = own_keys[along], used[along], cell[along], column[along]
+        all_keys = self._keys_of(nodes)
+        self._keys, places, key_numbers = np.unique(all_keys, return_index=True, return_inverse=True)
+        cell, column = np.divmod(places, all_keys.shape[1])
         supports = nodes[cell, _supports(cells.shape[1], order)[:, column]]
         held, leader = (live | earthed)[supports].all(axis=0), np.arange(len(self._keys))
         for conductor in floating:
@@ -65,9 +63,7 @@ class Space:
         numbers = np.empty(len(leader), np.int32)
         numbers[first] = np.arange(len(first))
         self._dofs, self._supports, self._places = numbers[leader], supports[:, first], (cell[first], column[first])
-        by_slot = np.empty(used.max() + 1, np.int32)
-        by_slot[used] = self._dofs
-        self.cells = Ordered(nodes, by_slot.take(slots), permutation)
+        self.cells = Ordered(nodes, self._dofs[key_numbers].reshape(all_keys.shape), permutation)
         self.size, self.shared = len(first), bool(floating)
         self.unknowns = self.size - int(np.count_nonzero(held))
         self.applied: Floats = self.on(live).astype(float)
@@ -106,20 +102,6 @@ class Space:
         shape = element(permuted.shape[1])
         counts = basis(shape.dimension, self.order).counts
         return keys(self._ranks.take(permuted[:, : shape.corners]), counts, self._ranks.max() + 1)
-
-    def _slots(self, permuted: Indices) -> Indices:
-        """Return a number for each degree of freedom that is unique like its key, but small enough for an index.
-
-        An edge is identified by its mid-node, and a face by two of its mid-nodes.
-        """
-        counts = basis(element(permuted.shape[1]).dimension, self.order).counts
-        supports, size = _supports(permuted.shape[1], self.order), np.int64(len(self._ranks))
-        slots = 2 * permuted.take(supports[0], axis=1) + (counts.argmax(axis=1) > (counts > 0).argmax(axis=1))
-        on_faces = np.count_nonzero(counts, axis=1) == 3
-        middles = permuted.T[supports[:, on_faces]]
-        faces = (middles.max(axis=0) * size + middles.min(axis=0)).T
-        slots[:, on_faces] = 2 * size + np.unique(faces, return_inverse=True)[1].reshape(faces.shape)
-        return np.asarray(slots)
 
 
 def _corner_ranks(cells: Indices, size: int) -> Indices:

@@ -35,7 +35,8 @@ class TwoLevel:
         """
         # A real problem has a real solution, so there any imaginary part is rounding.
         residual = _swept(self._lower, residual if np.iscomplexobj(self._diagonal) else residual.real)
-        (x, direction), last, gathering = np.zeros((2, len(residual)), residual.dtype), 1.0, self._coupling.T
+        x, direction = np.zeros((2, len(residual)), residual.dtype)
+        last, gathering = 1.0, self._coupling.T
         for iteration in range(MAX_ITERATIONS):
             z = self._coupling @ self._coarse(gathering @ residual)
             z += self._diagonal * residual

@@ -58,11 +58,6 @@ class ReducedBasis:
                 part[rows] -= own
         return residual
 
-    def energies(self, coefficients: Complexes) -> dict[str, float]:
-        """Return φ* A φ for each matrix A."""
-        x, own = coefficients, slice(self._size)
-        return {name: float((x.conj() @ each[own, own] @ x).real) for name, each in self._projected.items()}
-
 
 def _mixed(coefficients: Complexes, rows: Floats) -> list[Floats]:
     """Return the real and imaginary parts of the rows' weighted sum. NumPy would copy the rows as complex."""

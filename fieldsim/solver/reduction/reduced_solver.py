@@ -28,7 +28,8 @@ class ReducedSolver:
         """The faces `live` are at 1 V, and all other held ones are earthed. The default is the system's live faces."""
         self.system, self._held = system, dict.fromkeys(live or system.boundaries.live, 1 + 0j)
         self._applied = system.space.on(system.nodes_of(tuple(self._held))).astype(float)
-        self.full_solves, self.full = 0, full or FullSolver(system)
+        self.full = full or FullSolver(system)
+        self.full_solves = 0
         self._not_in_basis: list[Vector] = []
 
     @cached_property
@@ -49,11 +50,11 @@ class ReducedSolver:
             coefficients = self._basis.solve(weights)
             guess = self._basis.potential(coefficients)
             if self._estimator.error(weights, self._basis.residual(weights, coefficients)) < ACCEPTED_ERROR:
-                return Field(system, dict(materials), guess, 0, self._basis.energies(coefficients), self._held)
+                return Field(system, dict(materials), guess, 0, self._held)
             found, iterations = self.full.solve(weights, guess, BASIS_TOLERANCE)
         pending.append(found)
         self.full_solves += 1
-        return Field(system, dict(materials), found.astype(complex, copy=False), iterations, {}, self._held)
+        return Field(system, dict(materials), found.astype(complex, copy=False), iterations, self._held)
 
 
 class _ErrorEstimator:

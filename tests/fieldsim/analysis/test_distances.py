@@ -81,9 +81,9 @@ def test_a_rods_lead_counts_where_it_is_nearest_to_the_wall(simulate):
 
 
 @pytest.mark.parametrize("droplets", [[], [[9, 20]]], ids=["half", "whole"])
-def test_of_the_ways_over_a_long_rib_the_middle_one_is_taken(droplets):
+def test_of_the_paths_over_a_long_rib_the_middle_one_is_taken(droplets):
     geometry = surveyed({"slab.ribs": [{"height_mm": 7}], "droplets.positions_mm": droplets})
-    assert max(np.abs(way.points[:, 1]).max() for way in (geometry.arcing, geometry.creepage)) < 3
+    assert max(np.abs(path.points[:, 1]).max() for path in (geometry.arcing, geometry.creepage)) < 3
 
 
 def test_a_dry_hop_goes_over_every_rib_or_round_their_ends():
