@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from geometries.arrays import Floats, Indices, Mask, farthest_pair, lengths, marked
+from geometries.arrays import Floats, Indices, Mask, dot, farthest_pair, lengths, marked
 from geometries.elements import element, lattice
 from geometries.symmetry import Mirror, Symmetry
 
@@ -101,8 +101,7 @@ class _Graph:
         # A row of the graph holds the steps from one stop, through every cell that has it.
         self._rows = rows = np.argsort(self._stops.ravel(), kind="stable")
         starts = each * np.append(0, np.cumsum(np.bincount(self._stops.ravel(), minlength=self.last + 1)))
-        steps = lengths(self._places[:, :, None] - self._places[:, None]).clip(min=FREE)
-        edges = steps.reshape(-1, each)[rows].ravel(), self._stops[rows // each].ravel()
+        edges = _steps(self._places).reshape(-1, each)[rows].ravel(), self._stops[rows // each].ravel()
         self._graph = sparse.csr_array((*edges, starts.astype(np.int32)), shape=(len(starts) - 1,) * 2)
         self._searched: dict[int, tuple[Floats, Indices]] = {}
         self.length = float(self._from(0)[0][self.last])
@@ -169,6 +168,15 @@ def _stops(cells: Indices, weights: Indices, conductors: Sequence[Indices], node
         at = np.searchsorted(distinct, names).clip(max=len(distinct) - 1)
         numbers[at[distinct[at] == names]] = number
     return np.asarray(numbers[stops.reshape(len(cells), -1)])
+
+
+def _steps(places: Floats) -> Floats:
+    """Return the distances [cell, point, point] between each cell's lattice points."""
+    offsets = places - places[:, :1]
+    squares, steps = dot(offsets, offsets), offsets @ (-2 * offsets.transpose(0, 2, 1))
+    steps += squares[:, :, None]
+    steps += squares[:, None, :]
+    return np.sqrt(steps.clip(min=FREE**2, out=steps), out=steps)
 
 
 def _traced(nodes: Floats, starts: Floats, ends: Floats) -> Polyline:
