@@ -61,7 +61,7 @@ def solved(changes: Changes, coarseness: float, order: int | None = None) -> tup
     problem = problem_of(fieldsim.load_case({}, changes | ({"mesh.order": order} if order else {})))
     s = Evaluator().evaluate(replace(problem, arrangement=problem.arrangement.scaled(coarseness)))
     peaks = [s.peaks[name].kv_cm for name in s.specimen.named(Role.GAS, Role.SOLID)]
-    return [float(s.onsets.first_discharges[0].kv_peak), s.terminal.capacitance_pf, *peaks], s.estimated_error_percent
+    return [float(s.onsets.partial_discharges[0].kv_peak), s.terminal.capacitance_pf, *peaks], s.estimated_error_percent
 
 
 def errors_of(kind: str, changes: Changes) -> dict[str, tuple[float, float, float]]:

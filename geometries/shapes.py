@@ -18,10 +18,10 @@ class Plate(Settings):
     """A bar with every edge rounded."""
 
     shape: Literal["plate"] = "plate"
-    length_mm: float = Field(10.0, ge=0.2, le=500, description="Along the gap (x).")
-    width_mm: float = Field(60.0, ge=0.2, le=1000, description="Across the gap (y).")
-    height_mm: float = Field(5.0, ge=0.2, le=500, description="Upwards (z).")
-    edge_radius_mm: float = Field(1.0, ge=0.05, le=100, description="Rounding of every edge.")
+    length_mm: float = Field(10.0, ge=0.2, le=500, description="The length along the gap (x).")
+    width_mm: float = Field(60.0, ge=0.2, le=1000, description="The width across the gap (y).")
+    height_mm: float = Field(5.0, ge=0.2, le=500, description="The height (z).")
+    edge_radius_mm: float = Field(1.0, ge=0.05, le=100, description="The radius to which every edge is rounded.")
 
     @model_validator(mode="after")
     def _edges_fit(self) -> Self:
@@ -39,8 +39,8 @@ class Rod(Settings):
     """A cylinder along the gap, with a hemispherical tip."""
 
     shape: Literal["rod"] = "rod"
-    radius_mm: float = Field(3.0, ge=0.1, le=500, description="Of the rod and its tip.")
-    length_mm: float = Field(25.0, ge=0.5, le=5000, description="From the tip's centre to the flat end.")
+    radius_mm: float = Field(3.0, ge=0.1, le=500, description="The radius of the rod and of its tip.")
+    length_mm: float = Field(25.0, ge=0.5, le=5000, description="The length from the tip's centre to the flat end.")
 
     @property
     def nose_radius(self) -> float:
@@ -56,11 +56,11 @@ class Needle(Settings):
     """A rounded tip, a cone and a shank."""
 
     shape: Literal["needle"] = "needle"
-    tip_radius_mm: float = Field(0.25, ge=0.01, le=20, description="Of the rounded tip.")
-    half_angle_deg: float = Field(15.0, ge=2, le=60, description="Of the cone.")
-    shank_radius_mm: float = Field(1.5, ge=0.1, le=50, description="Where the cone ends.")
-    tilt_deg: float = Field(30.0, ge=0, le=80, description="Of the axis above the slab; 0 in a free air gap.")
-    length_mm: float = Field(25.0, ge=0.5, le=5000, description="From the tip's centre to the flat end.")
+    tip_radius_mm: float = Field(0.25, ge=0.01, le=20, description="The radius of the rounded tip.")
+    half_angle_deg: float = Field(15.0, ge=2, le=60, description="The angle between the cone's side and its axis.")
+    shank_radius_mm: float = Field(1.5, ge=0.1, le=50, description="The radius at which the cone ends.")
+    tilt_deg: float = Field(30.0, ge=0, le=80, description="The axis's angle to the slab. A free air gap uses 0.")
+    length_mm: float = Field(25.0, ge=0.5, le=5000, description="The length from the tip's centre to the flat end.")
 
     @model_validator(mode="after")
     def _cone_fits(self) -> Self:
@@ -97,7 +97,7 @@ class Sphere(Settings):
     """A ball with no shank."""
 
     shape: Literal["sphere"] = "sphere"
-    diameter_mm: float = Field(20.0, ge=0.5, le=2000, description="Of the ball.")
+    diameter_mm: float = Field(20.0, ge=0.5, le=2000, description="The diameter of the ball.")
 
     @property
     def nose_radius(self) -> float:

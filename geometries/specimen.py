@@ -159,7 +159,7 @@ class Specimen:
     def named(self, *roles: Role) -> tuple[str, ...]:
         return tuple(name for name in self.names if self.roles[name] in roles)
 
-    def having(self, numbers: Indices, *roles: Role) -> Mask:
+    def has_role(self, numbers: Indices, *roles: Role) -> Mask:
         """Return which of these positions in `names` have one of the roles. The position -1 has no role."""
         return np.array([*(self.roles[name] in roles for name in self.names), False])[numbers]
 
@@ -177,7 +177,7 @@ class Specimen:
 
     def exposed(self, *roles: Role) -> Mask:
         """Return which boundary facets belong to faces with these roles and have their cell in gas or water."""
-        return self.having(self.boundary_facets.inside, *FLUIDS) & self.having(self.boundary_facets.face, *roles)
+        return self.has_role(self.boundary_facets.inside, *FLUIDS) & self.has_role(self.boundary_facets.face, *roles)
 
     def surface_of(self, part: str) -> Indices:
         """Return the rows in `boundary_facets` that cover a conductor or a solid from the outside.
@@ -188,22 +188,22 @@ class Specimen:
         own = [number for number, name in enumerate(self.names) if self.part_of.get(name, name) == part]
         if part not in self.mesh.regions:
             return np.flatnonzero(np.isin(facets.face, own))
-        covering = np.isin(facets.beyond, own) & ~self.having(facets.face, *CONDUCTORS)
-        in_gas = covering & self.having(facets.inside, *FLUIDS)
+        covering = np.isin(facets.beyond, own) & ~self.has_role(facets.face, *CONDUCTORS)
+        in_gas = covering & self.has_role(facets.inside, *FLUIDS)
         return np.flatnonzero(in_gas if in_gas.any() else covering)
 
     @cached_property
     def solid_surface(self) -> Indices:
         """The facets between the solids and the gas or water, facing out of the solids."""
         facets = self.boundary_facets
-        bare = self.having(facets.beyond, *FLUIDS) & ~self.having(facets.face, *CONDUCTORS)
-        return facets.nodes[self.having(facets.inside, Role.SOLID) & bare]
+        bare = self.has_role(facets.beyond, *FLUIDS) & ~self.has_role(facets.face, *CONDUCTORS)
+        return facets.nodes[self.has_role(facets.inside, Role.SOLID) & bare]
 
     @cached_property
     def solid_under(self) -> dict[str, str]:
         """The name of the solid that carries each wettable face."""
         facets = self.boundary_facets
-        on_solid = self.having(facets.inside, Role.SOLID)
+        on_solid = self.has_role(facets.inside, Role.SOLID)
         return {
             name: self.names[facets.inside[on_solid & (facets.face == self.names.index(name))][0]]
             for name in self.named(Role.WETTABLE)
@@ -219,7 +219,7 @@ class Specimen:
         size = len(mesh.points)
         corners, local = mesh.cells[:, : mesh.dimension + 1], FACETS[mesh.dimension + 1]
         keys = corners.astype(np.int64) * len(mesh.regions) + mesh.region_numbers()[:, None]
-        foils = boundary.nodes[(boundary.inside == boundary.beyond) & self.having(boundary.face, *CONDUCTORS)]
+        foils = boundary.nodes[(boundary.inside == boundary.beyond) & self.has_role(boundary.face, *CONDUCTORS)]
         if len(foils):
             on_foil = marked(size, foils)[corners]
             near = np.flatnonzero(on_foil.any(axis=1))

@@ -43,7 +43,7 @@ class GridSearch:
         self._epsilon = epsilon
         self._errors: dict[Point, float] = {}
         """The error at each point tried. It is also infinite if the first folds already ruled the point out."""
-        self.at_a_given_edge: list[str] = []
+        self.ranges_at_limit: list[str] = []
         """The names of the user's ranges on whose edge the best point lies."""
 
     @property
@@ -87,7 +87,7 @@ class GridSearch:
             while self._try(_around(at, step, ends) for at, ends in zip(self.best, limits, strict=True)):
                 pass
         named = zip(("log2_c", "log2_gamma"), self.best, given, strict=True)
-        self.at_a_given_edge = [name for name, at, ends in named if ends and ends[0] < ends[1] and at in ends]
+        self.ranges_at_limit = [name for name, at, ends in named if ends and ends[0] < ends[1] and at in ends]
 
     def _narrowest_kernel(self) -> int:
         """Return the log₂γ whose kernel just reaches from a typical row to its nearest neighbour.

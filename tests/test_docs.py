@@ -13,7 +13,7 @@ import fieldsim
 from fieldsim.case.reference import reference_page
 from fieldsim.case.series import LEVELS
 from fieldsim.cli.app import app
-from fieldsim.rating.requirements import SITES
+from fieldsim.rating.requirements import POLLUTION_CLASSES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -77,7 +77,7 @@ def test_the_weather_tutorial(command):
 
 def test_the_design_page_has_the_series_and_the_classes():
     text = (ROOT / "docs/design.md").read_text(encoding="utf-8")
-    for row in (LEVELS, *zip(*LEVELS.values(), strict=True), *zip(*SITES.values(), strict=True)):
+    for row in (LEVELS, *zip(*LEVELS.values(), strict=True), *zip(*POLLUTION_CLASSES.values(), strict=True)):
         assert " | ".join(f"{value:g}" for value in row).replace("inf", "more") in text
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fieldsim.accuracy.findings import ErrorSource, SizePoints, SolvedMesh
+from fieldsim.accuracy.error_sources import ErrorSource, SizePoints, SolvedMesh
 from fieldsim.accuracy.peak_errors import peak_error_sources
 from fieldsim.discharge.finder import DischargeFinder
 from fieldsim.discharge.inception import Inceptions
@@ -42,7 +42,7 @@ class ErrorEstimate:
         self._mesh = mesh = SolvedMesh(finder.geometry, field, aim)
         found, unseen = finder.clean_inceptions(field, density), UNSEEN_ERRORS[field.mesh.dimension]
         of_voltages = [_of_capacitance(mesh)]
-        for voltages in finder.deciding(found, field):
+        for voltages in finder.deciding_voltages(found, field):
             of_voltages += _of_inception(mesh, found, voltages)
         of_peaks, fluids = peak_error_sources(mesh, edge_lead, surfaces), finder.geometry.specimen.named(*FLUIDS)
         in_fluids = [each for name in fluids for each in of_peaks[name]]
@@ -94,7 +94,7 @@ def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list
 
     `voltages` has the inception voltage of each screened site.
     """
-    per_cell, screened, best = mesh.cells, found.screening.probes, int(voltages.argmin())
+    per_cell, screened, best = mesh.cells, found.screening.screened, int(voltages.argmin())
     facets = screened.sites.facets[screened.numbers]
     cells, is_short = mesh.geometry.specimen.boundary_facets.cells[facets], voltages < found.streamer_kv
     factors = np.where(is_short, SHORT_LINE_FACTOR, STREAMER_FACTOR)

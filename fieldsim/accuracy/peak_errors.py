@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fieldsim.accuracy.findings import ErrorSource, SizePoints, SolvedMesh
+from fieldsim.accuracy.error_sources import ErrorSource, SizePoints, SolvedMesh
 from fieldsim.analysis.peaks import EDGE_RADIUS, Peak, PeakFinder, far_apart
 from geometries.arrays import Floats, lengths
 from geometries.elements import element

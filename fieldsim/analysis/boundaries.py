@@ -26,7 +26,7 @@ class Boundaries:
     """The facets that bound the gas, followed by those that bound the solids. Each faces out of its own medium."""
 
     def __init__(self, specimen: Specimen) -> None:
-        mesh, boundary, having = specimen.mesh, specimen.boundary_facets, specimen.having
+        mesh, boundary, has_role = specimen.mesh, specimen.boundary_facets, specimen.has_role
         self._points = mesh.points
         floating = [mesh.faces[name] for name in specimen.named(Role.FLOATING)]
         self.conductors = 2 + len(floating)
@@ -38,11 +38,15 @@ class Boundaries:
         water = mesh.cells[specimen.cells(Role.WATER)]
         self.water_at = self.conductors + connected_parts(len(mesh.points), water)
         """The number of the body of water that each node lies on."""
-        gas, solid = having(boundary.inside, Role.GAS), having(boundary.inside, Role.SOLID)
-        kinds = having(boundary.face, *CONDUCTORS), having(boundary.beyond, Role.WATER), having(boundary.face, *ENDS)
+        gas, solid = has_role(boundary.inside, Role.GAS), has_role(boundary.inside, Role.SOLID)
+        kinds = (
+            has_role(boundary.face, *CONDUCTORS),
+            has_role(boundary.beyond, Role.WATER),
+            has_role(boundary.face, *ENDS),
+        )
         nodes = boundary.nodes[:, -1]
         bodies = np.select(kinds, (self.conductor_at[nodes], self.water_at[nodes], NO_BODY), BARE)
-        within = (bodies == BARE) & (gas == having(boundary.beyond, Role.GAS))
+        within = (bodies == BARE) & (gas == has_role(boundary.beyond, Role.GAS))
         self.rows = np.concatenate([np.flatnonzero(medium & ~within) for medium in (gas, solid)])
         """Each facet's row in the specimen's boundary facets."""
         self.bodies, self.of_solid = bodies[self.rows], solid[self.rows]
@@ -53,14 +57,14 @@ class Boundaries:
         """Return the same facets, with the conductors numbered as one gap sees them."""
         seen = copy(self)
         vars(seen).pop("_fans", None)
-        seen.gas_sheet, seen.obstacles, seen.conductor_at = self.gas_sheet, self.obstacles, self.conductor_at.copy()
+        seen.gas_facets, seen.obstacles, seen.conductor_at = self.gas_facets, self.obstacles, self.conductor_at.copy()
         _number_terminals(seen.conductor_at, specimen)
         is_held = np.isin(self.bodies, (LIVE, EARTH))
         seen.bodies = np.where(is_held, seen.conductor_at[self.facets.simplices[:, -1]], self.bodies)
         return seen
 
     @cached_property
-    def gas_sheet(self) -> FacetSurface:
+    def gas_facets(self) -> FacetSurface:
         return FacetSurface(self._points, self.facets.simplices[~self.of_solid])
 
     @cached_property

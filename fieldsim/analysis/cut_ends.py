@@ -21,7 +21,7 @@ LEAST_LENGTH = 2.5
 def cut_end_nodes(specimen: Specimen, place: Floats) -> Indices:
     """Return the conductor's nodes that belong to the end at that place in space."""
     points, symmetry, boundary = specimen.mesh.points, specimen.symmetry, specimen.boundary_facets
-    facets, at = boundary.nodes[specimen.having(boundary.face, *CONDUCTORS)], symmetry.folded(place[None])
+    facets, at = boundary.nodes[specimen.has_role(boundary.face, *CONDUCTORS)], symmetry.folded(place[None])
     nodes, piece = points[facets], connected_parts(len(points), facets)
     normals, slack = flat_normals(nodes[:, : points.shape[1]]), FLAT * lengths(np.ptp(nodes, axis=1))
     untried = (np.ptp(dot(nodes, normals[:, None]), axis=1) < slack) & (np.abs(dot(nodes[:, 0] - at, normals)) <= NEAR)

@@ -29,8 +29,8 @@ class DropletPlacer:
     def __init__(self, geometry: GeometryAnalysis, cap: Cap) -> None:
         self._geometry, self._cap, specimen = geometry, cap, geometry.specimen
         boundary, self._symmetry = specimen.boundary_facets, specimen.symmetry
-        on_solid = specimen.having(boundary.inside, Role.SOLID)
-        facets = boundary.nodes[on_solid & specimen.having(boundary.face, Role.WETTABLE)]
+        on_solid = specimen.has_role(boundary.inside, Role.SOLID)
+        facets = boundary.nodes[on_solid & specimen.has_role(boundary.face, Role.WETTABLE)]
         if not len(facets):
             raise InputError("droplets: no solid is exposed to the air, so there is no surface for them.")
         self._nodes, self._surface = specimen.mesh.points[facets], FacetSurface(specimen.mesh.points, facets)

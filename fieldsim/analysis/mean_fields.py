@@ -31,7 +31,7 @@ class HighestField(NamedTuple):
 def highest_in_region(geometry: GeometryAnalysis, field: Field, region: str, length: float) -> HighestField:
     """Return the highest mean along lines of `length` [mm] that are normal to a region's boundary."""
     specimen, boundary = geometry.specimen, geometry.specimen.boundary_facets
-    own = (boundary.inside == specimen.names.index(region)) & ~specimen.having(boundary.face, *ENDS)
+    own = (boundary.inside == specimen.names.index(region)) & ~specimen.has_role(boundary.face, *ENDS)
     return highest_across(geometry, field, np.flatnonzero(own), length)
 
 

@@ -20,7 +20,7 @@ def offset_path(path: Polyline, specimen: Specimen, solids: FacetSurface, locato
 
     def in_the_open(points: Floats) -> Mask:
         found = locator.locate(points)
-        return specimen.having(locator.region_of[found.cells], *FLUIDS) & found.strictly_inside
+        return specimen.has_role(locator.region_of[found.cells], *FLUIDS) & found.strictly_inside
 
     legs, height = [], specimen.path_height
     for leg in path.legs():

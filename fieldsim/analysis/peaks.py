@@ -64,7 +64,7 @@ class PeakFinder:
         volumes = np.abs(np.linalg.det(corners[:, 1:] - corners[:, :1]))
         self._weights = np.repeat(volumes / lengths(corners - np.roll(corners, 1, 1)).max(1) ** dimension, dimension)
         # A facet on a plane or axis of symmetry counts only at nodes that lie on no wall.
-        self._weights *= np.where(specimen.having(boundary.face[own], *ENDS), 1e-6, 1).repeat(dimension)
+        self._weights *= np.where(specimen.has_role(boundary.face[own], *ENDS), 1e-6, 1).repeat(dimension)
         sizes = np.bincount(self._corner, np.repeat(volumes ** (1 / dimension), dimension)) / np.bincount(self._corner)
         # The smaller the cells at an edge, the further the field at its nodes rises above the mean about them.
         self._mean_over_nodal = np.cbrt(sizes / (sizes + 3 * EDGE_RADIUS))
@@ -193,7 +193,7 @@ def _edge_nodes(specimen: Specimen, facets: Indices) -> Mask:
     normals = (shape.normals(mesh.points[nodes[f]], shape.nodes[joints[at]]) for f, at in ((a, at_a), (b, at_b)))
     angle = np.arccos(dot(*normals).clip(-1, 1))
     face, beyond = boundary.face[facets], boundary.beyond[facets]
-    ends = specimen.having(face, *ENDS)
+    ends = specimen.has_role(face, *ENDS)
     bends = (angle > SHARP) & ~marked(len(mesh.points), mesh.smooth)[nodes[a, joints[at_a]]]
     sharp = bends | (face[a] != face[b]) | (beyond[a] != beyond[b])
     # A surface that meets a plane or axis of symmetry at a right angle goes on smoothly in its mirror image.

@@ -32,7 +32,7 @@ class Shelter:
     """
 
     def __init__(self, graph: MeshGraph, rain: Rainfall) -> None:
-        specimen, self._facets = graph.specimen, graph.boundaries.gas_sheet
+        specimen, self._facets = graph.specimen, graph.boundaries.gas_facets
         self._points, self._symmetry = specimen.mesh.points, specimen.symmetry
         facets, normals = self._facets.simplices[:, : specimen.mesh.dimension], -self._facets.flat_normals
         is_end = graph.boundaries.bodies[: len(facets)] == NO_BODY

@@ -62,7 +62,7 @@ class Design(Reporting):
     def to_dict(self) -> dict[str, Any]:
         """Return the content of design.json."""
         question = self.answer.question
-        ranges = {key: [span.low, span.high] for key, span in question.spans.items()}
+        ranges = {key: [span.low, span.high] for key, span in question.ranges.items()}
         return {
             "format": DESIGN_FORMAT,
             "key": self.key,

@@ -90,7 +90,7 @@ class WeatherRisk(Reporting):
             "hours": self.hours,
             "dew_hours": self.dew_hours,
             "hours_at_risk": self.hours_at_risk,
-            "episodes_of": self.risk.gravest_event,
+            "episodes_of": self.risk.most_severe_event,
             "episodes": _records(self.episodes),
             "heating": _records(self.heating),
             "notes": list(self.notes),

@@ -71,7 +71,7 @@ def _as_key(column: str) -> str:
     return re.sub(r"\s*\.\s*", ".", without_unit(column)).casefold().replace(" ", "_")
 
 
-def say_not_applied(table: Table, columns: Iterable[str]) -> None:
+def warn_unused_columns(table: Table, columns: Iterable[str]) -> None:
     if names := listed(columns):
         logging.getLogger(__name__).warning("%s: not applied, only carried along as labels: %s.", table.source, names)
 

@@ -189,7 +189,7 @@ class Droplets(Section):
         if "count" in self.model_fields_set and self.count != len(self.positions_mm):
             raise ValueError(f"count = {self.count}, but positions_mm has {len(self.positions_mm)}. Remove count.")
         if self.layout != "line":
-            raise ValueError(f'positions_mm stands instead of layout = "{self.layout}". Give only one of them.')
+            raise ValueError(f'positions_mm cannot be combined with layout = "{self.layout}". Give only one of them.')
         if len(set(self.positions_mm)) < len(self.positions_mm):
             raise ValueError("positions_mm has the same position twice. Remove one.")
         return self
@@ -414,7 +414,7 @@ class Case(Settings):
     def _one_arrangement(self) -> Self:
         given = [table for tables in ARRANGEMENTS for table in tables if table in self.model_fields_set]
         if len(given) > 1 and given[0] != "electrodes":
-            raise ValueError(f"[{given[0]}] stands instead of [{given[1]}]. Give only one of them.")
+            raise ValueError(f"[{given[0]}] cannot be combined with [{given[1]}]. Give only one of them.")
         return self
 
     @model_validator(mode="after")

@@ -115,7 +115,7 @@ def _known_role(value: object) -> object:
     if isinstance(value, dict | Part):
         return Part.model_validate(value)
     if value not in (words := (*PART_ROLES, *MATERIALS)):
-        raise ValueError(f"is no role. Use one of {', '.join(words)}, or {{ permittivity = 3.8 }}.")
+        raise ValueError(f"is not a role. Use one of {', '.join(words)}, or {{ permittivity = 3.8 }}.")
     return value
 
 
@@ -156,7 +156,9 @@ class Geometry(Section):
                 'in Core = { role = "live", circle_mm = [0, 0, 6] }.'
             )
         if self.file is not None and self.drawn:
-            raise ValueError(f"file stands instead of drawn parts, such as {next(iter(self.drawn))}. Give only one.")
+            raise ValueError(
+                f"file cannot be combined with drawn parts, such as {next(iter(self.drawn))}. Give only one."
+            )
         if self.drawn and (self.unit not in (None, "mm") or self.sha256):
             raise ValueError(f"{'sha256' if self.sha256 else 'unit'} is for a file, and a drawing is in mm. Remove it.")
         if self.axis_at is not None and not (self.axis and (self.file or "").lower().endswith(".dxf")):

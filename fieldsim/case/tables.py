@@ -28,7 +28,7 @@ class Section(Settings):
                 default = type(self).model_fields[other].default
                 is_neutral = default in (0, "auto", None) and getattr(self, other) == default
                 if other in self.model_fields_set and not is_neutral:
-                    raise ValueError(f"{key} stands instead of {other}. Give only one of them.")
+                    raise ValueError(f"{key} cannot be combined with {other}. Give only one of them.")
         return self
 
 

@@ -47,7 +47,7 @@ class Risk:
         return _totals(self.table)
 
     @property
-    def gravest_event(self) -> str:
+    def most_severe_event(self) -> str:
         """The name of the most severe event whose probability ever reaches `NOTABLE`, or else "corona"."""
         notable = [name for name in RESULT_NAMES.values() if self.table[f"{name}_probability"].max() >= NOTABLE]
         return notable[-1] if notable else "corona"
@@ -55,7 +55,7 @@ class Risk:
     @property
     def episodes(self) -> pd.DataFrame:
         """The worst periods in which the most severe event's probability is in the upper half of its range."""
-        table, name = self.table, self.gravest_event
+        table, name = self.table, self.most_severe_event
         chance = table[f"{name}_probability"]
         within = (chance >= NOTABLE) & (chance >= (chance.min() + chance.max()) / 2 - 1e-9)
         number = ((within != within.shift()) | self.log.restarts).cumsum()

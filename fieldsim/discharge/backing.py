@@ -79,7 +79,7 @@ class Backing:
 def _sites_under_facets(sites: Sites) -> Indices:
     """Return the nearest site to each facet of the graph's surface. The normals tell a sheet's two sides apart."""
     graph, specimen = sites.geometry.graph, sites.geometry.specimen
-    on_solids = np.flatnonzero(specimen.having(sites.beyond, Role.SOLID))
+    on_solids = np.flatnonzero(specimen.has_role(sites.beyond, Role.SOLID))
     if graph.specimen is specimen:
         return on_solids
     walls, scale = graph.boundaries.facets, sites.geometry.shortest.length / 30

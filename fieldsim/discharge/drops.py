@@ -77,17 +77,17 @@ class DropPlaces:
     def __init__(self, sites: Sites, cap: Cap, faces: Collection[str], shelter: Shelter | None) -> None:
         """The drop stands on one of the named faces. With a `shelter` it stands only where rain reaches."""
         specimen = sites.geometry.specimen
-        boundary, having, points = specimen.boundary_facets, specimen.having, specimen.mesh.points
-        on_solid = having(boundary.inside, Role.SOLID)
+        boundary, has_role, points = specimen.boundary_facets, specimen.has_role, specimen.mesh.points
+        on_solid = has_role(boundary.inside, Role.SOLID)
         rows = np.flatnonzero(on_solid & np.isin(boundary.face, [specimen.names.index(name) for name in faces]))
         self._sites, self.cap, self._shelter = sites, cap, shelter
         facets, self._solids = boundary.nodes[rows], boundary.inside[rows]
         self.sheet = FacetSurface(points, facets)
         self._pieces = connected_parts(len(points), facets)[facets[:, 0]]
-        beyond = on_solid & having(boundary.beyond, Role.GAS) & (boundary.face < 0)
+        beyond = on_solid & has_role(boundary.beyond, Role.GAS) & (boundary.face < 0)
         self._beyond = FacetSurface(points, boundary.nodes[beyond]) if beyond.any() else None
         # Meshed droplets count as metal. Where all metal is buried, a drop keeps clear of that.
-        bare = boundary.nodes[specimen.exposed(*CONDUCTORS) | having(boundary.inside, Role.WATER)]
+        bare = boundary.nodes[specimen.exposed(*CONDUCTORS) | has_role(boundary.inside, Role.WATER)]
         self._metal = FacetSurface(points, bare if len(bare) else specimen.facets(*CONDUCTORS))
         shape, nodes = element(facets.shape[1]), points[facets]
         middles = np.full((len(rows), shape.dimension), 1 / shape.corners)
@@ -192,7 +192,7 @@ class MeshedDrops:
         heights = dot(offsets, up).clip(min=0)[:, None]
         weights = areas[self._rows, None] / self._droplets.cap.radius**2
         self._weights = weights * heights * np.hstack([offsets - dot(offsets, up)[:, None] * up, np.ones_like(heights)])
-        is_wet = specimen.having(boundary.inside, Role.SOLID) & specimen.having(boundary.beyond, Role.WATER)
+        is_wet = specimen.has_role(boundary.inside, Role.SOLID) & specimen.has_role(boundary.beyond, Role.WATER)
         self._solid = specimen.names[np.bincount(boundary.inside[is_wet]).argmax()]
 
     def instabilities(self, field: Field) -> Floats:

@@ -38,7 +38,7 @@ class FieldLines:
         count = field.mesh.dimension
         self.starts = starts = sites.start_points(numbers, (1 / count + np.eye(count)) / 2)
         # No line counts below the gliding height, so one that leaves a solid does not count its first step.
-        self._off_a_solid = sites.geometry.specimen.having(sites.beyond[numbers], Role.SOLID).repeat(count)
+        self._off_a_solid = sites.geometry.specimen.has_role(sites.beyond[numbers], Role.SOLID).repeat(count)
         self._visits: list[tuple[Indices, Floats]] = []
         potential, strength = field.at(starts.locations)
         self._phase = self._outward_phase(strength)

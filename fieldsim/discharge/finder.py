@@ -159,7 +159,7 @@ class DischargeFinder:
         wanted += [likeliest(screening, ~screening.harmless), runners_up(screening)]
         return self._clean_tracer.inceptions(clean_field, screening, *wanted, spare=spare)
 
-    def deciding(self, found: Inceptions, field: Field) -> list[Floats]:
+    def deciding_voltages(self, found: Inceptions, field: Field) -> list[Floats]:
         """Return the sites' voltages for each result that a mesh must resolve. The lowest voltage decides a result.
 
         The results are partial-discharge inception, the same without harmless sites, and the streamer that decides a
@@ -216,7 +216,7 @@ class _CleanField:
 
         A site belongs to another gap if it faces away from this one, and has a cheaper route there.
         """
-        screened, density = screening.probes, screening.density
+        screened, density = screening.screened, screening.density
         least = self.least_costs(screening) if len(self._of_gap) > 1 else None
         averted = {} if least is None else {gap: self._facing_away(screened, gap) for gap in self._of_gap}
         for gap, search in self._searches:
@@ -239,13 +239,13 @@ class _CleanField:
 
     def least_costs(self, screening: Screening) -> Floats:
         """Return the rough cost of each screened site's cheapest route through the gas, in kV of the source."""
-        given = screening.probes, screening.density
+        given = screening.screened, screening.density
         costs = [own.gas.rough_costs(*given) / self._voltages[gap] for gap, own in self._of_gap.items()]
         return np.asarray(np.vstack(costs).min(axis=0))
 
     def sparks(self, inceptions: Inceptions) -> list[Spark]:
         """Return a spark for each promising site of each search, and for the routes that need no site."""
-        screened, chosen = inceptions.screening.probes, self.promising(inceptions.screening, inceptions.streamer_kv)
+        screened, chosen = inceptions.screening.screened, self.promising(inceptions.screening, inceptions.streamer_kv)
         wanted = [_Request(gap, search, row) for gap, search, rows in chosen for row in rows.tolist()]
         for gap, own in self._of_gap.items():
             wanted += [_Request(gap, each, None) for each in (own.gas, *own.solid_alone, *own.puncturing)]
@@ -283,7 +283,7 @@ class _CleanField:
     def _spark(self, route: Route, wanted: _Request, inceptions: Inceptions, first: Inception | None) -> Spark:
         """Return a route's spark. One over water has no site, so it takes the first streamer's, which is safe."""
         if (row := wanted.row) is not None:
-            kind = self._sites.kinds[inceptions.screening.probes.numbers[row]]
+            kind = self._sites.kinds[inceptions.screening.screened.numbers[row]]
             return Spark(route, self._shapes[route], float(inceptions.streamer_kv[row]), str(kind), wanted.gap)
         stands_in = first if route.length_in(Medium.WATER) else None
         return Spark(route, self._shapes[route], stands_in.kv_peak if stands_in else NEVER_KV, None, wanted.gap)

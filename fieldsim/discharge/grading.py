@@ -19,9 +19,9 @@ class Foils:
     """The floating foils of a specimen that lie within a solid."""
 
     def __init__(self, specimen: Specimen) -> None:
-        boundary, having, points = specimen.boundary_facets, specimen.having, specimen.mesh.points
-        is_buried = having(boundary.inside, Role.SOLID) & having(boundary.beyond, Role.SOLID)
-        rows = np.flatnonzero(is_buried & having(boundary.face, Role.FLOATING))
+        boundary, has_role, points = specimen.boundary_facets, specimen.has_role, specimen.mesh.points
+        is_buried = has_role(boundary.inside, Role.SOLID) & has_role(boundary.beyond, Role.SOLID)
+        rows = np.flatnonzero(is_buried & has_role(boundary.face, Role.FLOATING))
         nodes = boundary.nodes[rows, : specimen.mesh.dimension]
         self._corners, self._names = points[nodes], np.array(specimen.names)[boundary.face[rows]]
         # At a foil's rim the cells of its two sides meet.

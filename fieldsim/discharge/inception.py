@@ -55,14 +55,14 @@ class Inceptions:
     def first_streamer(self) -> Inception | None:
         return self.first(self.streamer_kv)
 
-    def first_discharge(self) -> Inception | None:
+    def partial_discharge(self) -> Inception | None:
         return self.first(self.discharge_kv)
 
     def first(self, voltages: Floats) -> Inception | None:
         """Return the discharge that has the lowest of these voltages, which run over the screened sites."""
         if (least := voltages.min(initial=NEVER_KV)) >= NEVER_KV:
             return None
-        screened = self.screening.probes
+        screened = self.screening.screened
         tied = np.flatnonzero(voltages <= (1 + TIE) * least)
         on_metal = screened.sites.on_metal[screened.numbers[tied]]
         site = tied[np.lexsort((self.screening.estimates[0, tied], ~on_metal))[0]]
@@ -96,7 +96,7 @@ def runners_up(screening: Screening) -> Indices:
 
 def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
     """Return the likeliest sites of each of those kinds alone."""
-    screened, rankings = screening.probes, np.array([screening.estimate, screening.estimates[0]])
+    screened, rankings = screening.screened, np.array([screening.estimate, screening.estimates[0]])
     kinds = screened.sites.kinds[screened.numbers]
     groups = (np.flatnonzero(kinds == kind) for kind in wanted)
     best = (own[np.argsort(rankings[:, own])[:, :PER_KIND].ravel()] for own in groups)
@@ -106,7 +106,7 @@ def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
 def streamers_of_each_kind(field: Field, found: Inceptions) -> Floats:
     """Return `found.streamer_kv`, with the likeliest sites traced for each kind that the routes have passed over."""
     screening, voltages = found.screening, found.streamer_kv.copy()
-    screened = screening.probes
+    screened = screening.screened
     of_kinds = (likeliest_of(screening, [kind]) for kind in screened.sites.by_kind)
     untraced = [rows for rows in of_kinds if len(rows) and voltages[rows[0]] >= NEVER_KV]
     if untraced:
@@ -136,7 +136,7 @@ class Tracer:
 
         The `spare` ones are traced along with them, for the next field or air to use.
         """
-        screened, density = screening.probes, screening.density
+        screened, density = screening.screened, screening.density
         counted = np.unique(np.concatenate([likeliest(screening), *wanted]))
         if not (kept := self._kept(field, screened.numbers[counted], density)):
             more = likeliest(screening, spare=SPARE ** (3 if self._traced else 1))

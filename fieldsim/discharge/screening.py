@@ -61,9 +61,9 @@ class ScreenedSites:
 
 @dataclass(frozen=True, eq=False)
 class Screening:
-    """Estimates for each of the screened sites, `probes`, in peak kV for dry air at a low frequency."""
+    """Estimates for each of the screened sites, `screened`, in peak kV for dry air at a low frequency."""
 
-    probes: ScreenedSites
+    screened: ScreenedSites
     density: float
     estimates: Floats
     """The streamer inception [estimate, site]: from the field at the wall, and then from each of `DROP_DISTANCES`."""

@@ -48,20 +48,20 @@ class Sites:
 
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self.geometry, specimen = geometry, geometry.specimen
-        boundary, having, size = specimen.boundary_facets, specimen.having, len(specimen.mesh.points)
+        boundary, has_role, size = specimen.boundary_facets, specimen.has_role, len(specimen.mesh.points)
         self.locator = geometry.system.locator
-        self._is_gas = having(self.locator.region_of, Role.GAS)
-        on_metal, on_solid = having(boundary.face, *CONDUCTORS), having(boundary.beyond, Role.SOLID)
-        walls = having(boundary.inside, Role.GAS) & (on_metal | having(boundary.beyond, Role.SOLID, Role.WATER))
-        walls &= ~having(boundary.face, *ENDS)
+        self._is_gas = has_role(self.locator.region_of, Role.GAS)
+        on_metal, on_solid = has_role(boundary.face, *CONDUCTORS), has_role(boundary.beyond, Role.SOLID)
+        walls = has_role(boundary.inside, Role.GAS) & (on_metal | has_role(boundary.beyond, Role.SOLID, Role.WATER))
+        walls &= ~has_role(boundary.face, *ENDS)
         # The walls of a sealed void are connected, and no film lies on any of them.
         piece = connected_parts(size, boundary.nodes[walls])[boundary.nodes[:, 0]]
-        wettable = having(boundary.face, Role.WETTABLE)
+        wettable = has_role(boundary.face, Role.WETTABLE)
         sealed = (marked(size, piece[walls & on_solid]) & ~marked(size, piece[walls & wettable]))[piece]
-        kinds = {kind: having(boundary.face, role) for role, kind in CONDUCTOR_KINDS.items()}
+        kinds = {kind: has_role(boundary.face, role) for role, kind in CONDUCTOR_KINDS.items()}
         driven = [specimen.names.index(name) for phase in specimen.phases for name in phase]
         kinds["live"] = np.isin(boundary.face, driven)
-        kinds["droplet"] = having(boundary.beyond, Role.WATER)
+        kinds["droplet"] = has_role(boundary.beyond, Role.WATER)
         kinds["film edge"] = wettable & specimen.nodes(Role.DRY_BAND)[boundary.nodes].any(axis=1)
         kinds["void"] = sealed
         at_a_lead = geometry.leads[boundary.nodes[:, 0]]
@@ -86,7 +86,7 @@ class Sites:
     def on_graph(self, sites: Indices) -> WallPoints:
         """Return where some sites lie on the graph's walls. The graph may belong to a coarser mesh."""
         graph, points = self.geometry.graph, self.centres.points[sites]
-        walls = graph.boundaries.gas_sheet
+        walls = graph.boundaries.gas_facets
         if graph.specimen is self.geometry.specimen or not len(sites):
             own = np.searchsorted(graph.boundaries.rows[: len(walls.simplices)], self.facets[sites])
             found = walls.projections(points, *walls.best_of(points, own[:, None]))

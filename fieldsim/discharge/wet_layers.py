@@ -89,7 +89,7 @@ class Islands:
     def __init__(self, geometry: GeometryAnalysis) -> None:
         self._geometry, specimen = geometry, geometry.specimen
         self._points, boundary = specimen.mesh.points, specimen.boundary_facets
-        wettable = specimen.having(boundary.inside, Role.SOLID) & specimen.having(boundary.face, Role.WETTABLE)
+        wettable = specimen.has_role(boundary.inside, Role.SOLID) & specimen.has_role(boundary.face, Role.WETTABLE)
         self._film, self._solids = boundary.nodes[wettable], boundary.inside[wettable]
         self._terminals = [specimen.facets(Role.LIVE), specimen.facets(*EARTHED)]
         self._floating = [specimen.mesh.faces[name] for name in specimen.named(Role.FLOATING)]
@@ -151,7 +151,7 @@ class Islands:
         specimen, dimension = self._geometry.specimen, self._points.shape[1]
         boundary = specimen.boundary_facets
         roles = {LIVE: (Role.LIVE,), EARTH: EARTHED}.get(island, (Role.FLOATING,))
-        metal = boundary.nodes[specimen.having(boundary.face, *roles) if across_solid else specimen.exposed(*roles)]
+        metal = boundary.nodes[specimen.has_role(boundary.face, *roles) if across_solid else specimen.exposed(*roles)]
         facets, signs = np.vstack([metal, self._film]), np.repeat([-1, 1], [len(metal), len(self._film)])
         own = signs < 0 if island <= EARTH else self._of_node[facets[:, 0]] == island
         return facets[own], (not across_solid) * signs[own, None] * flat_normals(self._points[facets[own, :dimension]])

@@ -51,7 +51,7 @@ class _Search:
         graph, specimen, found = self._graph, self._graph.specimen, list[WetRoute]()
         boundary, rows = specimen.boundary_facets, graph.boundaries.rows[graph.surface]
         prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[boundary.beyond[rows]]
-        prices[~specimen.having(boundary.face[rows], Role.WETTABLE)] = np.inf
+        prices[~specimen.has_role(boundary.face[rows], Role.WETTABLE)] = np.inf
         solids = dict.fromkeys(by_solid, SOLID_PRICE)
         searches = [*((each, None) for each in LAYER_PRICES), *((each, solids) for each in LAYER_PRICES[:-1])]
         for _ in range(MAX_LAYERS):

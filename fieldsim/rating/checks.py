@@ -15,7 +15,7 @@ from fieldsim.analysis.peaks import EDGE_RADIUS
 from fieldsim.case.check_names import CHECKS, WET_TEST
 from fieldsim.case.series import LEVELS
 from fieldsim.physics import water
-from fieldsim.rating.requirements import SITES, Requirements, check_of
+from fieldsim.rating.requirements import POLLUTION_CLASSES, Requirements, check_of
 
 if TYPE_CHECKING:
     from fieldsim.rating.service_life import ServiceLife
@@ -29,7 +29,7 @@ WITHSTAND_SHARES = {"ac_withstand": 0.910, "impulse_withstand": 0.961, "switchin
 UNTRUSTED_ERROR = 0.2
 # A limit on a screened part, which has no field at all, gets this margin.
 HIGHEST_MARGIN = 1e6
-NO_TYPE_TEST = "A verdict is a prediction, and no type test."
+NO_TYPE_TEST = "A verdict is a prediction, and does not replace a type test."
 
 Outcome = Literal["fails", "marginal", "passes"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
@@ -160,7 +160,7 @@ def _service_checks(
         limits = life.limit_kv_mm, life.limit_kv_mm / (1 + life.field_error)
         checks["solid_stress"] = Check.of(kv * life.field_kv_mm, limits, "kV/mm rms", None, note)
     if requirements.pollution_class and life.creepage_mm:
-        per_kv = SITES[requirements.pollution_class].creepage_mm_kv
+        per_kv = POLLUTION_CLASSES[requirements.pollution_class].creepage_mm_kv
         note = f"Pollution class {requirements.pollution_class} asks for {per_kv:g} mm for each kV to earth."
         if round(across := life.creepage_voltage, 3) != 1:
             note += f" This creepage has {across:.3g} times that voltage across it."

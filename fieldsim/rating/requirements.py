@@ -36,7 +36,7 @@ class Site(NamedTuple):
 
 
 # IEC 60815's, from secondary copies. The standard draws the bounds as bands on a chart; these are one reading of it.
-SITES = {
+POLLUTION_CLASSES = {
     "a": Site(22.0, 0.01, 0.03),
     "b": Site(27.8, 0.04, 0.1),
     "c": Site(34.7, 0.15, 0.3),
@@ -78,7 +78,7 @@ def _class_of(deposit: Pollution) -> str | None:
         return None
     return next(
         name
-        for name, (_, esdd, nsdd) in SITES.items()
+        for name, (_, esdd, nsdd) in POLLUTION_CLASSES.items()
         if deposit.esdd_mg_cm2 <= esdd
         and deposit.nsdd_mg_cm2 <= nsdd
         and (deposit.conductance_s or 0.0) <= pollution.arc_conductance(esdd, nsdd)

@@ -9,7 +9,7 @@ from fieldsim.analysis.mean_fields import highest_in_region
 from fieldsim.discharge.drops import DropOnset
 from fieldsim.physics import solid
 from fieldsim.rating.limits import HighestField, limited_field
-from fieldsim.rating.requirements import SITES
+from fieldsim.rating.requirements import POLLUTION_CLASSES
 from fieldsim.simulation.mechanisms import Mechanisms
 from fieldsim.simulation.record import Simulation
 from fieldsim.voltage.intervals import DROP_WIDTH
@@ -59,7 +59,7 @@ def _least_creepage(s: Simulation) -> tuple[float | None, float]:
     """
     if not s.problem.polluted:
         return None, 1.0
-    least_per_kv, lengths = min(site.creepage_mm_kv for site in SITES.values()), []
+    least_per_kv, lengths = min(site.creepage_mm_kv for site in POLLUTION_CLASSES.values()), []
     mechanisms = Mechanisms.of(s.problem)
     for pair, across in s.geometry.stressed_gaps(s.field).items():
         own = [pair.geometry.creepage.length] if pair.geometry.creepage else []

@@ -251,7 +251,7 @@ class Mechanisms:
         """Return the breakdown voltage of a gap in a wet layer. A given dry band's edges start a streamer at once."""
         if gap.in_solids:
             return self.hop_breakdown(gap)
-        near = lengths(inceptions.screening.probes.points[:, None] - gap.ends).min(axis=1) < GAP_REACH * gap.width
+        near = lengths(inceptions.screening.screened.points[:, None] - gap.ends).min(axis=1) < GAP_REACH * gap.width
         inception = 0.0 if gap.given else self.streamer_inception(inceptions.streamer_kv[near].min(initial=NEVER_KV))
         by_streamer = max(across * inception, self.crossing(gap.width), streamer.PASCHEN_MINIMUM)
         return float(min(by_streamer, self.uniform_breakdown(gap.width)))

@@ -64,7 +64,7 @@ class ArcRoute(NamedTuple):
 class RouteOnsets:
     """The onsets of all routes of one problem. `sparks` and `arcs` each have the weakest route first."""
 
-    first_discharges: tuple[PartialDischarge, PartialDischarge]
+    partial_discharges: tuple[PartialDischarge, PartialDischarge]
     """The lowest partial-discharge inception of all sites, and the lowest of the sites beside an exposed solid."""
     sparks: list[SparkRoute]
     arcs: list[ArcRoute]
@@ -99,7 +99,7 @@ class RouteOnsets:
     @cached_property
     def events(self) -> dict[str, Event]:
         """The three events from the physical criteria alone, with no fitted constants."""
-        first, spark = self.first_discharges[0], self.sparks[0].onsets
+        first, spark = self.partial_discharges[0], self.sparks[0].onsets
         each = [events(self.combined(first, spark, arc)) for arc in [*self.arcs, None]]
         return {name: min((found[name] for found in each), key=lambda event: float(event.kv_peak)) for name in each[0]}
 
@@ -164,9 +164,9 @@ def _partial_discharges(
     """Return `RouteOnsets.first_discharges`, from the fields with and without films."""
     sites = [np.array([PartialDischarge()])]
     for inceptions in dict.fromkeys((found.inceptions, found.clean_inceptions)):
-        screening, probes = inceptions.screening, inceptions.screening.probes
-        beside = beside_a_solid(probes.clearances, finder.geometry.shortest.length)
-        exposed = ~probes.sites.sealed[probes.numbers]
+        screening, screened = inceptions.screening, inceptions.screening.screened
+        beside = beside_a_solid(screened.clearances, finder.geometry.shortest.length)
+        exposed = ~screened.sites.sealed[screened.numbers]
         rows = np.column_stack([mechanisms.partial_discharges(inceptions), beside, exposed])
         sites.append(rows[~screening.harmless] if ageing else rows)
     kv, on_surface, exposed = (every := np.vstack(sites)).T

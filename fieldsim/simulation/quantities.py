@@ -33,7 +33,7 @@ def quantities_of(
     weaker than free air.
     """
     case = _case_quantities(problem, geometry, onsets, part)
-    first, beside_a_solid = onsets.first_discharges
+    first, beside_a_solid = onsets.partial_discharges
     arc, first_arc, _ = wet_routes_in_table(onsets)
     candidates = [_route(onsets, first, spark, arc) for spark in onsets.sparks]
     lowest_interval, on_weak_surface = _other_critical_sparks(case, candidates)

@@ -107,7 +107,7 @@ class Simulation:
     @cached_property
     def inception(self) -> Inception | None:
         """The lowest partial-discharge inception in the solved field, for dry air at a low frequency."""
-        return self.discharges.inceptions.first_discharge()
+        return self.discharges.inceptions.partial_discharge()
 
     @cached_property
     def criteria(self) -> Criteria:
@@ -137,12 +137,12 @@ class Simulation:
         On metal and water it follows the streamer criterion. On a solid, Paschen's law on short field lines counts too.
         """
         found, mechanisms = self.discharges.inceptions, Mechanisms.of(self.problem)
-        probes = found.screening.probes
+        screened = found.screening.screened
         streamers = streamers_of_each_kind(self.discharges.field, found)
-        kinds, voltages = probes.sites.kinds[probes.numbers], mechanisms.streamer_inception(streamers)
+        kinds, voltages = screened.sites.kinds[screened.numbers], mechanisms.streamer_inception(streamers)
         on_solids = np.isin(kinds, SOLID_KINDS)
         voltages = np.where(on_solids, np.minimum(voltages, mechanisms.partial_discharges(found)), voltages)
-        lowest = sorted((float(voltages[kinds == kind].min(initial=NEVER_KV)), kind) for kind in probes.sites.by_kind)
+        lowest = sorted((float(voltages[kinds == kind].min(initial=NEVER_KV)), kind) for kind in screened.sites.by_kind)
         return {kind: kv for kv, kind in lowest if kv < NEVER_KV}
 
     @cached_property

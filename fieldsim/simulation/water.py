@@ -41,10 +41,10 @@ def drop_coronas(problem: Problem, finder: DischargeFinder, found: Discharges) -
     onsets, mechanisms, on_pieces = [DropOnset()], Mechanisms.of(problem), []
     for field, inceptions in {found.field: found.inceptions, found.clean_field: found.clean_inceptions}.items():
         if meshed := finder.meshed_drops:
-            probes = inceptions.screening.probes
-            own = probes.sites.kinds[probes.numbers] == "droplet"
+            screened = inceptions.screening.screened
+            own = screened.sites.kinds[screened.numbers] == "droplet"
             streamers = np.asarray(mechanisms.streamer_inception(inceptions.streamer_kv[own]))
-            onsets.append(meshed.worst(field, problem.waveform.deforms_drops, streamers, probes.points[own]))
+            onsets.append(meshed.worst(field, problem.waveform.deforms_drops, streamers, screened.points[own]))
         if cap := problem.drop:
             places = finder.drop_places(cap)
             on_pieces.append(places.worst_on_each_piece(field, _criterion(problem, cap)) if places else [])

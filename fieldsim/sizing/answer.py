@@ -22,7 +22,7 @@ class Answer:
     question: Question
     trials: dict[Point, Margins]
     """The margins of every point that was tried, in the order of the trials."""
-    refusals: dict[Point, str]
+    invalid_points: dict[Point, str]
     """The reason why a point that was tried gives no part, by point."""
     point: Point
     """The answer or, if no trial passes, the one that came closest."""
@@ -69,7 +69,7 @@ class Answer:
         """Whether the values "above" or "below" the answer pass. An optimum has no such side."""
         if self.question.minimise or not self.passes:
             return None
-        is_lowest = self.point[0] == self.question.spans[self.question.key].low
+        is_lowest = self.point[0] == self.question.ranges[self.question.key].low
         return "above" if (self.point > self.beyond if self.beyond else is_lowest) else "below"
 
     def note(self, title: Callable[[str], str] = str) -> str:
@@ -86,7 +86,7 @@ class Answer:
 
     def _failure_note(self, named: Callable[[str], str]) -> str:
         question = self.question
-        ranges = " and ".join(f"{key} from {each.low:g} to {each.high:g}" for key, each in question.spans.items())
+        ranges = " and ".join(f"{key} from {each.low:g} to {each.high:g}" for key, each in question.ranges.items())
         closest = question.in_words(self.point) if question.minimise else f"{self.point[0]:g}"
         return (
             f"No {'trial with' if question.minimise else 'value of'} {ranges} reaches a margin of {question.margin:g}: "
@@ -97,8 +97,8 @@ class Answer:
         (value,) = self.point
         if not self.beyond:
             text = f"The range ends at {value:g}, which still passes. Widen it to find the limit."
-        elif self.beyond in self.refusals:
-            text = f"{self.beyond[0]:g} gives no part. {self.refusals[self.beyond]}"
+        elif self.beyond in self.invalid_points:
+            text = f"{self.beyond[0]:g} gives no part. {self.invalid_points[self.beyond]}"
         else:
             text = f"At {self.beyond[0]:g}, {named(self.governing)} falls short."
         failing = (each for (each,), margins in self.trials.items() if least(margins) < self.question.margin)
@@ -107,20 +107,20 @@ class Answer:
         return text
 
     def _optimum_note(self, named: Callable[[str], str]) -> str:
-        ranges, sentences = self.question.spans, []
+        ranges, sentences = self.question.ranges, []
         if self.binding:
-            sentences.append(f"It is held back by {' and '.join(map(named, self.binding))}.")
+            sentences.append(f"The answer is limited by {' and '.join(map(named, self.binding))}.")
         else:
             sentences.append(f"No check binds: the least margin is {self.margin:.3g}, in {named(self.governing)}.")
         for (key, limits), value in zip(ranges.items(), self.point, strict=True):
             if min(share := limits.share_of(value), 1 - share) < BESIDE / 3:
                 sentences.append(f"{key} is at the end of its range, so a wider range may do better.")
-        for point, reason in reversed(self.refusals.items()):
+        for point, reason in reversed(self.invalid_points.items()):
             steps = zip(ranges.values(), point, self.point, strict=True)
             if all(abs(limits.share_of(a) - limits.share_of(b)) < BESIDE for limits, a, b in steps):
                 sentences.append(f"Just beside it there is no part. {reason}")
                 break
-        if len(self.trials) - len(self.refusals) >= most_runs(len(ranges)):
+        if len(self.trials) - len(self.invalid_points) >= most_runs(len(ranges)):
             sentences.append("The search used all its runs, so narrower ranges about this answer may improve on it.")
         return " ".join(sentences)
 
@@ -129,5 +129,7 @@ class Answer:
         for point, margins in self.trials.items():
             value = self.objective(point)
             row: dict[str, Any] = {"value": None if math.isnan(value) else value, "values": self.question.values(point)}
-            rows.append(row | {"margin": least(margins), "margins": dict(margins), "refusal": self.refusals.get(point)})
+            rows.append(
+                row | {"margin": least(margins), "margins": dict(margins), "refusal": self.invalid_points.get(point)}
+            )
         return rows

@@ -30,7 +30,7 @@ def design_curve(
     base: Case, question: Question, points: Points, model: Model, workers: Workers, progress: Progress
 ) -> pd.DataFrame:
     """Return the table of design.csv, with the answer to the question at each point."""
-    if both := question.spans.keys() & points.keys:
+    if both := question.ranges.keys() & points.keys:
         raise InputError(f"{min(both)} is in both `find=` and `vary=`. Keep one.")
     if len(points) > MAX_POINTS:
         raise InputError(f"This curve has {len(points):,} points, past the limit of {MAX_POINTS:,}.")
@@ -51,7 +51,7 @@ def design_curve(
 def _case_at(base: Case, changes: Mapping[str, object], question: Question) -> Case:
     """Return the case at one point. The searched keys take values from their ranges, since the base's may not fit."""
     for share in (1.0, 0.0, 0.5):
-        searched = {key: limits.rounded(limits.at(share)) for key, limits in question.spans.items()}
+        searched = {key: limits.rounded(limits.at(share)) for key, limits in question.ranges.items()}
         with suppress(InputError):
             return changed(base, {**changes, **searched})
     return changed(base, changes)

@@ -24,7 +24,7 @@ Find = str | Sequence[str] | Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Question:
-    spans: dict[str, SearchRange]
+    ranges: dict[str, SearchRange]
     """The range in which each key is searched."""
     margin: float
     check: str | None = None
@@ -35,15 +35,15 @@ class Question:
     @property
     def key(self) -> str:
         """The key that is minimised, or else the only one."""
-        return self.minimise or next(iter(self.spans))
+        return self.minimise or next(iter(self.ranges))
 
     @property
     def keys(self) -> list[str]:
         """`key`, followed by the other keys that are searched."""
-        return list(dict.fromkeys([self.key, *self.spans]))
+        return list(dict.fromkeys([self.key, *self.ranges]))
 
     def values(self, point: Point) -> dict[str, float]:
-        return dict(zip(self.spans, point, strict=True))
+        return dict(zip(self.ranges, point, strict=True))
 
     def in_words(self, point: Point) -> str:
         return ", ".join(f"{key} = {value:g}" for key, value in self.values(point).items())
@@ -65,24 +65,24 @@ def question_of(case: Case, find: Find, margin: float, check: str | None, minimi
     checks = [*CHECKS, *(case.rating.limits if case.rating else ())]
     if check not in (None, ARC, *checks):
         raise InputError(f"`check=` is {check!r}. Use one of {', '.join(checks)}, or {ARC} for arc inception.")
-    spans: dict[str, SearchRange] = {}
+    ranges: dict[str, SearchRange] = {}
     for key, low, high in _parsed_ranges(find):
-        if key in spans:
+        if key in ranges:
             raise InputError(f"{key} is given twice to `find=`. Keep one.")
-        spans[key] = _checked_range(case, key, low, high)
-    if not 0 < len(spans) <= MAX_KEYS:
-        raise InputError(f"`find=` has {len(spans)} keys. Give 1 to {MAX_KEYS}, each as {FORM}.")
-    if minimise is None and len(spans) > 1:
+        ranges[key] = _checked_range(case, key, low, high)
+    if not 0 < len(ranges) <= MAX_KEYS:
+        raise InputError(f"`find=` has {len(ranges)} keys. Give 1 to {MAX_KEYS}, each as {FORM}.")
+    if minimise is None and len(ranges) > 1:
         raise InputError(
             "Many sets of values can pass. Say with `minimise=` which key should be as small as possible, such as "
-            f"{next(iter(spans))}."
+            f"{next(iter(ranges))}."
         )
-    if minimise is not None and not _depends_on(case, minimise := check_key(minimise.strip()), spans):
+    if minimise is not None and not _depends_on(case, minimise := check_key(minimise.strip()), ranges):
         raise InputError(
-            f"`minimise=` is {minimise}, which the search does not change. Name one of {', '.join(spans)}, or a "
+            f"`minimise=` is {minimise}, which the search does not change. Name one of {', '.join(ranges)}, or a "
             "parameter that is an expression of those."
         )
-    return Question(spans, float(margin), check, minimise)
+    return Question(ranges, float(margin), check, minimise)
 
 
 def _parsed_ranges(find: Find) -> list[tuple[str, float, float]]:

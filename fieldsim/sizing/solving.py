@@ -20,7 +20,7 @@ MAX_FAILURES = 6
 
 
 def check_askable(case: Case, question: Question) -> None:
-    searches_the_rating = any(key.startswith(("rating.", "source.voltage_kv")) for key in question.spans)
+    searches_the_rating = any(key.startswith(("rating.", "source.voltage_kv")) for key in question.ranges)
     if not (case.rating or case.applied_kv or searches_the_rating):
         raise InputError("There is no margin to reach. Give the case a [rating], or a source.voltage_kv.")
 
@@ -79,7 +79,7 @@ class _Trials:
 
     def answer(self, point: Point, beyond: Point | None = None) -> Answer:
         if point in self._refusals:
-            keys, last = " and ".join(self._question.spans), self._question.in_words(point)
+            keys, last = " and ".join(self._question.ranges), self._question.in_words(point)
             raise InputError(f"No value of {keys} in the range gives a case. At {last}: {self._refusals[point]}")
         assessment = self._kept.get(point) or self._assess(self._case_at(point))
         return Answer(self._question, self._made, self._refusals, point, assessment, beyond)
@@ -87,7 +87,7 @@ class _Trials:
 
 def answer(case: Case, question: Question, model: Model, evaluator: Evaluator, progress: Progress = silent) -> Answer:
     trials = _Trials(case, question, model, evaluator, progress)
-    ranges = list(question.spans.values())
+    ranges = list(question.ranges.values())
     if question.minimise:
         optimiser = Optimiser(trials.margins_at, partial(question.objective, case), ranges, question.margin)
         return trials.answer(optimiser.best())

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from fieldsim.case.key_columns import key_columns, row_changes, say_not_applied
+from fieldsim.case.key_columns import key_columns, row_changes, warn_unused_columns
 from fieldsim.case.keys import check_key, flattened, parse_assignments, parse_value, settings
 from fieldsim.errors import InputError
 from fieldsim.files.names import one_or_several
@@ -189,7 +189,7 @@ def points_of(
         labels = rows.cells.drop(columns=list(columns.values()))
         result = Points(axes, row_changes(rows, columns), labels, rows.source, samples, seeds)
         taken += columns
-        say_not_applied(rows, labels)
+        warn_unused_columns(rows, labels)
     if twice := [key for key in {*taken, *axes} if [*taken, *axes].count(key) > 1]:
         raise InputError(f"{min(twice)} is set by more than one of `vary=`, `table=` and `seeds=`. Keep one.")
     if (size := len(result.rows) * result._per_row()) > MAX_POINTS:

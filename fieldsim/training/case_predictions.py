@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fieldsim.case.key_columns import key_columns, row_changes, say_not_applied
+from fieldsim.case.key_columns import key_columns, row_changes, warn_unused_columns
 from fieldsim.case.keys import flattened
 from fieldsim.case.model import Case
 from fieldsim.case.parse import build_case, changed
@@ -44,7 +44,7 @@ class TableOfCases:
             base, trained = build_case(origin.base), origin.changes
         known = [column for name in [*origin.labels, *model.targets] for column in matching(name, table.columns)]
         columns = key_columns(table, [*known, *ignore])
-        say_not_applied(table, [name for name in table.columns if name not in [*columns.values(), *known, *ignore]])
+        warn_unused_columns(table, [name for name in table.columns if name not in [*columns.values(), *known, *ignore]])
         missing = [key for key in trained[0] if key not in columns and len({str(row.get(key)) for row in trained}) > 1]
         # The user may have forgotten a column that they trained on. A shipped model's columns are not expected.
         if missing and model not in map(shipped_model, SHIPPED_MODELS):

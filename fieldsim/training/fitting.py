@@ -91,7 +91,7 @@ class Fit:
         warnings += [
             f"The best point for {name!r} lies on the edge of the range given for {axis}. A wider range may do better."
             for name, result in self.targets.items()
-            for axis in (result.search.at_a_given_edge if result.search else ())
+            for axis in (result.search.ranges_at_limit if result.search else ())
         ]
         return [*self.data.notes, *self.validation.notes, *warnings]
 

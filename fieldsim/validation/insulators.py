@@ -10,7 +10,7 @@ import pandas as pd
 from fieldsim.case.parse import build_case
 from fieldsim.physics.streamer import toepler_gliding
 from fieldsim.progress import Progress
-from fieldsim.rating.requirements import SITES
+from fieldsim.rating.requirements import POLLUTION_CLASSES
 from fieldsim.sweeps.workers import Workers
 from fieldsim.training.simulated import simulate_rows
 from fieldsim.validation.comparison import DESIGN, MEASURED, RECALLED, Comparison
@@ -21,7 +21,7 @@ from fieldsim.voltage.shipped import default_estimator
 
 Changes = dict[str, Any]
 
-CLASSES = {name: SITES[name] for name in "abcd"}
+CLASSES = {name: POLLUTION_CLASSES[name] for name in "abcd"}
 # Paschen's curve for air as ELECTRA gives it: peak kV at each bar·mm.
 PASCHEN = {0.01: 0.36, 0.02: 0.43, 0.05: 0.65, 0.1: 0.98}
 

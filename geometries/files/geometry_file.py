@@ -67,7 +67,7 @@ def read_file(path: Path) -> GeometryFile:
         )
     if path.suffix.lower() not in KINDS:
         raise GeometryError(
-            f"{path.name} is of no known kind. Use STEP (.step, .stp), BREP (.brep), DXF or Gmsh's .msh."
+            f"{path.name} is not a known kind of file. Use STEP (.step, .stp), BREP (.brep), DXF or Gmsh's .msh."
         )
     if not path.is_file():
         raise GeometryError(f"{path}: no such file.")

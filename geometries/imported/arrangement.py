@@ -114,7 +114,7 @@ class Imported(Arrangement):
         """The name in the case of each part of the inventory, or None if the case does not name it."""
         return self.inventory.keys(dict(self.parts))
 
-    def own_name(self, name: str) -> str:
+    def unused_name(self, name: str) -> str:
         """Return a name for a generated region or face, with stars added if the case already uses it for a part."""
         while name in dict(self.parts) and (name, dict(self.parts)[name]) != ("air", "air"):
             name += "*"
@@ -134,7 +134,7 @@ class Imported(Arrangement):
             centres = symmetry.placed(boxes.mean(axis=1))
             ranks = centres[:, np.ptp(centres, axis=0).argmax()].argsort().argsort()
             labels = [f"{key} {rank + 1}" for rank in ranks]
-        return [self.own_name(label) for label in labels]
+        return [self.unused_name(label) for label in labels]
 
     def check(self) -> None:
         self.check_unit()
@@ -198,10 +198,12 @@ class Imported(Arrangement):
         """The role of each region and face that the mesh can have, apart from the films."""
         own = {"air": Role.GAS, "axis": Role.CLOSED, "symmetry": Role.CLOSED, "outer": OUTER_ROLES[self.surroundings]}
         given = {name: ROLES[role] for name, role in self.parts if role in ROLES}
-        return {self.own_name(name): role for name, role in own.items()} | given
+        return {self.unused_name(name): role for name, role in own.items()} | given
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
         mesh = replace(mesh, depth=self.depth)
         bare = Specimen(mesh, self.roles, self.symmetry_of(mesh), path_height=self.path_height, cut_ends=self.cut_ends)
         bare = imported.faces.with_phases(bare, self.phases)
-        return imported.faces.completed(bare, self.own_name("film"), partial(self.piece_names, symmetry=bare.symmetry))
+        return imported.faces.completed(
+            bare, self.unused_name("film"), partial(self.piece_names, symmetry=bare.symmetry)
+        )

@@ -158,7 +158,7 @@ class ImportedCad(Imported):
     def symmetry_of(self, mesh: TaggedMesh) -> Symmetry:
         if mesh.dimension == 2:
             return self.placement or self._revolved or Symmetry()
-        return (self.own_name("symmetry") in mesh.faces and self._mirror) or Symmetry()
+        return (self.unused_name("symmetry") in mesh.faces and self._mirror) or Symmetry()
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
         specimen = super().specimen(mesh)
@@ -252,7 +252,7 @@ class ImportedCad(Imported):
             domain = Revolved((plane_outline if self.depth else domain_outline)(self.enclosure, size), centre)
         elif self.enclosure:
             domain = Box(tuple(middle - size), tuple(middle + size))
-        faces = (Face(self.own_name("axis"), (middle[0] - size, 0.0, 0.0), (middle[0] + size, 0.0, 0.0)),)
+        faces = (Face(self.unused_name("axis"), (middle[0] - size, 0.0, 0.0), (middle[0] + size, 0.0, 0.0)),)
         sizes = [Refinement(tuple(middle + points.min(axis=0)), tuple(middle + points.max(axis=0)), radius / 5)]
         sizes += self._gap_sizes(radius, placement)
         if placement:
@@ -264,16 +264,16 @@ class ImportedCad(Imported):
         per_turn = max(per_turn / self.coarseness, LEAST_CELLS_PER_TURN)
         for finer, weld, least in TRIES:
             scene = Scene(
-                (Part(self.own_name("air"), (domain,)), *self._scene_parts()),
+                (Part(self.unused_name("air"), (domain,)), *self._scene_parts()),
                 faces if is_axial else (),
                 tuple(sizes),
                 GROWTH[dimension] * float(crowding),
                 size / 2.5,
                 axisymmetric=is_axial,
-                outer=self.own_name("outer"),
+                outer=self.unused_name("outer"),
                 source=replace(_source(self.file, self.scale), placement=placement, weld=weld * self._weld),
                 mirror=mirror,
-                mirror_face=self.own_name("symmetry"),
+                mirror_face=self.unused_name("symmetry"),
                 omits_domain=self._is_closed,
             )
             if self.order == 3 and not placement:

@@ -49,7 +49,7 @@ def completed(specimen: Specimen, film: str, piece_names: Callable[[str, list[Fl
             labels = piece_names(key, [mesh.points[each.ravel()] for each in own]) if len(own) > 1 else [key]
             for label, each in zip(labels, own, strict=False):
                 faces[name := unused(label)], roles[name], part_of[name] = each, Role.FLOATING, key
-    wettable = specimen.having(boundary.inside, Role.SOLID) & specimen.having(boundary.beyond, *FLUIDS)
+    wettable = specimen.has_role(boundary.inside, Role.SOLID) & specimen.has_role(boundary.beyond, *FLUIDS)
     wettable &= (boundary.face < 0) & _open_to_the_weather(specimen)[boundary.nodes[:, -1]]
     solids = np.unique(boundary.inside[wettable])
     for solid in solids:
@@ -82,7 +82,7 @@ def _open_to_the_weather(specimen: Specimen) -> Mask:
 def _metal_pieces(specimen: Specimen) -> Indices:
     """Return a number for each node that is the same within one floating body, including the walls of its cavities."""
     mesh, boundary = specimen.mesh, specimen.boundary_facets
-    facets = boundary.nodes[specimen.having(boundary.face, Role.FLOATING)]
+    facets = boundary.nodes[specimen.has_role(boundary.face, Role.FLOATING)]
     pieces = connected_parts(len(mesh.points), facets)
     outer, cavities = (list[tuple[float, int, Floats, Floats]]() for _ in range(2))
     for number in np.unique(pieces[facets[:, 0]]):

@@ -60,7 +60,7 @@ class ImportedMesh(Imported):
 # Only the tagged mesh shows whether conductors touch, so checking a case builds it, and solving reuses it.
 @lru_cache(maxsize=1)
 def _built(recipe: ImportedMesh) -> Specimen:
-    names = recipe.own_name("outer"), recipe.own_name("axis")
+    names = recipe.unused_name("outer"), recipe.unused_name("axis")
     try:
         mesh = recipe.tagging().tagged(recipe.scale, recipe.placement, *names)
         specimen = recipe.specimen(imported.mirror_planes.as_half(mesh, recipe.mirror_faces))

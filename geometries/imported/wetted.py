@@ -52,7 +52,7 @@ class WettedCad(ImportedCad):
 
     @property
     def roles(self) -> dict[str, Role]:
-        return super().roles | {self.own_name("water"): Role.WATER}
+        return super().roles | {self.unused_name("water"): Role.WATER}
 
     def scenes(self) -> Iterator[Scene]:
         """Yield each scene with several tilts of the droplets' poles, since OpenCASCADE can fail near a pole."""
@@ -67,7 +67,7 @@ class WettedCad(ImportedCad):
             if (axial := self.turned_about) and self.enclosure:
                 middle = axial.placed(axial.folded(self._bounds(None)[0][None]) * (1, 0))[0]
                 air = replace(air, solids=(Cylinder(_point(middle), axial.axis, self.enclosure),))
-            parts = (air, Part(self.own_name("water"), droplets=tuple(droplets)), *others)
+            parts = (air, Part(self.unused_name("water"), droplets=tuple(droplets)), *others)
             yield replace(scene, parts=parts, size_points=(*scene.size_points, *size_points))
 
     def _outlines(self, bases: Floats, normals: Floats) -> Floats:

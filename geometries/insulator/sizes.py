@@ -16,17 +16,24 @@ SHED_CLEARANCE = 0.2
 class Sheds(Settings):
     """Sheds or ribs with round rims, evenly spaced along the core. They slope down towards the ground end."""
 
-    count: int = Field(0, ge=0, le=200, description="Of all sheds, large and small.")
-    diameter_mm: float | None = Field(None, ge=1, le=3000, description="By default 1.7 times the core's.")
-    small_diameter_mm: float | None = Field(None, ge=1, le=3000, description="Of every second shed, if they alternate.")
+    count: int = Field(0, ge=0, le=200, description="The number of sheds, large and small together.")
+    diameter_mm: float | None = Field(
+        None, ge=1, le=3000, description="The sheds' diameter. By default it is 1.7 times the core's."
+    )
+    small_diameter_mm: float | None = Field(
+        None, ge=1, le=3000, description="The diameter of every second shed, if large and small ones alternate."
+    )
     thickness_mm: float | None = Field(
-        None, ge=0.2, le=200, description="At the rim. By default 3, or less where the sheds are close or short."
+        None,
+        ge=0.2,
+        le=200,
+        description="The thickness at the rim. By default it is 3, or less where the sheds are close or short.",
     )
     slope_deg: float | None = Field(
         None,
         ge=0,
         le=60,
-        description="Of the top. By default 12 more than the underside's, or less where they are close.",
+        description="The top's slope. By default it is 12 more than the underside's, or less for close sheds.",
     )
     underside_deg: float = Field(0.0, ge=-45, le=45, description="The underside's slope, in the same sense.")
 
@@ -67,21 +74,35 @@ class FittingSizes(Settings):
     """A metal disc on the body's end, with a half-round rim. It may have a pin in the body, and a grading ring."""
 
     diameter_mm: float | None = Field(
-        None, ge=0.5, le=10_000, description="With the rim. By default the body's end and 1.6 thicknesses."
+        None,
+        ge=0.5,
+        le=10_000,
+        description="The disc's diameter. By default it is that of the body's end plus 1.6 thicknesses.",
     )
-    thickness_mm: float | None = Field(None, ge=0.1, le=2000, description="By default a fifth of the end's diameter.")
+    thickness_mm: float | None = Field(
+        None, ge=0.1, le=2000, description="The disc's thickness. By default it is a fifth of the end's diameter."
+    )
     insert_diameter_mm: float | None = Field(
-        None, ge=0, le=2000, description="Of the pin. With a depth alone, 0.3 of the body's least diameter."
+        None,
+        ge=0,
+        le=2000,
+        description="The pin's diameter. If only a depth is given, it is 0.3 of the body's least diameter.",
     )
     insert_depth_mm: float | None = Field(
-        None, ge=0, le=10_000, description="Of its round tip. With a diameter alone, a quarter of the height."
+        None,
+        ge=0,
+        le=10_000,
+        description="The depth of the pin's round tip. If only a diameter is given, it is a quarter of the height.",
     )
-    ring_diameter_mm: float | None = Field(None, ge=1, le=10_000, description="Of a grading ring, over the outside.")
+    ring_diameter_mm: float | None = Field(None, ge=1, le=10_000, description="The outer diameter of a grading ring.")
     ring_tube_mm: float | None = Field(
-        None, ge=0.2, le=1000, description="Its tube's diameter. By default an eighth of that."
+        None, ge=0.2, le=1000, description="The diameter of the ring's tube. By default it is an eighth of the ring's."
     )
     ring_depth_mm: float | None = Field(
-        None, ge=-2000, le=5000, description="Of its centre, towards the other end. By default the tube's diameter."
+        None,
+        ge=-2000,
+        le=5000,
+        description="How far the ring's centre lies towards the other end. By default it is the tube's diameter.",
     )
 
     def fitting(self, key: str, surface: Outline, end: Corner) -> Fitting:

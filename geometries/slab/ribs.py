@@ -15,9 +15,11 @@ MIN_HEIGHT = 0.05
 class Rib(Settings):
     """A wall of the slab's own material, across its whole width."""
 
-    centre_mm: float = Field(0.0, description="Its x.")
-    width_mm: float = Field(3.0, ge=0.1, le=2000, description="Along x.")
-    height_mm: float = Field(5.0, ge=-500, le=500, description="Above the slab; negative for a groove.")
+    centre_mm: float = Field(0.0, description="The x of the rib's centre.")
+    width_mm: float = Field(3.0, ge=0.1, le=2000, description="The width along x.")
+    height_mm: float = Field(
+        5.0, ge=-500, le=500, description="The height above the slab. It is negative for a groove."
+    )
 
     @field_validator("height_mm")
     @classmethod

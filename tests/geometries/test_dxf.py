@@ -302,3 +302,14 @@ def test_an_untidy_section_gives_the_same_pieces(seed, jitter):
     rows = ("Resin", 4900 + 25 * PI), ("Rod", 225 * PI), ("Cap", 450), ("Foil", "foil")
     expect(drawing, *rows, rel=1e-5 + jitter / 4)
     assert min(math.dist(curve[0], curve[-1]) for piece in drawing.pieces for curve in curves(piece)) > 0.02
+
+
+def test_hatching_warns_only_where_it_has_no_outline():
+    sheet = Sheet().box("Resin", 0, 0, 40, 20)
+    outlined, stray = [(0, 0), (40, 0), (40, 20), (0, 20)], [(5, 5), (9, 5), (9, 9), (5, 9)]
+    sheet.space.add_hatch(dxfattribs={"layer": "Sections"}).paths.add_polyline_path(outlined)
+    assert not sheet.read().warnings
+    sheet.space.add_hatch(dxfattribs={"layer": "Resin"}).paths.add_polyline_path(stray)
+    assert sheet.read().warnings == (
+        'Layer "Resin" has hatching but no outline at x = 9, y = 5, so that area is not a part.',
+    )

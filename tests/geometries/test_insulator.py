@@ -22,7 +22,7 @@ CYLINDER = [[10, 0], [10, 50]]
         ({"profile_mm": [[10, 0], [-5, 20], [10, 50]]}, "has the point [-5.0, 20.0]"),
         ({"profile_mm": [[10, 0], [10]]}, "Write each position as [r, z]"),
         ({"profile_mm": [[10, 0], [12, -3], [14, 5], [10, 50]]}, "runs into insulator.ground"),
-        ({"profile_mm": CYLINDER, "height_mm": 50}, "profile_mm stands instead of height_mm"),
+        ({"profile_mm": CYLINDER, "height_mm": 50}, "profile_mm cannot be combined with height_mm"),
         ({"sheds": {"count": 4, "diameter_mm": 50}}, "sheds.diameter_mm = 50 does not stand out"),
         ({"sheds": {"count": 40, "thickness_mm": 4}}, "Use fewer, thinner or flatter sheds"),
         ({"sheds": {"cuont": 4}}, "Did you mean insulator.sheds.count?"),
@@ -43,7 +43,7 @@ def test_sizes_that_do_not_fit_are_refused(no_meshing, keys, message):
     ("changes", "message"),
     [
         ({"pollution.dry_bands": [{}]}, "cannot have pollution.dry_bands"),
-        ({"electrodes.gap_mm": 20}, "[insulator] stands instead of [electrodes]"),
+        ({"electrodes.gap_mm": 20}, "[insulator] cannot be combined with [electrodes]"),
         ({"surroundings.kind": "earthed", "surroundings.half_width_mm": 100}, "Use at least 121"),
     ],
 )
@@ -53,7 +53,7 @@ def test_what_an_insulator_cannot_have(no_meshing, changes, message):
 
 
 def test_one_size_does_not_silently_replace_a_profile():
-    with pytest.raises(InputError, match="profile_mm stands instead of height_mm"):
+    with pytest.raises(InputError, match="profile_mm cannot be combined with height_mm"):
         fieldsim.load_case("spacer", {"insulator.height_mm": 30})
     assert fieldsim.load_case("ribbed-post", {"insulator.profile_mm": [[31, 0], [31, 200]]}).insulator.sheds.count == 0
 

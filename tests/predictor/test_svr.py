@@ -62,8 +62,8 @@ def test_copies_of_a_row_cannot_validate_each_other():
 def test_an_open_search_widens_past_an_edge_and_a_given_range_is_kept(fitted):
     narrow = ((-3, 0), (-6, -3))
     widened, kept = GridSearchSVR(start=narrow).fit(X, Y), GridSearchSVR(*narrow).fit(X, Y)
-    assert widened.search_.least_error < 1.1 * fitted.search_.least_error and widened.search_.at_a_given_edge == []
-    assert (kept.log2_c_, kept.log2_gamma_) == (0, -3) and kept.search_.at_a_given_edge == ["log2_c", "log2_gamma"]
+    assert widened.search_.least_error < 1.1 * fitted.search_.least_error and widened.search_.ranges_at_limit == []
+    assert (kept.log2_c_, kept.log2_gamma_) == (0, -3) and kept.search_.ranges_at_limit == ["log2_c", "log2_gamma"]
 
 
 def test_the_search_finds_detail_within_a_tight_cluster_of_rows():

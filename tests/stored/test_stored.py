@@ -7,6 +7,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -73,3 +74,11 @@ def test_a_sweep_that_was_killed_opens_with_its_finished_points(tmp_path):
     assert sweep.table["electrodes.gap_mm"].tolist() == pytest.approx([10, 100 / 7, 130 / 7]) and not sweep.failed
     assert sweep.table.kv_rms[0] == pytest.approx(21.7213) and sweep.table.capacitance_pf[0] == pytest.approx(7.96259)
     assert "voltage" in sweep.figures()
+
+
+def test_the_locator_that_an_earlier_manual_showed_still_reads_the_field():
+    result, point = fieldsim.run("clean", {"mesh.accuracy": "coarse"}), np.array([[0.0, 5.0, 2.0]])
+    field = result.simulation.field
+    places = field.system.locator.locate(point)
+    potential, _ = field.at(places)
+    assert (places.cells >= 0).all() and potential == pytest.approx(result.field_at(point).potential_kv)

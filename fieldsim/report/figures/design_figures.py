@@ -29,7 +29,7 @@ def margins(answer: Answer) -> Figure:
     axes.axhline(question.margin, color=canvas.INK, linestyle="--", linewidth=1, label="required margin")
     if answer.value is not None:
         axes.axvline(answer.value, color=canvas.GREY, linewidth=1, label=f"the answer, {answer.value:g}")
-    canvas.mark_on_x_axis(axes, [value for (value,) in answer.refusals], NO_PART)
+    canvas.mark_on_x_axis(axes, [value for (value,) in answer.invalid_points], NO_PART)
     canvas.log_if_wide(axes, "y", [*tried.to_numpy().flat, question.margin], 4)
     canvas.log_if_wide(axes, "x", [value for (value,) in answer.trials])
     axes.set(xlabel=canvas.literal(in_words(question.key), 60), ylabel="Margin")
@@ -53,7 +53,7 @@ def progress(answer: Answer) -> Figure:
 
 def by_key(answer: Answer) -> Figure:
     """Return a panel for each key, with each trial's least margin against it."""
-    ranges, least_margins = answer.question.spans, _least_margins(answer)
+    ranges, least_margins = answer.question.ranges, _least_margins(answer)
     figure, panels = canvas.panels(len(ranges), COLUMNS, 2.2)
     for axes, key, values in zip(panels, ranges, np.array([*answer.trials], float).T, strict=True):
         axes.axhline(answer.question.margin, color=canvas.INK, linestyle="--", linewidth=1)

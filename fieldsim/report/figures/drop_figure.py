@@ -44,7 +44,7 @@ def drop_figure(s: Simulation, found: DropMap) -> Figure:
     local, painted = view.local(surface), np.resize(painted, (len(surface), 4))
     box = bounds(local.reshape(-1, 3))
     metal = specimen.exposed(Role.LIVE, Role.GROUND, Role.FLOATING)
-    for rows, colour in ((metal, GREY), (specimen.having(specimen.boundary_facets.beyond, Role.WATER), SKY)):
+    for rows, colour in ((metal, GREY), (specimen.has_role(specimen.boundary_facets.beyond, Role.WATER), SKY)):
         corners = specimen.boundary_facets.nodes[rows, : found.corners.shape[1]]
         own = view.local(_in_space(specimen, specimen.mesh.points[corners]))
         # An enclosure would hide the part.

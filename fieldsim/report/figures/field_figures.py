@@ -202,7 +202,7 @@ def _outline_from_above(axes: Axes, framing: Framing, cut: Cut) -> None:
     """Draw and label the conductors, the solid's edges and the dry bands as seen from above."""
     specimen, boundary = framing.specimen, framing.specimen.boundary_facets
     shadows = _shade_conductors(axes, framing, cut)
-    solid = boundary.nodes[specimen.having(boundary.inside, Role.SOLID)]
+    solid = boundary.nodes[specimen.has_role(boundary.inside, Role.SOLID)]
     level = solid[flat_normals(specimen.mesh.points[solid[:, :3]]) @ cut.view.normal > 0.999]
     edges = cut.view.flat(rim(specimen, level, hidden=specimen.nodes(Role.LIVE, Role.GROUND, Role.FLOATING)))
     if cut.shows(edges).any():

@@ -56,7 +56,7 @@ def surface_field(s: Simulation, solids: FacetSurface, creepage: Polyline, scale
     right.set(ylim=(0, 100), yticks=(0, 50, 100), ylabel="Potential (% of the voltage)")
     right.spines["right"].set_visible(True)
     axes.plot([], [], color=GREY, linewidth=1, label="potential")
-    under_water = boundary.nodes[specimen.having(boundary.inside, Role.WATER)]
+    under_water = boundary.nodes[specimen.has_role(boundary.inside, Role.WATER)]
     shade(axes, x, _among(specimen, facets, under_water), "droplet", SKY)
     shade(axes, x, _among(specimen, facets, specimen.facets(Role.DRY_BAND)), "dry band", AMBER)
     axes.set(xlabel=CREEPAGE_LABEL, ylabel=f"Tangential field at {scale.words} (kV/cm)")

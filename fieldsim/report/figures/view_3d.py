@@ -147,7 +147,7 @@ def _lines(framing: Framing) -> Iterator[tuple[str, Floats, str, float]]:
         yield "critical field line", framing.critical_line, RED, 7
     if specimen.mesh.dimension == 3:
         # Droplets are coloured much like the solid beneath them, so each gets a rim.
-        wetted = specimen.having(boundary.inside, Role.WATER) & specimen.having(boundary.beyond, Role.SOLID)
+        wetted = specimen.has_role(boundary.inside, Role.WATER) & specimen.has_role(boundary.beyond, Role.SOLID)
         rims = (("droplet", boundary.nodes[wetted], INK, 1.5), ("dry band", specimen.facets(Role.DRY_BAND), AMBER, 4))
         for name, facets, colour, width in rims:
             if len(facets):

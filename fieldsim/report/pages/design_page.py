@@ -44,7 +44,7 @@ def design_page(answer: Answer) -> Page:
 
 
 def _values(answer: Answer) -> Table:
-    ranges = zip(answer.question.spans.items(), answer.point, strict=True)
+    ranges = zip(answer.question.ranges.items(), answer.point, strict=True)
     rows = [(key, f"{value:g}", f"{limits.low:g} to {limits.high:g}") for (key, limits), value in ranges]
     return table(("Key", "Answer" if answer.passes else "Closest", "Range"), rows)
 
@@ -58,7 +58,7 @@ def _trials(answer: Answer) -> Table:
             weakest = check_title(min(margins, key=margins.__getitem__))
             rows.append((number, *(f"{each:.5g}" for each in values.values()), f"{least(margins):.3f}", weakest))
     header = ("Trial", *(key.removeprefix("parameters.") for key in question.keys), "Least margin", "In the check")
-    refused = f" The other {len(answer.refusals)} points gave no valid part." * bool(answer.refusals)
+    refused = f" The other {len(answer.invalid_points)} points gave no valid part." * bool(answer.invalid_points)
     return table(header, rows, f"Each row is a full run.{refused}")
 
 

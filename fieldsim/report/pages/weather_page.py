@@ -33,7 +33,7 @@ def weather_page(risk: Risk) -> Page:
     )
     lead = [Text(meaning), *(Text(note, caution=True) for note in risk.notes), *_at_a_glance(risk)]
     sections = [Section("The worst episodes", _episodes(risk)), *_heating(risk), Section("The inputs", _inputs(risk))]
-    headline = list(EVENT_WORDS).index(risk.gravest_event)
+    headline = list(EVENT_WORDS).index(risk.most_severe_event)
     return Page("weather", "Weather report", risk.case.name, tiles, lead, sections, headline)
 
 
@@ -47,13 +47,13 @@ def _at_a_glance(risk: Risk) -> list[Block]:
         caption += f" Bands span each {weather_figures.PERIODS[period]}, and the lower two panels show its means."
     charts: list[Block] = [Chart("course", weather_figures.time_series(rows, risk.log.restarts), caption)]
     if (rows["time"].iloc[-1] - rows["time"].iloc[0]).days >= CALENDAR_FROM:
-        caption = f"The probability of {EVENT_WORDS[risk.gravest_event].lower()}. Grey marks gaps in the log."
-        charts.insert(0, Chart("calendar", weather_figures.calendar(rows, risk.gravest_event), caption))
+        caption = f"The probability of {EVENT_WORDS[risk.most_severe_event].lower()}. Grey marks gaps in the log."
+        charts.insert(0, Chart("calendar", weather_figures.calendar(rows, risk.most_severe_event), caption))
     return charts
 
 
 def _episodes(risk: Risk) -> list[Block]:
-    episodes, words = risk.episodes, EVENT_WORDS[risk.gravest_event].lower()
+    episodes, words = risk.episodes, EVENT_WORDS[risk.most_severe_event].lower()
     if episodes.empty:
         return [Text(f"No event ever reaches a probability of {100 * NOTABLE:g} %.")]
     header = ["From", "To", "Hours", "Hours at risk", "Highest probability (%)", "Most dew (g/m²)", "Most rain (mm/h)"]

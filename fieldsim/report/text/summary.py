@@ -18,7 +18,7 @@ from fieldsim.voltage.prediction import Events
 from geometries.specimen import Role
 
 CHECK_HEADER = ("Check", "Required", "Available", "Unit", "Margin", "Outcome")
-SITES = {
+POLLUTION_CLASSES = {
     "live": "the live electrode",
     "ground": "the ground electrode",
     "wall": "the earthed enclosure",
@@ -98,8 +98,7 @@ def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
         return f"Every check passes{doubt}. {least}"
     name, others = min(alike, key=lambda each: checks[each].margin), len(alike) - 1
     text = f"The check “{check_title(name)}” {HEADLINES[verdict.outcome]}, with a margin of {checks[name].margin:#.3g}."
-    verbs = ("does", "do") if verdict.outcome == "fails" else ("is", "are")
-    more = f"So {verbs[0]} one other." if others == 1 else f"So {verbs[1]} {others} others."
+    more = "One other check has the same outcome." if others == 1 else f"{others} other checks have the same outcome."
     return f"{text} {more}" if others else text
 
 
@@ -157,7 +156,7 @@ def routes(a: Assessment) -> dict[str, str]:
                 found[label] += f", starting {at}"
             elif route.starts_on:
                 live = live if several else "live"
-                found[label] += f", from {SITES[route.starts_on]} {at}, while {live} is {route.polarity}"
+                found[label] += f", from {POLLUTION_CLASSES[route.starts_on]} {at}, while {live} is {route.polarity}"
     return found
 
 
@@ -206,7 +205,7 @@ def lines(a: Assessment) -> dict[str, str]:
             f"{surface.dew_g_m2:.2g} g/m² of dew, sheet conductance {surface.sheet_conductance_s:.2g} S"
         )
     path = f"Emax {f['Emax']:.4g} and Eave {f['Eave']:.4g} kV/cm at 1 kV, f = {f['Eha']:.3g}"
-    return found | routes(a) | water(a) | service(a) | facts(s, Scale.of(a)) | {"On the path alone": path}
+    return found | routes(a) | water(a) | service(a) | facts(s, Scale.of(a)) | {"Along the path": path}
 
 
 def _with_one_kv(scale: Scale) -> list[Scale]:

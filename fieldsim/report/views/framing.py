@@ -169,7 +169,7 @@ class Framing:
     def _water(self, view: View) -> list[Floats]:
         """Return a list with the bounding box of all droplets, or an empty list if there are none."""
         facets = self.specimen.boundary_facets
-        points = self.specimen.mesh.points[facets.nodes[self.specimen.having(facets.inside, Role.WATER), 0]]
+        points = self.specimen.mesh.points[facets.nodes[self.specimen.has_role(facets.inside, Role.WATER), 0]]
         return [self._box(view, points)] if len(points) else []
 
     @cached_property

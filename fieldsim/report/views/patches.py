@@ -83,8 +83,8 @@ def _are_slivers(field: Field, cells: Indices) -> Mask:
 def surface_patches(specimen: Specimen, field: Field, box: Floats, max_triangles: int) -> dict[str, Patch]:
     """Return the surface of each body that touches the gas and reaches into a box, with the field in the gas."""
     mesh, boundary, symmetry = field.mesh, specimen.boundary_facets, specimen.symmetry
-    body = np.where(specimen.having(boundary.face, *CONDUCTORS), boundary.face, boundary.beyond)
-    seen = specimen.having(boundary.inside, Role.GAS) & specimen.having(body, *CONDUCTORS, Role.SOLID, Role.WATER)
+    body = np.where(specimen.has_role(boundary.face, *CONDUCTORS), boundary.face, boundary.beyond)
+    seen = specimen.has_role(boundary.inside, Role.GAS) & specimen.has_role(body, *CONDUCTORS, Role.SOLID, Role.WATER)
     on = np.flatnonzero(seen)[reaching(mesh.points, boundary.nodes[seen], box)]
     if not len(on):
         return {}

@@ -84,7 +84,7 @@ def of_drawing(mesh: TaggedMesh, placed: Floats, view: View, window: Floats) -> 
 def of_mirror_plane(specimen: Specimen, view: View, window: Floats) -> Triangles:
     """Return a half model's facets in its mirror plane. A cut just beside them would give far more triangles."""
     mesh, boundary = specimen.mesh, specimen.boundary_facets
-    local, closed = view.local(mesh.points), np.flatnonzero(specimen.having(boundary.face, Role.CLOSED))
+    local, closed = view.local(mesh.points), np.flatnonzero(specimen.has_role(boundary.face, Role.CLOSED))
     on = closed[(np.abs(local[boundary.nodes[closed], 2]) < 1e-3 * np.ptp(local[:, 2])).all(axis=1)]
     on = on[reaching(local, boundary.nodes[on], window)]
     return _mesh_triangles(mesh, mesh.points, boundary.nodes[on], boundary.cells[on])

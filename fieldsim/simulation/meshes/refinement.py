@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fieldsim.accuracy.error_sources import SizePoints
 from fieldsim.accuracy.estimate import ErrorEstimate
 from fieldsim.accuracy.faceting import FacetingError
-from fieldsim.accuracy.findings import SizePoints
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.progress import Progress
 from fieldsim.simulation.clock import Clock

@@ -48,7 +48,7 @@ def wetted_specimen(dry: Arrangement, droplets: model.Droplets, mesh: TaggedMesh
 def _dry_hops(dry: GeometryAnalysis, bases: Floats, normals: Floats, cap: Cap) -> Floats:
     """Return `Droplets.hops`. Two droplets are at least as far apart as their paths to a terminal differ."""
     graph, folded = dry.graph, dry.specimen.symmetry.folded
-    above, walls = folded(bases + cap.centroid_height * normals), graph.boundaries.gas_sheet
+    above, walls = folded(bases + cap.centroid_height * normals), graph.boundaries.gas_facets
     corners = walls.simplices[walls.nearest(above).simplices, : above.shape[1]]
     steps = lengths(graph.specimen.mesh.points[corners] - folded(bases)[:, None])
     paths = np.array([(graph.search(end).costs[corners] + steps).min(axis=1) for end in (LIVE, EARTH)]).clip(max=FAR)

@@ -47,7 +47,7 @@ def solid_voltages(s: Simulation) -> dict[str, float]:
     """
     specimen, found = s.specimen, {}
     boundary_facets = specimen.boundary_facets
-    on_metal = specimen.having(boundary_facets.face, *CONDUCTORS)
+    on_metal = specimen.has_role(boundary_facets.face, *CONDUCTORS)
     for solid in specimen.named(Role.SOLID):
         for name, cells in _pieces(s, solid).items():
             faces = np.unique(boundary_facets.face[on_metal & np.isin(boundary_facets.cells, cells)])

@@ -51,7 +51,7 @@ class Criteria:
         uniform = [each.onsets.uniform_breakdown for each in onsets.sparks if each.kind == "gas"]
         streamer = [float(mechanisms.streamer_inception(first.kv_peak))] if first else []
         candidates: dict[str, list[float]] = {
-            "partial_discharge": [*uniform, float(onsets.first_discharges[0].kv_peak)],
+            "partial_discharge": [*uniform, float(onsets.partial_discharges[0].kv_peak)],
             "streamer_inception": [*uniform, *streamer],
             "drop_corona": [onsets.drop.kv_peak],
             "streamer_crossing": [gas.onsets.crossing] if gas else [],

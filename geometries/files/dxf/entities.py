@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import count, pairwise
-from typing import Any
+from itertools import count, islice, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from ezdxf.document import Drawing as Document
 from ezdxf.math import OCS, BSpline, Matrix44, Vec3, arc_angle_span_deg, bulge_to_arc, ellipse_param_span
+from ezdxf.path import from_hatch
 
 from geometries.arrays import Floats
 from geometries.errors import GeometryError
@@ -41,12 +42,19 @@ class Stroke:
     is_wide: bool = False
 
 
-def strokes_of(document: Document, scale: float) -> tuple[list[Stroke], set[str]]:
-    """Return the curves of the model space, with their coordinates multiplied by `scale`, and the hatched layers."""
+class Hatch(NamedTuple):
+    layer: str
+    corners: Floats
+    """The ends (x, y) of the curves of its outer boundary."""
+
+
+def strokes_of(document: Document, scale: float) -> tuple[list[Stroke], list[Hatch]]:
+    """Return the curves of the model space, with their coordinates multiplied by `scale`, and its hatched areas."""
     layers = {layer.dxf.name.casefold(): layer for layer in document.layers}
     spellings = {key: layer.dxf.name for key, layer in layers.items()}
     strokes: list[Stroke] = []
-    visits, hatched = count(), set[str]()
+    hatches: list[Hatch] = []
+    visits = count()
 
     def walk(entities: Iterable[Any], matrix: Matrix44, host: str, host_type: str, blocks: tuple[str, ...]) -> None:
         for entity in entities:
@@ -64,7 +72,9 @@ def strokes_of(document: Document, scale: float) -> tuple[list[Stroke], set[str]
             if is_off or is_invisible or layer.casefold() == "defpoints":
                 continue
             if kind == "HATCH":
-                hatched.add(layer)
+                for boundary in islice(from_hatch(entity), 1):
+                    ends = matrix.transform_vertices(command.end for command in boundary)
+                    hatches.append(Hatch(layer, np.reshape([end.xyz for end in ends], (-1, 3))[:, :2]))
                 continue
             inherited = {"BYLAYER": entry.dxf.linetype if entry else "", "BYBLOCK": host_type}
             linetype = inherited.get(linetype.upper(), linetype)
@@ -88,7 +98,7 @@ def strokes_of(document: Document, scale: float) -> tuple[list[Stroke], set[str]
                     raise GeometryError(TOO_MANY)
 
     walk(document.modelspace(), Matrix44.scale(scale), "0", "", ())
-    return strokes, hatched
+    return strokes, hatches
 
 
 def _appearance(entity: Any) -> tuple[str, str, bool]:

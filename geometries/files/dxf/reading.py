@@ -21,7 +21,7 @@ from geometries.arrays import Floats
 from geometries.errors import GeometryError
 from geometries.files.drawing import Drawing, Piece
 from geometries.files.dxf.edges import AXIS, Edge, Shape, Tolerance, edges_of, lines_of
-from geometries.files.dxf.entities import Stroke, strokes_of
+from geometries.files.dxf.entities import Hatch, Stroke, strokes_of
 from geometries.files.dxf.network import network
 from geometries.files.dxf.regions import Regions, by_layer, check_count, loose_ends
 from geometries.outline import Chain, Outline, curve_through
@@ -47,9 +47,10 @@ def read_dxf(name: str, content: bytes) -> Drawing:
         document, unit = _parsed(content)
         with _reporting_damage():
             scale = 1 if unit in UNITS else _millimetres(unit)
-            strokes, hatched = strokes_of(document, scale)
+            strokes, hatches = strokes_of(document, scale)
             tolerance = _tolerance([stroke for stroke in strokes if not stroke.is_centre_line])
             edges = [edge for number, stroke in enumerate(strokes) for edge in edges_of(stroke, number, tolerance)]
+        stray_hatches = tuple(_stray_hatches(hatches, edges, tolerance))
         centre_lines = [edge for edge in edges if AXIS in edge.sources]
         edges = _outlines([edge for edge in edges if AXIS not in edge.sources], strokes, tolerance)
         if any(loose_ends(own) for own in by_layer(edges).values()):
@@ -57,15 +58,23 @@ def read_dxf(name: str, content: bytes) -> Drawing:
         regions = Regions(edges)
         regions.close()
         axes = (curve_through(shapely.get_coordinates(edge.line)) for edge in centre_lines)
-        warnings = tuple(_warnings(strokes, hatched, regions))
+        warnings = (*stray_hatches, *_warnings(strokes))
         return Drawing(_pieces(regions, tolerance), tuple((start, end) for start, end in axes), warnings)
 
 
-def _warnings(strokes: list[Stroke], hatched: set[str], regions: Regions) -> Iterator[str]:
+def _stray_hatches(hatches: list[Hatch], edges: list[Edge], tolerance: Tolerance) -> Iterator[str]:
+    """Yield a warning for each layer with a hatched area whose corners mostly lie on no drawn curve."""
+    drawn, warned = shapely.STRtree([edge.line for edge in edges]), set[str]()
+    for layer, corners in hatches:
+        near, _ = drawn.query(shapely.points(corners), "dwithin", 2 * tolerance.gap)
+        if 2 * len(set(near)) < len(corners) and layer not in warned:
+            warned.add(layer)
+            x, y = corners[0]
+            yield f'Layer "{layer}" has hatching but no outline at x = {x:g}, y = {y:g}, so that area is not a part.'
+
+
+def _warnings(strokes: list[Stroke]) -> Iterator[str]:
     """Yield a warning for each layer that seems to hold a part which could not be read as one."""
-    for layer in sorted(hatched - regions.layers.keys()):
-        if not re.search("hatch|schraff|fill", layer, re.IGNORECASE):
-            yield f'Layer "{layer}" has hatching but no outline, so it was not read as a part.'
     for layer in sorted({stroke.layer for stroke in strokes if stroke.is_wide}):
         yield f'Layer "{layer}" has a wide polyline, of which only the middle line was read.'
     marked = [stroke for stroke in strokes if stroke.is_centre_line]

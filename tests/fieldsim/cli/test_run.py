@@ -85,7 +85,7 @@ def test_one_failure_does_not_lose_the_others(command, monkeypatch):
 def test_the_summary_tells_the_highest_field_from_the_paths_and_gmsh_has_stopped(command):
     status, printed, _ = command("run ribbed-post --no-report --set mesh.accuracy=coarse")
     result, text = json.loads(Path("results/ribbed-post/result.json").read_text()), " ".join(printed.split())
-    assert status == 0 and f"On the path alone Emax {result['features']['Emax']:.4g}" in text
+    assert status == 0 and f"Along the path Emax {result['features']['Emax']:.4g}" in text
     assert f"Highest field {13.9 * result['peaks']['air']['kv_cm']:.4g} kV/cm in the gas at 13.9 kV rms" in text
     assert max(map(len, printed.splitlines())) <= 80
     assert f"creepage {result['distances']['creepage_mm']:.4g} mm" in text and MESHER._process is None

@@ -122,7 +122,7 @@ def test_a_bad_part_is_named_before_any_meshing(part, message, no_meshing):
         ({"geometry.parts.Core.circle_mm": [34, 0, 6]}, "'Sheath' and 'Core' touch at ["),
         ({"geometry.depth_mm": "-inner"}, "geometry.depth_mm: -6 mm is not allowed"),
         ({"geometry.depth_mm": None}, "name its axis"),
-        ({"geometry.file": "a.step"}, "geometry.file stands instead of drawn parts"),
+        ({"geometry.file": "a.step"}, "geometry.file cannot be combined with drawn parts"),
     ],
 )
 def test_bad_changes(coax, changes, message, no_meshing):

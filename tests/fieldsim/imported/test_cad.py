@@ -128,7 +128,7 @@ def test_a_file_in_metres_is_converted(tmp_path):
         (ROLES | {"Base": "live"}, {}, "no earthed conductor"),
         (ROLES, {"axis": "z"}, "is in 3D"),
         (ROLES, {"file": "nowhere.step"}, "nowhere.step: no such file"),
-        (ROLES, {"file": "post.stl"}, "no known kind"),
+        (ROLES, {"file": "post.stl"}, "not a known kind"),
     ],
 )
 def test_refusals_before_any_meshing(parts, keys, message):

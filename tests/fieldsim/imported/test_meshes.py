@@ -110,7 +110,7 @@ def test_a_part_without_gas_has_no_corona(shells, tmp_path):
         (ROLES | {"HV": "ground"}, {}, "has no live conductor"),
         (ROLES | {"Tank": "floating"}, {}, "has no earthed conductor"),
         (ROLES | {"HV": "epoxy"}, {}, "'HV' is a face of shells.msh"),
-        (ROLES | {"HV": "lvie"}, {}, "geometry.parts.HV = 'lvie' is no role"),
+        (ROLES | {"HV": "lvie"}, {}, "geometry.parts.HV = 'lvie' is not a role"),
         (ROLES | {"Gas": {"permitivity": 3}}, {}, "geometry.parts.Gas.permitivity is not a setting"),
         (ROLES, {"unit": None}, "geometry.unit is missing, and shells.msh states none. It is 60 across"),
         (

@@ -54,7 +54,7 @@ def bars(tmp_path_factory):
     ("service", "creepage", "outcome", "words"),
     [
         ((1.1, 0.6), 0.8, "fails", "The check “Creepage for the pollution class” fails, with a margin of 0.800.$"),
-        ((0.9, 0.6), 0.8, "fails", "weather” fails, with a margin of 0.600. So does one other.$"),
+        ((0.9, 0.6), 0.8, "fails", "weather” fails, with a margin of 0.600. One other check has the same outcome.$"),
         ((1.1, 0.6), 2.0, "marginal", "weather” is marginal"),
         ((1.5, 1.2), 2.0, "marginal", "Every check passes, but see the warning"),
         ((1.5, 1.2), 2.0, "passes", "Every check passes. The least margin is 1.20"),

@@ -64,7 +64,7 @@ def test_a_curve_has_the_answers_of_single_questions(command):
         ("cubicle-post --find insulator.sheds.count=0.5:9", "= 0.5 is not allowed"),
         ("cubicle-post --find insulator.height_mm=100:200 --margin 0", "--margin must"),
         ("cubicle-post --find insulator.height_mm=100:200 --check rain", "--check is 'rain'"),
-        ("cubicle-post --find electrodes.gap_mm=100:200", "stands instead of"),
+        ("cubicle-post --find electrodes.gap_mm=100:200", "cannot be combined with"),
         ("cubicle-post --find air.altitude_m=0:9 --vary air.altitude_m=1,2", "both --find and --vary"),
         ("clean --find electrodes.gap_mm=10:50", "no margin to reach"),
     ],

@@ -68,17 +68,17 @@ def sheds(count, overhang, height):
     ],
     ids=["beside points with no part", "with a whole number", "on a small island"],
 )
-def test_known_optima(margins, objective, spans, optimum, noise):
+def test_known_optima(margins, objective, ranges, optimum, noise):
     made, rng = {}, random.Random(0)
 
     def margins_at(point):
         made[point] = {name: max(each, 0.01) * rng.gauss(1, noise) for name, each in margins(*point).items()}
         return made[point]
 
-    best = Optimiser(margins_at, objective, spans, 1.0).best()
+    best = Optimiser(margins_at, objective, ranges, 1.0).best()
     assert least(made[best]) >= 1 and objective(best) == pytest.approx(optimum, rel=0.015)
-    assert sum(map(bool, made.values())) <= most_runs(len(spans))
-    assert all(type(value) is int for value, span in zip(best, spans, strict=True) if span.whole)
+    assert sum(map(bool, made.values())) <= most_runs(len(ranges))
+    assert all(type(value) is int for value, span in zip(best, ranges, strict=True) if span.whole)
 
 
 def test_the_thinnest_coaxial_cable_has_radii_in_the_ratio_e(command):
@@ -93,7 +93,7 @@ def test_the_thinnest_coaxial_cable_has_radii_in_the_ratio_e(command):
     again = fieldsim.run("coax.toml", found["values"]).verdict
     assert again.passed and again.margin == found["result"]["verdict"]["margin"]
     page = Path("best/report.html").read_text(encoding="utf-8")
-    assert "held back by the check “Field limit: resin”" in page and "Each row is a full run" in page
+    assert "limited by the check “Field limit: resin”" in page and "Each row is a full run" in page
 
 
 def test_nothing_passes_and_a_curve(command):
