@@ -51,3 +51,8 @@ def farthest_pair(points: Floats) -> tuple[Floats, Floats]:
     """Return two of the points that are about as far apart as any two."""
     first = points[lengths(points - points.mean(axis=0)).argmax()]
     return first, points[lengths(points - first).argmax()]
+
+
+def runs(mask: Mask) -> Indices:
+    """Return the start and the stop [run, 2] of each run of true values."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

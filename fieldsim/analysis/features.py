@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from fieldsim.analysis.paths import runs
-from geometries.arrays import Floats, Mask
+from geometries.arrays import Floats, Mask, runs
 
 FIELD, SQUARE, LENGTH, VOLTAGE = "kV/cm", "kV²/cm²", "cm", "kV"
 FEATURES = {

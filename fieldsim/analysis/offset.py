@@ -3,9 +3,9 @@
 import numpy as np
 
 from fieldsim.analysis.nearest import FacetSurface
-from fieldsim.analysis.paths import Polyline, runs
+from fieldsim.analysis.paths import Polyline
 from fieldsim.solver.elements.locate import Locator
-from geometries.arrays import Floats, Mask, lengths, unit_vectors
+from geometries.arrays import Floats, Mask, lengths, runs, unit_vectors
 from geometries.specimen import FLUIDS, Specimen
 
 # The offset path keeps its height to within this share.

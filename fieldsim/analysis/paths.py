@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from geometries.arrays import Floats, Indices, Mask, dot, farthest_pair, lengths, marked
+from geometries.arrays import Floats, Indices, dot, farthest_pair, lengths, marked
 from geometries.elements import element, lattice
 from geometries.symmetry import Mirror, Symmetry
 
@@ -53,11 +53,6 @@ class Polyline:
         parts = [cls.through(leg).distances for leg in legs]
         starts = np.cumsum([0, *(part[-1] for part in parts)])
         return cls(np.vstack(legs), np.concatenate([start + part for start, part in zip(starts, parts, strict=False)]))
-
-
-def runs(mask: Mask) -> Indices:
-    """Return the start and the stop [run, 2] of each run of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def shortest_paths(points: Floats, cells: Indices, conductors: Sequence[Indices], symmetry: Symmetry) -> list[Polyline]:

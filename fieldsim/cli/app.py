@@ -44,7 +44,9 @@ def options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Predict the voltage at which insulation discharges. Add --debug anywhere for tracebacks."""
-    if context.invoked_subcommand in ("run", "design", "weather", "sweep") and "--help" not in sys.argv:
+    if context.invoked_subcommand in ("run", "design", "weather", "sweep") and not {"--help", "--dry-run"} & set(
+        sys.argv
+    ):
         MESHER.start()  # Gmsh starts while the case is read and the libraries load.
 
 

@@ -63,7 +63,12 @@ class DropResponse:
         toroidal = np.log((rho + 1 + 1j * z) / (rho - 1 + 1j * z))
         grids = (toroidal.real, self._tau), (-toroidal.imag, self._sigma)
         places = [np.interp(values, grid, np.arange(len(grid))) for values, grid in grids]
-        return np.stack([scipy.ndimage.map_coordinates(each, places, order=1) for each in self._added], axis=-1)
+        # This is bilinear interpolation. Loading SciPy's would take longer than all the rest of this module.
+        weights = [
+            (1 - np.abs(at[..., None] - np.arange(len(grid)))).clip(min=0)
+            for at, (_, grid) in zip(places, grids, strict=True)
+        ]
+        return np.asarray(np.einsum("...i,kij,...j->...k", weights[0], self._added, weights[1]))
 
     def _inception_fields(self, radius: float, density: float) -> Floats:
         """Return the peak field [kV/mm] that starts a streamer on a drop of that radius [mm], for `FIELD_ANGLES`.

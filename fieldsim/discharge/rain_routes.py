@@ -8,11 +8,10 @@ import numpy as np
 
 from fieldsim.analysis.boundaries import EARTH
 from fieldsim.analysis.mesh_graph import GraphPath, Medium, MeshGraph
-from fieldsim.analysis.paths import runs
 from fieldsim.analysis.shelter import Shelter
 from fieldsim.analysis.straightening import RoughPath, straightened
 from fieldsim.discharge.route import Route
-from geometries.arrays import Floats, lengths
+from geometries.arrays import Floats, lengths, runs
 
 # What 1 mm of wet surface costs in mm of gas, from salt water on porcelain to a lightning impulse.
 WET_PRICES = (0.05, 0.15, 0.3, 0.55, 0.85)

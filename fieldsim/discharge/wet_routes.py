@@ -8,9 +8,9 @@ import numpy as np
 from fieldsim.analysis.boundaries import EARTH, LIVE
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import GraphPath, Medium
-from fieldsim.analysis.paths import runs
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.wet_layers import Islands, LayerGap, WetLayer
+from geometries.arrays import runs
 from geometries.specimen import Role
 
 # What 1 mm of the layer costs in mm of gas, from a heavy layer with hairline gaps to a light one with wide gaps.

@@ -197,7 +197,8 @@ class Mechanisms:
         if not droplets:
             return NEVER_KV
         boiling = float(self.waveform.drying((conductivity or 0.0) * droplets.cap.mean_height * 1e-3, 1 / arcing))
-        return min(max(_uniform_hops(droplets, arcing, self.density), boiling) / across, NEVER_KV)
+        dry_hops = self.waveform.weakening * _uniform_hops(droplets, arcing, self.density)
+        return min(max(dry_hops, boiling) / across, NEVER_KV)
 
     def in_rain(self, route: RainRoute, films: Mapping[str, Values]) -> Values:
         """Return the flashover voltage across a route in rain, given the sheet conductance [S] on each solid."""

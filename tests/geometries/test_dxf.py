@@ -89,6 +89,7 @@ def test_versions_and_encodings(version, fmt):
     "damage",
     [
         lambda content: content.replace(b"\n", b"\r\n"),
+        lambda content: content.replace(b"\n", b"  \n"),
         lambda content: b"\xef\xbb\xbf" + content + b"\x1a junk",
         lambda content: content.removesuffix(b"  0\nEOF\n"),
         lambda content: content.replace(b"  0\nENDSEC\n", b"", 1),

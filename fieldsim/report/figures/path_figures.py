@@ -11,9 +11,9 @@ from fieldsim.report.figures.canvas import AMBER, BLUE, GREY, INK, RED, SKY
 from fieldsim.report.page import kilovolts
 from fieldsim.report.text.scale import PER_KV, Scale
 from fieldsim.report.views.heating import Heating
-from fieldsim.report.views.surface_field import along_surface, stretches
+from fieldsim.report.views.surface_field import along_surface
 from fieldsim.simulation.record import Simulation
-from geometries.arrays import Floats, Indices, Mask
+from geometries.arrays import Floats, Indices, Mask, runs
 from geometries.meshing.mesh import facet_keys
 from geometries.specimen import Role, Specimen
 
@@ -71,7 +71,7 @@ def _among(specimen: Specimen, facets: Indices, others: Indices) -> Mask:
 
 
 def shade(axes: Axes, x: Floats, inside: Mask, name: str, colour: str) -> None:
-    for number, (first, after) in enumerate(stretches(inside)):
+    for number, (first, after) in enumerate(runs(inside)):
         axes.axvspan(x[first], x[after - 1], color=colour, alpha=0.25, linewidth=0, label=None if number else name)
 
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from fieldsim.analysis.leakage import LEVELS
-from fieldsim.report.views.surface_field import along_surface, stretches
+from fieldsim.report.views.surface_field import along_surface
 from fieldsim.simulation.record import Simulation
-from geometries.arrays import Floats, Mask
+from geometries.arrays import Floats, Mask, runs
 
 # A dry band forms first where the heat on the path is at least this share of the hottest band's.
 HOTTEST_SHARE = 0.97
@@ -48,5 +48,5 @@ class Heating:
             bands=bands,
             drying_kv=arc.onsets.dry_band_formation / s.problem.waveform.crest_factor,
             dries=dries,
-            legs=[path.at(x[first:after]) for first, after in stretches(dries)],
+            legs=[path.at(x[first:after]) for first, after in runs(dries)],
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 from fieldsim.analysis.nearest import FacetSurface
 from fieldsim.analysis.paths import Polyline
-from geometries.arrays import Complexes, Floats, Indices, Mask
+from geometries.arrays import Complexes, Floats, Indices
 from geometries.elements import element
 from geometries.meshing.mesh import TaggedMesh
 
@@ -26,8 +26,3 @@ def along_surface(
     tangents, drops = slopes @ mesh.points[facets], slopes @ nodal[..., None]
     squared = (drops.conj() * np.linalg.solve(tangents @ tangents.transpose(0, 2, 1), drops)).real.sum(axis=(1, 2))
     return distances, 10 * np.sqrt(squared), np.abs((shape.values(projections.xi) * nodal).sum(axis=1)), facets
-
-
-def stretches(inside: Mask) -> Indices:
-    """Return, for each run of True, its first index and the index after its last."""
-    return np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2)

@@ -129,7 +129,8 @@ def _parsed(content: bytes) -> tuple[Document, int]:
 
 def _repaired(content: bytes) -> Iterator[DXFTag]:
     """Yield the tags as ezdxf recovers them. Its audit is not run, since that deletes faulty geometry silently."""
-    recovered = recover.Recover.run(io.BytesIO(content.rstrip() + b"\n0\nEOF\n"), errors="replace")
+    lines = [line.rstrip() for line in content.rstrip().splitlines()]
+    recovered = recover.Recover.run(io.BytesIO(b"\n".join([*lines, b"0", b"EOF\n"])), errors="replace")
     for section in recovered.section_dict.values():
         for entity in section:
             yield from entity

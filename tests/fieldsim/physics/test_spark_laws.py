@@ -26,15 +26,16 @@ def test_a_leader_limits_a_long_gap_to_the_standards_switching_curve(asymmetry, 
 
 
 def test_a_negative_spark_needs_less_for_each_metre_of_a_long_gap():
-    assert LightningImpulse().crossing(4000, 1.0, 11.0, 0.0) == pytest.approx(950 * 4**0.8)
-    assert SwitchingImpulse().crossing(4000, 1.0, 11.0, 0.0) == pytest.approx(1180 * 4**0.45)
+    assert LightningImpulse().crossing(4000, 1.0, 11.0, 0.0, 0.0) == pytest.approx(950 * 4**0.8)
+    assert SwitchingImpulse().crossing(4000, 1.0, 11.0, 0.0, 0.0) == pytest.approx(1180 * 4**0.45)
 
 
 @pytest.mark.parametrize(
     ("waveform", "gain"), [(Alternating(50), 1.048), (LightningImpulse(), 1.04), (SwitchingImpulse(), 1.04)]
 )
 def test_four_more_grams_of_vapour_raise_a_crossing_by_the_standards_factor(waveform, gain):
-    assert waveform.crossing(300, 1.0, 15.0) / waveform.crossing(300, 1.0, 11.0) == pytest.approx(gain)
+    damp, standard = (waveform.crossing(300, 1.0, vapour, 1.0, 0.0) for vapour in (15.0, 11.0))
+    assert damp / standard == pytest.approx(gain)
 
 
 def test_the_pressure_falls_with_altitude_as_the_standard_corrects_for_it():

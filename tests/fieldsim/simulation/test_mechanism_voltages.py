@@ -98,3 +98,9 @@ def test_at_five_times_the_density_a_crossing_has_fallen_half_way_to_its_incepti
     found = dense.of_spark(spark._replace(inception_kv=10.0), 1.0)
     point_to_plane = 5 * (0.45 * 30 + 12 * math.tanh(30 / 34))
     assert found.crossing == pytest.approx(math.sqrt(10 * point_to_plane), rel=0.03)
+
+
+def test_the_dry_hops_of_a_water_bridge_hold_15_percent_less_at_40_khz(simulate):
+    geometry = simulate({"droplets.count": 4}, "clean").geometry
+    fast = replace(STANDARD, waveform=Alternating(40e3))
+    assert fast.water_bridge(geometry, 10.0, 1.0) / STANDARD.water_bridge(geometry, 10.0, 1.0) == pytest.approx(0.85)

@@ -45,7 +45,7 @@ def sheds(count, overhang, height):
 
 @pytest.mark.parametrize("noise", [0, 0.003])
 @pytest.mark.parametrize(
-    ("margins", "objective", "spans", "optimum"),
+    ("margins", "objective", "ranges", "optimum"),
     [
         (
             against_a_wall,
