@@ -1,5 +1,6 @@
 """What can be measured on a specimen before any field is known. Every field on it shares that."""
 
+import weakref
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -94,7 +95,8 @@ class GeometryAnalysis:
     def gaps(self) -> list[Gap]:
         """Each pair of terminals that can be at different potentials."""
         pairs = [(a, b) for a, b in combinations(self.specimen.terminals, 2) if a.phase != b.phase]
-        return [Gap(a, b, self if len(pairs) == 1 else self._between(a, b)) for a, b in pairs]
+        # A strong reference back to this object would keep its mesh in memory until the garbage collector runs.
+        return [Gap(a, b, weakref.proxy(self) if len(pairs) == 1 else self._between(a, b)) for a, b in pairs]
 
     def stressed_gaps(self, field: Field) -> dict[Gap, float]:
         """Return the gaps that have a voltage in this field, with its magnitude at 1 V of the source."""

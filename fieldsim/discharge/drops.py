@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -187,7 +188,10 @@ class MeshedDrops:
         if isinstance(symmetry, Mirror):
             points, self._rows = np.vstack([points, symmetry.reflected(points)]), np.tile(self._rows, 2)
         bases, normals = self._droplets.bases, self._droplets.normals
-        self._owners = KDTree(bases).query(points)[1]
+        self._tree = KDTree(bases)
+        self._owners = self._tree.query(points)[1]
+        # A sweep asks about each field several times, once for each slight change of the weather.
+        self._instabilities: WeakKeyDictionary[Field, Floats] = WeakKeyDictionary()
         offsets, up = (points - bases[self._owners]) / self._droplets.cap.radius, normals[self._owners]
         heights = dot(offsets, up).clip(min=0)[:, None]
         weights = areas[self._rows, None] / self._droplets.cap.radius**2
@@ -207,6 +211,8 @@ class MeshedDrops:
     def worst(self, field: Field, deforms: bool, streamer_kv: Floats, starts: Floats) -> DropOnset:
         """Return the droplet that discharges first, given the streamer inception at some points `starts` on them."""
         bases = self._droplets.bases
-        kv = self.instabilities(field) if deforms else np.full(len(bases), NEVER_KV)
-        np.minimum.at(kv, KDTree(bases).query(starts)[1], streamer_kv)
+        if deforms and field not in self._instabilities:
+            self._instabilities[field] = self.instabilities(field)
+        kv = self._instabilities[field].copy() if deforms else np.full(len(bases), NEVER_KV)
+        np.minimum.at(kv, self._tree.query(starts)[1], streamer_kv)
         return _first(kv, bases)

@@ -32,8 +32,12 @@ class Route:
         segments = lengths(np.diff(self.points, axis=0))
         return np.where((segments > NEGLIGIBLE) | (self.media == Medium.SURFACE), segments, 0.0)
 
+    @cached_property
+    def _length_by_medium(self) -> list[float]:
+        return [float(self.lengths[self.media == medium].sum()) for medium in Medium]
+
     def length_in(self, *media: Medium) -> float:
-        return float(sum(self.lengths[self.media == medium].sum() for medium in media))
+        return sum(self._length_by_medium[medium] for medium in media)
 
     @cached_property
     def gas_lengths(self) -> Floats:

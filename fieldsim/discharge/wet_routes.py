@@ -1,4 +1,8 @@
-"""The routes of an arc over a wet layer. The arc bridges gaps in the layer, and jumps between close sheds."""
+"""The routes of an arc over a wet layer. The arc bridges gaps in the layer, and jumps between close sheds.
+
+An *island* is a connected piece of the wet layer. The search is for shortest paths, in which each medium has a *price*:
+the length of gas that holds as much voltage as 1 mm of that medium.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -47,7 +51,7 @@ class _Search:
         self._layers: dict[frozenset[object], WetLayer | None] = {}
 
     def routes(self, by_solid: Mapping[str, float]) -> list[WetRoute]:
-        """Return all wet routes. Each round leaves out the islands of the last one's first route."""
+        """Return all wet routes. The search is repeated without the layers found so far, to find the other layers."""
         graph, specimen, found = self._graph, self._graph.specimen, list[WetRoute]()
         boundary, rows = specimen.boundary_facets, graph.boundaries.rows[graph.surface]
         prices = np.array([by_solid.get(name, np.inf) for name in specimen.names])[boundary.beyond[rows]]

@@ -18,10 +18,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.analysis.mesh_graph import Medium
-from fieldsim.discharge.finder import Spark
 from fieldsim.discharge.inception import Inceptions
 from fieldsim.discharge.rain_routes import RainRoute
 from fieldsim.discharge.route import Route
+from fieldsim.discharge.route_shape import RouteShape
 from fieldsim.discharge.wet_layers import LayerGap, WetLayer
 from fieldsim.discharge.wet_routes import WetRoute
 from fieldsim.physics import solid, streamer, water, wet_layer
@@ -113,22 +113,25 @@ class Mechanisms:
     def crossing(self, length: Values, positive_share: float = 1.0, asymmetry: float = 0.0) -> Values:
         return self.waveform.crossing(length, self.density, self.humidity_g_m3, positive_share, asymmetry)
 
-    def of_spark(self, spark: Spark, voltage: complex) -> SparkOnsets:
-        """Return the onsets of a spark. `voltage` is the phasor across its gap at 1 V of the source."""
-        route, asymmetry, across = spark.route, spark.shape.asymmetry, abs(voltage)
+    def of_spark(self, route: Route, shape: RouteShape, inception_kv: float, voltage: complex) -> SparkOnsets:
+        """Return the onsets of a spark, given the inception at its site in dry air.
+
+        `voltage` is the phasor across its gap at 1 V of the source.
+        """
+        asymmetry, across = shape.asymmetry, abs(voltage)
         glides = bool(len(route.backing))
         # Positive streamers need less field than negative ones, so the polarity that gives them more length governs.
         ahead = route.earthward_share if voltage.real >= 0 else 1 - route.earthward_share
         shares: dict[Polarity, float] = {"positive": ahead, "negative": 1 - ahead}
         polarity = max(self.waveform.polarities, key=shares.__getitem__)
-        least_share = 0.0 if glides or route.to_blunt_end else POSITIVE_ALONG_A_SOLID * spark.shape.along_surface
+        least_share = 0.0 if glides or route.to_blunt_end else POSITIVE_ALONG_A_SOLID * shape.along_surface
         share = max(shares[polarity], least_share)
 
         gas_mm, water_mm = route.length_in(Medium.GAS, Medium.SURFACE), route.length_in(Medium.WATER)
         crossing = float(self.crossing(gas_mm, share, asymmetry)) if gas_mm else 0.0
         dry_share = crossing / float(self.crossing(gas_mm + water_mm, share, asymmetry)) if water_mm else 1.0
         crossing, gliding = self._gliding(route, share, asymmetry) if glides else (crossing, 0.0)
-        inception = float(self.streamer_inception(spark.inception_kv))
+        inception = float(self.streamer_inception(inception_kv))
         loss_by_density = float(streamer.log_ramp(self.density, streamer.STABILISED_DENSITIES))
         if loss := max(self.waveform.stabilisation_loss, loss_by_density):
             factor = float(streamer.without_stabilisation(crossing + gliding, across * inception, loss))
@@ -137,7 +140,7 @@ class Mechanisms:
         hops = route.per_hop(route.gas_lengths)
         # The dry hops between droplets are left to `water_bridge`.
         uniform = NEVER_KV if water_mm else float(np.sum(self.uniform_breakdown(hops[hops > 0]))) / across
-        puncture = self._puncture(route, dict(spark.shape.foil_gains))
+        puncture = self._puncture(route, dict(shape.foil_gains))
         costs = crossing / across, gliding / across, puncture / across
         return SparkOnsets(inception, *costs, uniform, polarity, share, dry_share)
 

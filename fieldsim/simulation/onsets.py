@@ -23,7 +23,8 @@ from fieldsim.simulation.water import RainFlashover, drop_coronas, rain_flashove
 
 # Routes are ranked by breakdown × inception**TIE. So of two nearly equal routes, the one that starts first governs.
 TIE = 2e-3
-# The points of a sweep over films share their sparks and their air, and so these onsets.
+# The points of a sweep over films share their routes and their air, and so these onsets. No argument may refer to a
+# mesh, or this cache would keep it in memory.
 _spark_onsets = lru_cache(maxsize=512)(Mechanisms.of_spark)
 
 
@@ -94,7 +95,18 @@ class RouteOnsets:
     def combined(self, first: PartialDischarge, spark: SparkOnsets, arc: ArcRoute | None) -> Onsets:
         """Return the onsets of one partial discharge, one spark and one wet route, ready for `physics.events`."""
         wet = arc.onsets if arc else WetOnsets()
-        return Onsets(first.kv_peak, *spark[:5], self.water_bridge, *wet, self.drop.kv_peak, self.rain.kv_peak)
+        return Onsets(
+            partial_discharge=first.kv_peak,
+            inception=spark.inception,
+            crossing=spark.crossing,
+            gliding=spark.gliding,
+            puncture=spark.puncture,
+            uniform_breakdown=spark.uniform_breakdown,
+            water_bridge=self.water_bridge,
+            drop_corona=self.drop.kv_peak,
+            rain_flashover=self.rain.kv_peak,
+            **wet._asdict(),
+        )
 
     @cached_property
     def events(self) -> dict[str, Event]:
@@ -128,7 +140,7 @@ def _spark_routes(
     """Return the sparks from the sites in the mesh and from the drops that are not meshed, the weakest first."""
     mechanisms, field, routes = Mechanisms.of(problem), found.clean_field, []
     for spark in found.sparks:
-        onsets = _spark_onsets(mechanisms, spark, spark.gap.voltage(field))
+        onsets = _spark_onsets(mechanisms, spark.route, spark.shape, spark.inception_kv, spark.gap.voltage(field))
         if spark.route.length_in(Medium.WATER):  # it starts at the latest when the first drop discharges
             onsets = onsets._replace(inception=min(drops[0].kv_peak, onsets.inception))
         routes.append(SparkRoute(spark, onsets))
@@ -136,7 +148,8 @@ def _spark_routes(
         if drop.place_mm and (problem.drop or problem.rain):
             in_dry_air = drop._replace(kv_peak=drop.kv_peak / float(mechanisms.streamer_inception(1.0)))
             for spark in finder.sparks_from(in_dry_air, field):
-                routes.append(SparkRoute(spark, mechanisms.of_spark(spark, spark.gap.voltage(field))))
+                onsets = mechanisms.of_spark(spark.route, spark.shape, spark.inception_kv, spark.gap.voltage(field))
+                routes.append(SparkRoute(spark, onsets))
     return sorted(routes, key=_weakest_then_shortest)
 
 
@@ -161,7 +174,7 @@ def _arc_routes(
 def _partial_discharges(
     mechanisms: Mechanisms, finder: DischargeFinder, found: Discharges, ageing: bool
 ) -> tuple[PartialDischarge, PartialDischarge]:
-    """Return `RouteOnsets.first_discharges`, from the fields with and without films."""
+    """Return `RouteOnsets.partial_discharges`, from the fields with and without films."""
     sites = [np.array([PartialDischarge()])]
     for inceptions in dict.fromkeys((found.inceptions, found.clean_inceptions)):
         screening, screened = inceptions.screening, inceptions.screening.screened

@@ -26,6 +26,8 @@ class Field:
     iterations: int
     held: Mapping[str, complex]
     """The potential of each face that is held at one. Held faces that are not listed are earthed."""
+    energies: Mapping[str, float] | None = None
+    """φ* A φ of each of the system's matrices, if the reduced basis gave them at no cost."""
 
     @classmethod
     def of(cls, system: System, materials: Materials, values: Vector, iterations: int) -> "Field":
@@ -99,6 +101,8 @@ class Field:
                 # without the cancellation in φ·Kφ.
                 steps = np.repeat(values, np.diff(half.indptr)) - values[half.indices]
                 total -= weight * float(half.data @ (steps.real**2 + steps.imag**2))
+            elif self.energies:
+                total += weight * self.energies[name]
             elif weight:
                 total += weight * sum(float(2 * x @ (half @ x)) for x in (values.real, values.imag) if x.any())
         return self.system.copies * complex(total)

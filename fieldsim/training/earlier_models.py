@@ -30,8 +30,8 @@ RENAMED = {
     "wettest_striking_kv": "wettest_arc_ignition_kv_1",
     "wettest_running_kv": "wettest_arc_propagation_kv_1",
 }
-# Before version 5 there was no drop corona and no rain.
-WITHOUT_WATER = {f"{name}_kv_{n}": NEVER_KV for name in ("drop_corona", "rain_flashover") for n in ROUTES}
+# The version that added each later onset. In the rows of earlier versions that mechanism cannot happen.
+ADDED_IN = {"drop_corona": 5, "rain_flashover": 5}
 
 
 def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Floats:
@@ -45,7 +45,8 @@ def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Flo
         if version == 1:
             predicted = _version_1(rows, measured, settings)
         else:
-            rows = (_with_routes(rows) if version == 2 else rows).assign(**WITHOUT_WATER if version < 5 else {})
+            later = {f"{name}_kv_{n}": NEVER_KV for name, added in ADDED_IN.items() if version < added for n in ROUTES}
+            rows = (_with_routes(rows) if version == 2 else rows).assign(**later)
             estimator = case_learners()[stored["learner"]](settings)
             predicted = estimator.fit(rows, measured, stored["groups"]).predict(rows)
         intact = np.allclose(predicted[stored["checked_rows"]], np.transpose(target["check"])[0], rtol=5e-3)

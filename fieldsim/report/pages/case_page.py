@@ -213,11 +213,9 @@ def _criteria(s: Simulation, governing: Governing) -> list[Block]:
     facts = {"First by these criteria": c.governing}
     if c.streamer_starts_on and c.streamer_start_mm:
         start = summary.place(c.streamer_start_mm)
-        facts["A streamer starts on"] = (
-            f"{summary.POLLUTION_CLASSES[c.streamer_starts_on]}, at (x, y, z) = ({start}) mm"
-        )
+        facts["A streamer starts on"] = f"{summary.SITE_NAMES[c.streamer_starts_on]}, at (x, y, z) = ({start}) mm"
     unit, sites = f"kV {c.waveform.unit}", s.corona_sites.items()
-    onsets = [(summary.POLLUTION_CLASSES[site].capitalize(), kv / c.waveform.crest_factor) for site, kv in sites]
+    onsets = [(summary.SITE_NAMES[site].capitalize(), kv / c.waveform.crest_factor) for site, kv in sites]
     blocks: list[Block] = [table(["Criterion", unit], summary.criteria_rows(s), note), Facts(facts)]
     if onsets:
         blocks.append(table(["Corona onset on", unit], onsets, "Each site alone, as if no other had started first."))

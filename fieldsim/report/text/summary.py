@@ -18,7 +18,7 @@ from fieldsim.voltage.prediction import Events
 from geometries.specimen import Role
 
 CHECK_HEADER = ("Check", "Required", "Available", "Unit", "Margin", "Outcome")
-POLLUTION_CLASSES = {
+SITE_NAMES = {
     "live": "the live electrode",
     "ground": "the ground electrode",
     "wall": "the earthed enclosure",
@@ -98,6 +98,8 @@ def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
         return f"Every check passes{doubt}. {least}"
     name, others = min(alike, key=lambda each: checks[each].margin), len(alike) - 1
     text = f"The check “{check_title(name)}” {HEADLINES[verdict.outcome]}, with a margin of {checks[name].margin:#.3g}."
+    if name == "creepage":
+        text += f" {checks[name].note}"
     more = "One other check has the same outcome." if others == 1 else f"{others} other checks have the same outcome."
     return f"{text} {more}" if others else text
 
@@ -156,7 +158,7 @@ def routes(a: Assessment) -> dict[str, str]:
                 found[label] += f", starting {at}"
             elif route.starts_on:
                 live = live if several else "live"
-                found[label] += f", from {POLLUTION_CLASSES[route.starts_on]} {at}, while {live} is {route.polarity}"
+                found[label] += f", from {SITE_NAMES[route.starts_on]} {at}, while {live} is {route.polarity}"
     return found
 
 
@@ -204,6 +206,8 @@ def lines(a: Assessment) -> dict[str, str]:
             f"{surface.temperature_c:.3g} °C, {surface.relative_humidity_percent:.3g} % humidity, "
             f"{surface.dew_g_m2:.2g} g/m² of dew, sheet conductance {surface.sheet_conductance_s:.2g} S"
         )
+        if surface.arc_conductance_s and surface.arc_conductance_s != surface.sheet_conductance_s:
+            found["Surface"] += f" ({surface.arc_conductance_s:.2g} S under an arc, which sets the flashover)"
     path = f"Emax {f['Emax']:.4g} and Eave {f['Eave']:.4g} kV/cm at 1 kV, f = {f['Eha']:.3g}"
     return found | routes(a) | water(a) | service(a) | facts(s, Scale.of(a)) | {"Along the path": path}
 

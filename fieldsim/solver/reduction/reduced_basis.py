@@ -58,6 +58,14 @@ class ReducedBasis:
                 part[rows] -= own
         return residual
 
+    def energies(self, coefficients: Complexes) -> dict[str, float]:
+        """Return φ* A φ of each matrix."""
+        own = slice(self._size)
+        return {
+            name: float((coefficients.conj() @ each[own, own] @ coefficients).real)
+            for name, each in self._projected.items()
+        }
+
 
 def _mixed(coefficients: Complexes, rows: Floats) -> list[Floats]:
     """Return the real and imaginary parts of the rows' weighted sum. NumPy would copy the rows as complex."""

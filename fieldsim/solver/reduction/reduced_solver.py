@@ -50,7 +50,7 @@ class ReducedSolver:
             coefficients = self._basis.solve(weights)
             guess = self._basis.potential(coefficients)
             if self._estimator.error(weights, self._basis.residual(weights, coefficients)) < ACCEPTED_ERROR:
-                return Field(system, dict(materials), guess, 0, self._held)
+                return Field(system, dict(materials), guess, 0, self._held, self._basis.energies(coefficients))
             found, iterations = self.full.solve(weights, guess, BASIS_TOLERANCE)
         pending.append(found)
         self.full_solves += 1

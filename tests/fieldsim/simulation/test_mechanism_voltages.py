@@ -95,7 +95,7 @@ def test_a_short_cut_adds_its_own_breakdown_to_what_the_layer_holds(wet_spacer):
 def test_at_five_times_the_density_a_crossing_has_fallen_half_way_to_its_inception_on_a_log_scale(simulate):
     solved = simulate({"slab.material": "none", "electrodes.live.shape": "needle", "mesh.accuracy": "coarse"})
     dense, spark = replace(STANDARD, density=5.0, humidity_g_m3=55.0), solved.onsets.sparks[0].spark
-    found = dense.of_spark(spark._replace(inception_kv=10.0), 1.0)
+    found = dense.of_spark(spark.route, spark.shape, 10.0, 1.0)
     point_to_plane = 5 * (0.45 * 30 + 12 * math.tanh(30 / 34))
     assert found.crossing == pytest.approx(math.sqrt(10 * point_to_plane), rel=0.03)
 
