@@ -26,6 +26,10 @@ COMMANDS = {
     "run": ("run standard", 11),
     "layouts": ("sweep standard --vary droplets.count=5,10,20,30 --seeds 3 --jobs 1 --no-report", 3),
     "films": ("sweep standard --vary pollution.conductance_s=log:1e-12:1e-4:300 --jobs 1 --no-report", 3),
+    "post": ("run cubicle-post", 7),
+    "sweep-droplets": ("sweep sweep-droplets", 3),
+    "sweep-gap": ("sweep sweep-gap", 3),
+    "sweep-pollution": ("sweep sweep-pollution", 3),
 }
 SMOKE = {"run": ("run sphere-gap --no-report", 1)}
 

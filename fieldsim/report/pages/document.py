@@ -10,16 +10,14 @@ from matplotlib.figure import Figure
 
 from fieldsim.files import outputs
 from fieldsim.files.unrecorded import report_mark
-from fieldsim.report.figures.canvas import one_line, rendered
+from fieldsim.report.figures.canvas import one_line
 from fieldsim.report.page import Chart, Page, View3D
+from fieldsim.report.pages.page_svg import page_svg
 from fieldsim.versions import versions
-
-# The resolution of the rasterized parts of a figure, such as a field map.
-DPI = 150
 
 
 def _image(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(rendered(figure, "svg", DPI)).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(page_svg(figure)).decode()
 
 
 def _css_text(text: str) -> str:

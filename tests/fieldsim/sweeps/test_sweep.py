@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import os
@@ -19,6 +20,7 @@ from distributed import KilledWorker
 from filelock import FileLock
 
 import fieldsim
+from fieldsim.solver.system import System
 from fieldsim.sweeps import cluster
 from fieldsim.sweeps.points import parse_vary, points_of
 from fieldsim.sweeps.workers import Workers
@@ -368,3 +370,17 @@ def test_a_row_has_the_notes_and_warnings_of_its_run(tmp_path):
         assert (row["warnings"], row["note"]) == (" ".join(run.to_dict()["warnings"]), run.voltage.note)
     assert "Slightly worse weather" in sweep.table.warnings[1] and "Dry-band arcs" in sweep.table.warnings[2]
     assert any("At 1 of 3 points, first at point 2" in getattr(block, "text", "") for block in sweep._page().lead)
+
+
+def test_a_sweep_frees_each_mesh_without_the_garbage_collector(tmp_path):
+    def systems():
+        return sum(type(each) is System for each in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = systems()
+        fieldsim.sweep("sphere-gap", {GAP: [11, 12, 13]}, out=tmp_path, jobs=1)
+        assert systems() <= before
+    finally:
+        gc.enable()
