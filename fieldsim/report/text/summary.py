@@ -98,7 +98,7 @@ def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
         return f"Every check passes{doubt}. {least}"
     name, others = min(alike, key=lambda each: checks[each].margin), len(alike) - 1
     text = f"The check “{check_title(name)}” {HEADLINES[verdict.outcome]}, with a margin of {checks[name].margin:#.3g}."
-    if name == "creepage":
+    if name == "creepage" and checks[name].note:
         text += f" {checks[name].note}"
     more = "One other check has the same outcome." if others == 1 else f"{others} other checks have the same outcome."
     return f"{text} {more}" if others else text
