@@ -18,6 +18,7 @@ import dask.config
 from distributed import Client, Future, KilledWorker, LocalCluster, get_worker
 from distributed.comm.core import CommClosedError
 from joblib.externals import loky
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
 from fieldsim.errors import FieldsimError, InputError
 from fieldsim.sweeps.batches import Task, Work, failure
@@ -71,8 +72,9 @@ def _interrupts_deferred() -> Iterator[None]:
         yield
         return
     received = []
-    # Python's tracker of shared resources would unblock the signal as it starts.
+    # Python's and loky's trackers of shared resources would unblock the signal as they start.
     resource_tracker.ensure_running()
+    loky_tracker.ensure_running()
     handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
