@@ -44,9 +44,8 @@ def options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """Predict the voltage at which insulation discharges. Add --debug anywhere for tracebacks."""
-    if context.invoked_subcommand in ("run", "design", "weather", "sweep") and not {"--help", "--dry-run"} & set(
-        sys.argv
-    ):
+    only_asks = "--help" in sys.argv or "--dry-run" in sys.argv
+    if context.invoked_subcommand in ("run", "design", "weather", "sweep") and not only_asks:
         MESHER.start()  # Gmsh starts while the case is read and the libraries load.
 
 

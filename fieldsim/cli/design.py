@@ -51,10 +51,9 @@ def design(
     folder = folder or Path("results") / f"{safe_name(base.name)}-design-{question}"
     outputs.check_folder(folder)
     outputs.check_replaceable(folder / ("design.csv" if axes else "design.json"), "design")
-    for path, kind in (
-        report.exports.result_files.result_files(folder / "result", msh=False).items() if not axes else ()
-    ):
-        outputs.check_replaceable(path, kind)
+    if not axes:
+        for path, kind in report.exports.result_files.result_files(folder / "result", msh=False).items():
+            outputs.check_replaceable(path, kind)
     check_report(folder / "report.html", "design", not no_report)
     with progress_bar(base.name) as progress:
         found: fieldsim.Design | fieldsim.DesignCurve = fieldsim.design(

@@ -63,7 +63,7 @@ class DropResponse:
         toroidal = np.log((rho + 1 + 1j * z) / (rho - 1 + 1j * z))
         grids = (toroidal.real, self._tau), (-toroidal.imag, self._sigma)
         places = [np.interp(values, grid, np.arange(len(grid))) for values, grid in grids]
-        # This is bilinear interpolation. Loading SciPy's would take longer than all the rest of this module.
+        # This is bilinear interpolation. Importing scipy.ndimage for it would take longer than computing it here.
         weights = [
             (1 - np.abs(at[..., None] - np.arange(len(grid)))).clip(min=0)
             for at, (_, grid) in zip(places, grids, strict=True)

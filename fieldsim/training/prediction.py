@@ -36,9 +36,8 @@ def with_predictions(table: Table, predictions: dict[str, Prediction], **more: o
     added |= more | {OUTSIDE: ["; ".join(names) for names in result.outside]}
     if taken := [name for name in added if name in table.columns]:
         raise InputError(f"{table.source} already has a column {taken[0]!r}. Rename or delete it.")
-    return (
-        pd.DataFrame({name: _as_written(table, name) for name in table.columns}).reset_index(drop=True).assign(**added)
-    )
+    given = pd.DataFrame({name: _as_written(table, name) for name in table.columns})
+    return given.reset_index(drop=True).assign(**added)
 
 
 def model_inputs(model: Model, table: Table) -> pd.DataFrame:
