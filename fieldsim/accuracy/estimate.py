@@ -98,11 +98,6 @@ def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list
     facets = screened.sites.facets[screened.numbers]
     cells, is_short = mesh.geometry.specimen.boundary_facets.cells[facets], voltages < found.streamer_kv
     factors = np.where(is_short, SHORT_LINE_FACTOR, STREAMER_FACTOR)
-    # The field in a cell at an edge never converges, so there only the error of the whole line counts.
-    at_edges = _cells_at_edges(mesh)
-    errors = (factors * mesh.facet_errors[facets] / per_cell.fields[cells]).clip(max=1) * ~at_edges[cells]
-    rivals = mesh.among_facets(facets, errors, voltages / voltages[best] - 1)
-
     line = found.line_of(best, short=bool(is_short[best]))
     middles, steps = (line[1:] + line[:-1]) / 2, lengths(np.diff(line, axis=0))
     along = mesh.geometry.system.locator.locate(middles, (8, 48)).cells
@@ -110,15 +105,24 @@ def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list
     ionising = per_cell.fields[along] * voltages[best] > CRITICAL_FIELD * found.screening.density
     ionising[0] = True
     middles, along, steps = middles[ionising], along[ionising], steps[ionising]
+    # Cells near an edge disagree however small they are, but smaller ones hold less of the voltage.
+    at_edges, near_edges = _cells_at_edges(mesh)
+    held = np.sqrt(per_cell.sizes / steps.sum()).clip(max=1)
+    # The field in a cell at an edge never converges, so there only the error of the whole line counts.
+    shares = np.where(near_edges, held, 1.0) * ~at_edges
+    errors = (factors * mesh.facet_errors[facets] / per_cell.fields[cells]).clip(max=1) * shares[cells]
+    rivals = mesh.among_facets(facets, errors, voltages / voltages[best] - 1)
+
     errors = factors[best] * per_cell.errors[along] / per_cell.fields[along]
     if at_edges[along[0]]:
-        # Cells near an edge disagree however small they are, but smaller ones hold less of the voltage.
-        errors *= np.sqrt(per_cell.sizes[along] / steps.sum()).clip(max=1)
+        errors *= held[along]
     error = float(np.average(errors, weights=steps * per_cell.fields[along]))
     size_points = [mesh.size_points_in_cells(middles, along, errors.clip(max=3 * error))] if error > mesh.aim else []
     return [rivals, ErrorSource(error, size_points)]
 
 
-def _cells_at_edges(mesh: SolvedMesh) -> Mask:
-    on_edges = marked(len(mesh.field.mesh.points), *(each.edge_nodes for each in mesh.geometry.peak_finders.values()))
-    return np.asarray(on_edges[mesh.field.mesh.cells].any(axis=1))
+def _cells_at_edges(mesh: SolvedMesh) -> tuple[Mask, Mask]:
+    """Return which cells touch a sharp edge, and which share a corner with one of those."""
+    size, corners = len(mesh.field.mesh.points), mesh.field.mesh.cells[:, : mesh.field.mesh.dimension + 1]
+    at_edges = marked(size, *(each.edge_nodes for each in mesh.geometry.peak_finders.values()))[corners].any(axis=1)
+    return at_edges, marked(size, corners[at_edges])[corners].any(axis=1)

@@ -125,3 +125,11 @@ def test_a_ring_may_reach_past_the_other_fitting_if_it_clears_it(diameter, fits)
         return
     # From the tube's centre at r = 72 to that of the fitting's rim, which has a radius of 5 at r = 28.
     assert fieldsim.run(case).distances.arcing_mm == pytest.approx(np.hypot(72 - 28, 5) - 8 - 5, rel=2e-3)
+
+
+def test_the_estimate_settles_where_a_discharge_starts_between_two_droplets(simulate):
+    """The site lies at a contact line. On meshes with cells down to 0.01 mm there, it starts at 9.80 kV."""
+    solved = simulate({"electrodes.gap_mm": 10, "droplets.count": 2})
+    found = solved.finder.clean_inceptions(solved.discharges.clean_field, 1.0)
+    assert not solved.accuracy.at_limit
+    assert abs(found.discharge_kv.min() / 9.80 - 1) < solved.accuracy.error < 0.022
