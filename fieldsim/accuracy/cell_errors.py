@@ -40,7 +40,9 @@ def cell_errors(field: Field, fans: Indices) -> CellErrors:
     order = field.basis.order
     xi, extension = towards_corners(shape.nodes[:count], order)
     blocks = np.array_split(np.arange(len(corners)), 1 + len(corners) // BLOCK)
-    strength = np.vstack([extension @ _vectors(CellSamples(mesh, rows, xi), field) for rows in blocks])
+    # Without several phases, the imaginary part is too small to matter.
+    sampled = (CellSamples(mesh, rows, xi).components(field, imaginary=field.has_phases) for rows in blocks)
+    strength = np.concatenate([extension @ each for each in sampled], axis=2).T
     volumes = measures(mesh.points, mesh.cells)
     points = mesh.points[corners]
     edges = np.array([lengths(points[:, a] - points[:, b]) for a, b in EDGES[count]])
@@ -57,9 +59,3 @@ def cell_errors(field: Field, fans: Indices) -> CellErrors:
     centres = points.mean(axis=1)
     volumes *= mesh.breadth(centres[:, 1])
     return CellErrors(highest, errors, qualities, volumes, centres, edges.mean(axis=0))
-
-
-def _vectors(samples: CellSamples, field: Field) -> Floats:
-    """Return real field vectors. With several phases, the imaginary parts are added as further components."""
-    phasors = samples.vectors(field)
-    return np.ascontiguousarray(phasors).view(float) if field.has_phases else phasors.real

@@ -7,6 +7,7 @@ several searches give a few routes each, and the physics then costs every one of
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -46,6 +47,7 @@ class Search:
     routes: dict[int | None, Route | None] = field(default_factory=dict)
     """The routes found so far, by the number of their site. The route that has no site is under None."""
     _trees: dict[int, Tree] = field(default_factory=dict)
+    _legs: WeakKeyDictionary[ScreenedSites, tuple[Floats, Indices]] = field(default_factory=WeakKeyDictionary)
 
     def tree(self, terminal: int) -> Tree:
         if terminal not in self._trees:
@@ -53,13 +55,17 @@ class Search:
             self._trees[terminal] = self.graph.search(terminal, self.solids, surface, floating=self.floating)
         return self._trees[terminal]
 
-    def legs(self, screened: ScreenedSites, rows: Indices | slice = slice(None)) -> tuple[Floats, Indices]:
-        """Return the cost [terminal, site] from screened sites to each terminal, and that path's first node."""
+    def legs(self, screened: ScreenedSites) -> tuple[Floats, Indices]:
+        """Return the cost [terminal, site] from the screened sites to each terminal, and that path's first node."""
+        if screened not in self._legs:
+            self._legs[screened] = self._legs_from(screened)
+        return self._legs[screened]
+
+    def _legs_from(self, screened: ScreenedSites) -> tuple[Floats, Indices]:
         boundaries, points = self.graph.boundaries, self.graph.specimen.mesh.points
-        facets = screened.walls.facets[rows]
-        corners, bodies = boundaries.corners[facets], boundaries.bodies[facets]
+        corners, bodies = boundaries.corners[screened.walls.facets], boundaries.bodies[screened.walls.facets]
         onward = [self.tree(end).costs[corners] for end in (LIVE, EARTH)]
-        costs = lengths(points[corners] - screened.points[rows, None]) + onward
+        costs = lengths(points[corners] - screened.points[:, None]) + onward
         nodes = corners[np.arange(len(corners)), costs.argmin(axis=2)]
         # A site on a third conductor belongs to that one's own gaps.
         least = np.where(bodies == OTHER, np.inf, costs.min(axis=2))
@@ -95,9 +101,9 @@ class Search:
         if row is None:
             steps = self.graph.path_between_terminals(self.tree(EARTH))
             return steps and [None, RoughPath(steps, None, price)]
-        costs, nodes = self.legs(screened, np.array([row]))
+        costs, nodes = (each[:, row] for each in self.legs(screened))
         start = Start(screened.walls.points[row], screened.walls.flat_points[row])
-        paths = (self.graph.path(self.tree(end), nodes[end, 0]) if costs[end, 0] else None for end in (LIVE, EARTH))
+        paths = (self.graph.path(self.tree(end), nodes[end]) if costs[end] else None for end in (LIVE, EARTH))
         return [steps and RoughPath(steps, start, price) for steps in paths]
 
     @property

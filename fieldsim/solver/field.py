@@ -10,7 +10,7 @@ from fieldsim.solver.elements.basis import Basis, basis
 from fieldsim.solver.elements.locate import Locations
 from fieldsim.solver.linear.multigrid import Vector
 from fieldsim.solver.system import Materials, System
-from geometries.arrays import Complexes, Floats, Indices
+from geometries.arrays import Complexes, Floats, Indices, lengths
 from geometries.elements import adjugate, element
 from geometries.meshing.mesh import TaggedMesh
 
@@ -54,6 +54,11 @@ class Field:
     def basis(self) -> Basis:
         return basis(self.mesh.dimension, self.system.space.order)
 
+    @cached_property
+    def parts(self) -> list[Floats]:
+        """The real part of `values`, and their imaginary part unless it is zero. Real arithmetic is faster."""
+        return [self.values.real.copy(), self.values.imag.copy()][: 1 + bool(self.values.imag.any())]
+
     def on_cells(self, cells: Indices) -> Complexes:
         """Return the coefficients [cell, node of the basis] on some cells."""
         return self.values.take(self.system.cell_dofs.take(cells, axis=0))
@@ -80,7 +85,7 @@ class Field:
 
     def magnitude_at(self, places: Locations) -> Floats:
         """Return the field's magnitude [1/mm] at some points."""
-        return np.asarray(np.linalg.norm(self.at(places)[1], axis=1))
+        return lengths(self.at(places)[1].view(float))
 
     def _read(self, places: Locations, table: Callable[[TaggedMesh, Basis, Locations], Floats]) -> Complexes:
         if (key := (table, self.basis)) not in places.tabulated:
@@ -93,18 +98,18 @@ class Field:
 
         It comes from stored and lost energy, since a sum of currents would bury the smaller in the larger.
         """
-        values, total = self.values, 0j
+        total = 0j
         for name, weight in self.system.weights(self.materials).items():
             half = self.system.terms[name]
             if weight.imag:
                 # A conductor is almost at one potential. Rows sum to zero, so differences give its energy
                 # without the cancellation in φ·Kφ.
-                steps = np.repeat(values, np.diff(half.indptr)) - values[half.indices]
-                total -= weight * float(half.data @ (steps.real**2 + steps.imag**2))
+                steps = (np.repeat(x, np.diff(half.indptr)) - x.take(half.indices) for x in self.parts)
+                total -= weight * sum(float(half.data @ step**2) for step in steps)
             elif self.energies:
                 total += weight * self.energies[name]
             elif weight:
-                total += weight * sum(float(2 * x @ (half @ x)) for x in (values.real, values.imag) if x.any())
+                total += weight * sum(float(2 * x @ (half @ x)) for x in self.parts)
         return self.system.copies * complex(total)
 
 

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from fieldsim.solver.field import Field
-from geometries.arrays import Complexes, Floats, Indices
+from fieldsim.solver.linear.multigrid import Vector
+from geometries.arrays import Complexes, Floats, Indices, lengths
 from geometries.elements import adjugate, element
 from geometries.meshing.mesh import TaggedMesh
 
@@ -25,12 +26,20 @@ class CellSamples:
 
     def vectors(self, field: Field) -> Complexes:
         """Return the field's phasors [cell, point, axis]."""
-        slopes = -field.basis.gradients(self._xi).transpose(1, 0, 2) @ field.on_cells(self._cells).T
-        return np.asarray(np.einsum("axpc,apc->xpc", self._inverse, slopes).T)
+        return np.asarray(self._negative_gradients(field, field.values).T, complex)
+
+    def components(self, field: Field, imaginary: bool = True) -> Floats:
+        """Return the field in real numbers [component, point, cell]: its real parts, and then any imaginary ones."""
+        return np.vstack([self._negative_gradients(field, part) for part in field.parts[: 1 + imaginary]])
 
     def magnitudes(self, field: Field) -> Floats:
         """Return the field's magnitude [cell, point]."""
-        return np.asarray(np.linalg.norm(self.vectors(field), axis=2))
+        return lengths(self.components(field).T)
+
+    def _negative_gradients(self, field: Field, values: Vector) -> Vector:
+        nodal = values.take(field.system.cell_dofs.take(self._cells, axis=0))
+        slopes = -field.basis.gradients(self._xi).transpose(1, 0, 2) @ nodal.T
+        return np.asarray(np.einsum("axpc,apc->xpc", self._inverse, slopes))
 
 
 def towards_corners(corners: Floats, order: int) -> tuple[Floats, Floats]:
