@@ -124,5 +124,6 @@ def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list
 def _cells_at_edges(mesh: SolvedMesh) -> tuple[Mask, Mask]:
     """Return which cells touch a sharp edge, and which share a corner with one of those."""
     size, corners = len(mesh.field.mesh.points), mesh.field.mesh.cells[:, : mesh.field.mesh.dimension + 1]
-    at_edges = marked(size, *(each.edge_nodes for each in mesh.geometry.peak_finders.values()))[corners].any(axis=1)
-    return at_edges, marked(size, corners[at_edges])[corners].any(axis=1)
+    on_edges = marked(size, *(each.edge_nodes for each in mesh.geometry.peak_finders.values()))
+    at_edges = np.asarray(on_edges[corners].any(axis=1))
+    return at_edges, np.asarray(marked(size, corners[at_edges])[corners].any(axis=1))

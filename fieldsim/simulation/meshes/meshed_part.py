@@ -1,7 +1,6 @@
 """What the problems on one mesh share: its analysis, its solver, its clean field and its routes."""
 
 from dataclasses import replace
-from functools import partial
 
 from fieldsim.analysis.geometry import GeometryAnalysis
 from fieldsim.discharge.finder import DischargeFinder
@@ -9,7 +8,6 @@ from fieldsim.physics.water import Rainfall
 from fieldsim.simulation.admittivities import admittivities, in_rain, without_films
 from fieldsim.simulation.problem import Problem
 from fieldsim.solver.field import Field
-from fieldsim.solver.linear.threads import together
 from fieldsim.solver.superposition import PhaseSolver
 
 
@@ -22,9 +20,7 @@ class MeshedPart:
 
     def field(self, problem: Problem) -> Field:
         solver = self._solver_in(problem.rain) if problem.rain else self.solver
-        solve = partial(solver.solve, admittivities(problem, self.geometry.specimen), problem.potentials)
-        # During the first solve the path is sampled, if a second core is free.
-        return solve() if "sampler" in vars(self.geometry) else together(solve, lambda: self.geometry.sampler)[0]
+        return solver.solve(admittivities(problem, self.geometry.specimen), problem.potentials)
 
     def _solver_in(self, rain: Rainfall) -> PhaseSolver:
         """Return the solver for the mesh with one more film, on the facets that the rain reaches."""
@@ -45,3 +41,8 @@ class MeshedPart:
         if key not in self._finders:
             self._finders = {key: DischargeFinder(self.geometry, problem.materials)}
         return self._finders[key]
+
+    def prepare(self, problem: Problem) -> None:
+        """Work out now what the stages after a solve will need of the geometry. None of it depends on the field."""
+        geometry = self.geometry
+        _ = self.finder(problem), geometry.shortest, geometry.sampler, geometry.peak_finders

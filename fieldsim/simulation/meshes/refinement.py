@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from fieldsim.progress import Progress
 from fieldsim.simulation.clock import Clock
 from fieldsim.simulation.meshes.meshed_part import MeshedPart
 from fieldsim.simulation.problem import Problem
+from fieldsim.solver.linear.threads import together
 from geometries.arrangement import Arrangement
 from geometries.errors import MeshError, MesherUnavailableError
 from geometries.meshing.refining import refined
@@ -69,7 +71,8 @@ def refined_until_accurate(
     while True:
         clock.lap("assembly")
         progress(f"solving for {part.geometry.system.unknowns:,} unknowns")
-        field = part.clean_field(replace(problem, potentials=problem.mesh_potentials))
+        solve = partial(part.clean_field, replace(problem, potentials=problem.mesh_potentials))
+        field = together(solve, partial(part.prepare, problem))[0]
         clock.lap("solve")
         is_rough = arrangement.adaptive and not errors
         # After a refinement, the likeliest places on the edges have been tried.
@@ -96,7 +99,7 @@ def refined_until_accurate(
         clock.lap("mesh")
         if not geometry:
             return part, accuracy
-        del part, field, estimate  # or the matrices of two meshes would be held at once
+        del part, solve, field, estimate  # or the matrices of two meshes would be held at once
         part = MeshedPart(geometry)
 
 
