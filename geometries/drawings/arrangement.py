@@ -50,7 +50,9 @@ class DrawnSection(ImportedCad):
     @cached_property
     def _extent(self) -> Floats:
         """The bounding box of the parts that have a role, as [[x_min, y_min], [x_max, y_max]]."""
-        return np.reshape(shapely.total_bounds([_polygons(self.drawing)[n] for n, _ in self._named(*BODIES)]), (2, 2))
+        return np.reshape(
+            shapely.total_bounds([_polygons(self.drawing)[n] for n, _ in self.with_role(*BODIES)]), (2, 2)
+        )
 
     @cached_property
     def placement(self) -> Flat:
@@ -112,11 +114,11 @@ class DrawnSection(ImportedCad):
 
         A DXF file has no order. There a piece lies on top of any piece that contains it, and otherwise metal is on top.
         """
-        numbers = [number for number, _ in self._named(*BODIES)]
+        numbers = [number for number, _ in self.with_role(*BODIES)]
         if self.file.kind != "dxf":
             return numbers
         shapes = _polygons(self.drawing)
-        metal = dict(self._named(*CONDUCTORS))
+        metal = dict(self.with_role(*CONDUCTORS))
         below: dict[int, list[int]] = {number: [] for number in numbers}
         for a, b in combinations(numbers, 2):
             if (shared := shapely.intersection(shapes[a], shapes[b]).area) > SLIVER * shapes[b].area:
@@ -144,7 +146,7 @@ class DrawnSection(ImportedCad):
                 f'Its header gives the unit "{self.file.stated_unit}", which may be only a default, and makes it '
                 f"{self.scale * self.size:.4g} mm across. Give geometry.unit to confirm or correct that."
             )
-        inner = self.placement.folded(self.scale * np.vstack([part.points for part in self._bodies]))[:, 1].min()
+        inner = self.placement.folded(self.scale * np.vstack([part.points for part in self.bodies]))[:, 1].min()
         if self.axis and self.axis_at is None and inner > SLACK * self.scale * self.size:
             found.append(
                 f"No part reaches the axis, so all are rings with a bore of {2 * inner:.4g} mm or more. Give "
@@ -153,8 +155,8 @@ class DrawnSection(ImportedCad):
         return [f"{self.file.name}: {each}" for each in found]
 
     @property
-    def _weld(self) -> float:
-        return min(WELD, super()._weld)
+    def weld(self) -> float:
+        return min(WELD, super().weld)
 
     def shown_parts(self) -> dict[int, FilePart]:
         return {
@@ -167,14 +169,6 @@ class DrawnSection(ImportedCad):
         return float(np.ptp(self._extent, axis=0).max())
 
     def check(self) -> None:
-        self._check_outlines()
-        self.check_roles()
-        self.check_potentials()
-        self.check_unit()
-        self._check_shapes()
-        super().check()
-
-    def _check_outlines(self) -> None:
         roles = dict(self.parts)
         for piece, part in zip(self.drawing.pieces, self.inventory.parts, strict=True):
             role = roles.get(part.label) or roles.get(piece.name, "ignore")
@@ -187,9 +181,10 @@ class DrawnSection(ImportedCad):
                 )
         if ends := [key for key, role in self.parts if role == "insulating"]:
             self._refuse_piece(ends[0], 'cannot end a drawing. Use surroundings.kind = "insulating".')
+        super().check()
 
-    def _check_shapes(self) -> None:
-        shapes, named = _polygons(self.drawing), self._named(*BODIES)
+    def check_shapes(self) -> None:
+        shapes, named = _polygons(self.drawing), self.with_role(*BODIES)
         for number, _ in named:
             label, shape = self.inventory.parts[number].label, shapes[number]
             if not shape.is_valid:
@@ -207,8 +202,8 @@ class DrawnSection(ImportedCad):
                 cure = "Later parts lie on top of earlier ones, so list the larger first."
                 self._refuse_piece(key, f"is wholly covered by {listed(list(dict.fromkeys(later)))}. {cure}")
             thickness = 2 * self.scale * whole.area / whole.length
-            if 0 < thickness < THINNEST * self._weld:
-                least = THINNEST * self._weld
+            if 0 < thickness < THINNEST * self.weld:
+                least = THINNEST * self.weld
                 self._refuse_piece(key, f"is about {thickness:.2g} mm thick, and so below the limit of {least:.2g} mm.")
 
     def _check_side(self, key: str, shape: Geometry) -> None:
@@ -231,18 +226,15 @@ class DrawnSection(ImportedCad):
         raise GeometryError(f"{place} {fault}")
 
     @property
-    def _section_cells_per_turn(self) -> float:
-        outlines = (self.drawing.pieces[number].outline for number, _ in self._named(*BODIES))
+    def section_cells_per_turn(self) -> float:
+        outlines = (self.drawing.pieces[number].outline for number, _ in self.with_role(*BODIES))
         return float(np.interp(sum(each.turns for each in outlines), CROWDED_TURNS, CELLS_PER_TURN))
 
-    def _gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
-        return self._clearances
-
     @cached_property
-    def _clearances(self) -> list[tuple[str, str, tuple[float, ...]]]:
+    def gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
         """The shortest line between conductors of different potentials: both keys, and its length and ends [mm]."""
         metal: dict[str, list[Geometry]] = {}
-        for number, key in self._named(*CONDUCTORS):
+        for number, key in self.with_role(*CONDUCTORS):
             metal.setdefault(key, []).append(self.shown[number])
         whole = {key: shapely.union_all(shapes) for key, shapes in metal.items()}
         found = []
@@ -254,7 +246,7 @@ class DrawnSection(ImportedCad):
                 found.append((a, b, tuple((self.scale * np.append(line.length, ends)).tolist())))
         return found
 
-    def _scene_parts(self) -> list[Part]:
+    def scene_parts(self) -> list[Part]:
         def in_the_mesh(points: Floats) -> Floats:
             placed = np.pad(self.scale * points, ((0, 0), (0, 1))) - self.placement.origin
             return np.asarray(placed @ self.placement.frame.T)

@@ -136,13 +136,27 @@ class Imported(Arrangement):
             labels = [f"{key} {rank + 1}" for rank in ranks]
         return [self.unused_name(label) for label in labels]
 
-    def check(self) -> None:
-        self.check_unit()
-        _ = self.placement
-        self.check_roles()
-        self.check_potentials()
+    def potential_of(self, key: str) -> str:
+        """Return a key for a conductor's potential. Conductors with the same key may touch."""
+        return dict(self.parts)[key] + "".join(str(number) for number, own in enumerate(self.phases) if key in own)
 
-    def check_potentials(self) -> None:
+    def unnamed(self) -> list[str]:
+        """Return the labels of the parts that need a role and have none."""
+        parts = zip(self.inventory.parts, self.keys, strict=True)
+        return [part.label for part, key in parts if key is None and not part.optional]
+
+    def check(self) -> None:
+        # The roles come first, since a drawing's size is that of the parts that have one.
+        self._check_roles()
+        self._check_unit()
+        _ = self.placement
+
+    def _check_roles(self) -> None:
+        if labels := self.unnamed():
+            raise GeometryError(
+                f"geometry.parts gives no role to {listed(labels)} of {self.file.name}. Make each live, ground, "
+                "floating, air, a material or ignore. `fieldsim inspect` lists the parts."
+            )
         roles = dict(self.parts).values()
         if "live" not in roles:
             raise GeometryError('geometry.parts has no live conductor. Give a part the role "live".')
@@ -151,22 +165,7 @@ class Imported(Arrangement):
                 'geometry.parts has no earthed conductor. Give a part the role "ground", or another phase or amplitude.'
             )
 
-    def potential_of(self, key: str) -> str:
-        """Return a key for a conductor's potential. Conductors with the same key may touch."""
-        return dict(self.parts)[key] + "".join(str(number) for number, own in enumerate(self.phases) if key in own)
-
-    def check_roles(self) -> None:
-        parts = zip(self.inventory.parts, self.keys, strict=True)
-        self.refuse_unnamed([part.label for part, key in parts if key is None and not part.optional])
-
-    def refuse_unnamed(self, labels: list[str]) -> None:
-        if labels:
-            raise GeometryError(
-                f"geometry.parts gives no role to {listed(labels)} of {self.file.name}. Make each live, ground, "
-                "floating, air, a material or ignore. `fieldsim inspect` lists the parts."
-            )
-
-    def check_unit(self) -> None:
+    def _check_unit(self) -> None:
         name, stated, size = self.file.name, self.file.stated_unit, self.size
         if self.unit is None and stated is None:
             raise GeometryError(

@@ -90,22 +90,25 @@ def _source(file: GeometryFile, scale: float) -> CadSource:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportedCad(Imported):
+    """Parts that Gmsh cuts against each other and meshes. Drawings and parts with droplets are its subclasses."""
+
     @property
     def inventory(self) -> Inventory:
         return inventory_of(self.file)
 
     @property
-    def _weld(self) -> float:
+    def weld(self) -> float:
+        """Solids that overlap or miss each other by less than this [mm] are joined."""
         return min(WELD, WELD_SHARE * self.scale * self.size)
 
-    def _named(self, *roles: str) -> list[tuple[int, str]]:
+    def with_role(self, *roles: str) -> list[tuple[int, str]]:
         """Return the inventory position and the case's name of each part that has one of these roles."""
         return [(number, key) for number, key in enumerate(self.keys) if key and dict(self.parts)[key] in roles]
 
     @cached_property
-    def _bodies(self) -> list[FilePart]:
+    def bodies(self) -> list[FilePart]:
         """The parts that have a role."""
-        return [self.inventory.parts[number] for number, _ in self._named(*BODIES)]
+        return [self.inventory.parts[number] for number, _ in self.with_role(*BODIES)]
 
     @property
     def _is_closed(self) -> bool:
@@ -113,26 +116,26 @@ class ImportedCad(Imported):
         return "insulating" in dict(self.parts).values()
 
     @cached_property
-    def _revolved(self) -> Axial | None:
+    def shared_axis(self) -> Axial | None:
         """The axis of revolution that all solids share, if any. An enclosure is a cube, and so rules one out."""
-        samples = [part.normals for part in self._bodies if part.normals is not None]
-        if self.enclosure or self._is_closed or len(samples) < len(self._bodies):
+        samples = [part.normals for part in self.bodies if part.normals is not None]
+        if self.enclosure or self._is_closed or len(samples) < len(self.bodies):
             return None
         points, directions = np.vstack(samples).transpose(1, 0, 2)
-        clearance = min((gap[0] for _, _, gap in self._gaps()), default=math.inf)
-        splines = np.repeat([part.has_splines for part in self._bodies], [len(each) for each in samples])
+        clearance = min((gap[0] for _, _, gap in self.gaps), default=math.inf)
+        splines = np.repeat([part.has_splines for part in self.bodies], [len(each) for each in samples])
         slacks = np.where(splines, SPLINE_SHARE * clearance, 0.0)
-        return common_axis(self.scale * points, directions, self._weld / 4, slacks)
+        return common_axis(self.scale * points, directions, self.weld / 4, slacks)
 
     @cached_property
-    def _mirror(self) -> Mirror | None:
+    def mirror(self) -> Mirror | None:
         """A plane that reflects each named part, and the cut ends, onto themselves."""
         if not self.use_symmetry or self._is_closed:
             return None
         groups = defaultdict(list)
-        for number, key in self._named(*BODIES):
+        for number, key in self.with_role(*BODIES):
             groups[key].append(number)
-        query = MirrorQuery(_source(self.file, self.scale), tuple(map(tuple, groups.values())), self._weld / 4)
+        query = MirrorQuery(_source(self.file, self.scale), tuple(map(tuple, groups.values())), self.weld / 4)
         mirror: Mirror | None = _answer(query)[0]
         if mirror and not mirror.maps_onto_themselves(np.reshape(self.cut_ends, (-1, 3)), CUT_END_SLACK):
             return None
@@ -141,7 +144,7 @@ class ImportedCad(Imported):
 
     def _triangles(self, cells_per_turn: float) -> Floats:
         """Return about how many triangles the curved faces of each body need in 3D."""
-        bending = np.array([part.bending for part in self._bodies]) / (2 if self._mirror else 1)
+        bending = np.array([part.bending for part in self.bodies]) / (2 if self.mirror else 1)
         return np.asarray(bending * (cells_per_turn / (2 * math.pi)) ** 2 / (math.sqrt(3) / 4))
 
     @property
@@ -152,13 +155,13 @@ class ImportedCad(Imported):
         return float(max(min(usual, math.sqrt(MANY_TRIANGLES / each)), LEAST_CELLS_PER_TURN))
 
     @property
-    def _section_cells_per_turn(self) -> float:
+    def section_cells_per_turn(self) -> float:
         return SECTION_CELLS_PER_TURN
 
     def symmetry_of(self, mesh: TaggedMesh) -> Symmetry:
         if mesh.dimension == 2:
-            return self.placement or self._revolved or Symmetry()
-        return (self.unused_name("symmetry") in mesh.faces and self._mirror) or Symmetry()
+            return self.placement or self.shared_axis or Symmetry()
+        return (self.unused_name("symmetry") in mesh.faces and self.mirror) or Symmetry()
 
     def specimen(self, mesh: TaggedMesh) -> Specimen:
         specimen = super().specimen(mesh)
@@ -166,17 +169,18 @@ class ImportedCad(Imported):
             imported.open_boundary.check_open_boundary(specimen, self.file.name)
         return specimen
 
-    def _bounds(self, placement: Flat | None) -> tuple[Floats, Floats]:
+    def bounds(self, placement: Flat | None) -> tuple[Floats, Floats]:
         """Return the centre of the parts in the mesh's coordinates, and their points relative to it."""
-        points = self.scale * np.vstack([part.points for part in self._bodies])
+        points = self.scale * np.vstack([part.points for part in self.bodies])
         if placement:
             points = np.pad(placement.folded(points), ((0, 0), (0, 1)))
         middle = (points.min(axis=0) + points.max(axis=0)) / 2 * ((1, 0, 0) if isinstance(placement, Axial) else 1)
         return middle, points - middle
 
-    def _gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
-        """Return the neighbouring conductors at different potentials: two names, and (distance, two nearest points)."""
-        metal = self._named(*CONDUCTORS)
+    @cached_property
+    def gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
+        """The neighbouring conductors at different potentials: two names, and (distance, two nearest points)."""
+        metal = self.with_role(*CONDUCTORS)
         points = [self.scale * self.inventory.parts[number].points for number, _ in metal]
         low, high = (np.array([end(each, axis=0) for each in points]) for end in (np.min, np.max))
         apart = lengths(np.maximum(low[:, None] - high, low - high[:, None]).clip(min=0))
@@ -194,23 +198,21 @@ class ImportedCad(Imported):
             raise GeometryError(
                 f"geometry.parts: {planes[0]!r} can be the mirror plane of a mesh, but not of CAD. Give the whole part."
             )
-        if foils := [key for number, key in self._named("insulating") if not self.inventory.parts[number].optional]:
+        if foils := [key for number, key in self.with_role("insulating") if not self.inventory.parts[number].optional]:
             raise GeometryError(
                 f"geometry.parts: {foils[0]!r} is a loose face, so the model cannot end there. Make it a conductor, "
                 "or ignore it."
             )
         super().check()
-        for part in self._bodies:
-            if part.fault:
-                self._refuse(part, part.fault)
-        for a, b, (distance, *ends) in self._gaps():
-            if 0 <= distance <= 2 * self._weld:
+        self.check_shapes()
+        for a, b, (distance, *ends) in self.gaps:
+            if 0 <= distance <= 2 * self.weld:
                 self._check_inside_out(a, b, np.array(ends[:3]) / self.scale)
                 raise GeometryError(touching(a, b, [round(each, 3) + 0.0 for each in ends[:3]]))
-        self.check_room(float(np.abs(self._bounds(self.placement)[1]).max()))
-        is_3d = not (self.placement or self._revolved)
+        self.check_room(float(np.abs(self.bounds(self.placement)[1]).max()))
+        is_3d = not (self.placement or self.shared_axis)
         if is_3d and (counts := self._triangles(LEAST_CELLS_PER_TURN)).sum() > MAX_TRIANGLES:
-            worst = self._bodies[counts.argmax()]
+            worst = self.bodies[counts.argmax()]
             cure = (
                 f"All curved faces need about {round(counts.sum(), -3):,.0f} triangles, past the limit of "
                 f"{MAX_TRIANGLES:,}, and this part needs {counts.max() / counts.sum():.0%} of them. Remove small "
@@ -218,10 +220,16 @@ class ImportedCad(Imported):
             )
             self._refuse(worst, Fault("is too detailed to mesh", worst.points.mean(axis=0), cure))
 
+    def check_shapes(self) -> None:
+        """Refuse a part that is faulty in itself."""
+        for part in self.bodies:
+            if part.fault:
+                self._refuse(part, part.fault)
+
     def _check_inside_out(self, a: str, b: str, place: Floats) -> None:
         """Refuse a solid whose faces cross. It seems to fill the space round it, and so to touch distant parts."""
         for key in (a, b):
-            parts = [self.inventory.parts[number] for number, own in self._named(*CONDUCTORS) if own == key]
+            parts = [self.inventory.parts[number] for number, own in self.with_role(*CONDUCTORS) if own == key]
             points = np.vstack([part.points for part in parts])
             if (np.abs(place - points.mean(axis=0)) > np.ptp(points, axis=0) + 0.01 * self.inventory.size).any():
                 self._refuse(parts[0], Fault("has faces that cross each other", points.mean(axis=0), REPAIR))
@@ -231,14 +239,14 @@ class ImportedCad(Imported):
         raise GeometryError(f"{self.file.name}: the part {part.label!r} {fault.what} near {place} mm. {fault.cure}")
 
     def scenes(self) -> Iterator[Scene]:
-        if self._revolved:
-            yield from self._scenes(self._revolved)
-        if not self.placement and self._mirror:
-            yield from islice(self._scenes(None, self._mirror), 3)
+        if self.shared_axis:
+            yield from self._scenes(self.shared_axis)
+        if not self.placement and self.mirror:
+            yield from islice(self._scenes(None, self.mirror), 3)
         yield from self._scenes(self.placement)
 
     def _scenes(self, placement: Flat | None, mirror: Mirror | None = None) -> Iterator[Scene]:
-        middle, points = self._bounds(placement)
+        middle, points = self.bounds(placement)
         dimension = 2 if placement else 3
         is_axial = isinstance(placement, Axial)
         if mirror:
@@ -256,7 +264,7 @@ class ImportedCad(Imported):
         sizes = [Refinement(tuple(middle + points.min(axis=0)), tuple(middle + points.max(axis=0)), radius / 5)]
         sizes += self._gap_sizes(radius, placement)
         if placement:
-            per_turn, crowding, most = self._section_cells_per_turn, 1.0, 0.0
+            per_turn, crowding, most = self.section_cells_per_turn, 1.0, 0.0
         else:
             per_turn = self._cells_per_turn
             crowding = np.interp(self._triangles(LEAST_CELLS_PER_TURN).sum(), CROWDED_TRIANGLES, (1, CROWDED_GROWTH))
@@ -264,14 +272,14 @@ class ImportedCad(Imported):
         per_turn = max(per_turn / self.coarseness, LEAST_CELLS_PER_TURN)
         for finer, weld, least in TRIES:
             scene = Scene(
-                (Part(self.unused_name("air"), (domain,)), *self._scene_parts()),
+                (Part(self.unused_name("air"), (domain,)), *self.scene_parts()),
                 faces if is_axial else (),
                 tuple(sizes),
                 GROWTH[dimension] * float(crowding),
                 size / 2.5,
                 axisymmetric=is_axial,
                 outer=self.unused_name("outer"),
-                source=replace(_source(self.file, self.scale), placement=placement, weld=weld * self._weld),
+                source=replace(_source(self.file, self.scale), placement=placement, weld=weld * self.weld),
                 mirror=mirror,
                 mirror_face=self.unused_name("symmetry"),
                 omits_domain=self._is_closed,
@@ -280,18 +288,18 @@ class ImportedCad(Imported):
                 scene = scene.resized(CUBIC_SIZES)
             yield replace(scene.scaled(self.coarseness * finer), cells_per_turn=max(per_turn / finer, min(least, most)))
 
-    def _scene_parts(self) -> list[Part]:
+    def scene_parts(self) -> list[Part]:
         """Return the parts ordered so that, in an overlap, metal wins over the rest and the smaller over the larger."""
         roles = dict(self.parts)
         order = sorted(
-            self._named(*BODIES, "insulating"),
+            self.with_role(*BODIES, "insulating"),
             key=lambda each: (roles[each[1]] in CONDUCTORS, -self.inventory.parts[each[0]].measure),
         )
         return [Part(key, (FileShape(number),), roles[key] in CONDUCTORS) for number, key in order]
 
     def _gap_sizes(self, radius: float, placement: Flat | None) -> Iterator[Refinement]:
         """Yield sizes for the gaps. Two curved surfaces stay close over a length of about √(clearance × radius)."""
-        for _, _, (distance, *ends) in self._gaps():
+        for _, _, (distance, *ends) in self.gaps:
             for end in np.reshape(ends, (2, 3)) if distance > 0 else ():
                 place = np.append(placement.folded(end[None])[0], 0.0) if placement else end
                 yield around(tuple(place), min(0.3 * math.sqrt(distance * radius), radius))

@@ -31,8 +31,8 @@ class ImportedMesh(Imported):
     def tagging(self) -> "imported.tagging.Tagging":
         return imported.tagging.Tagging(imported.msh.read_mesh(self.file), self.keys, dict(self.parts))
 
-    def check_roles(self) -> None:
-        self.refuse_unnamed(self.tagging().unnamed())
+    def unnamed(self) -> list[str]:
+        return self.tagging().unnamed()
 
     def check(self) -> None:
         if self.depth and (planes := [name for name, role in self.parts if role == "symmetry"]):

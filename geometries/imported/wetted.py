@@ -40,12 +40,12 @@ class WettedCad(ImportedCad):
         return [*self.names] or super().keys
 
     @cached_property
-    def _revolved(self) -> None:
+    def shared_axis(self) -> None:
         return None
 
     @cached_property
-    def _mirror(self) -> Mirror | None:
-        mirror = _plane_through(self.turned_about) if self.turned_about else super()._mirror
+    def mirror(self) -> Mirror | None:
+        mirror = _plane_through(self.turned_about) if self.turned_about else super().mirror
         places = (self.bases, MIRROR_SLACK), (self.cut_ends, CUT_END_SLACK)
         fits = mirror and all(mirror.maps_onto_themselves(np.reshape(each, (-1, 3)), slack) for each, slack in places)
         return mirror if fits and self.use_symmetry else None
@@ -65,7 +65,7 @@ class WettedCad(ImportedCad):
             size_points = (SizePoint(_point(each), size, DROPLET_GROWTH) for each in outlines)
             air, *others = scene.parts
             if (axial := self.turned_about) and self.enclosure:
-                middle = axial.placed(axial.folded(self._bounds(None)[0][None]) * (1, 0))[0]
+                middle = axial.placed(axial.folded(self.bounds(None)[0][None]) * (1, 0))[0]
                 air = replace(air, solids=(Cylinder(_point(middle), axial.axis, self.enclosure),))
             parts = (air, Part(self.unused_name("water"), droplets=tuple(droplets)), *others)
             yield replace(scene, parts=parts, size_points=(*scene.size_points, *size_points))
