@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import sparse
 
 from geometries.arrays import Floats, Indices, Mask, dot, lengths, unit_vectors
 from geometries.meshing.mesh import EDGES, flat_normals
@@ -67,24 +68,16 @@ def _extrapolated_normals(corners: Floats, normals: Floats, bordering: Mask, key
     The facets on one side of a corner give a normal that leans towards them, and so a surface that is too flat.
     """
     normals, known = normals.copy(), ~bordering
-    fans = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
     for _ in range(2):
         found = np.zeros_like(normals)
         for step in (1, 2):
             chords, theirs = unit_vectors(np.roll(corners, step, axis=1) - corners), np.roll(normals, step, axis=1)
             usable = ~known & np.roll(known, step, axis=1)
             found += usable[..., None] * (theirs - 2 * dot(theirs, chords)[..., None] * chords)
-        rows = np.flatnonzero(~known.ravel())
-        rows = rows[np.argsort(fans.ravel()[rows])]
-        fan, own, given = fans.ravel()[rows], normals.reshape(-1, 3)[rows], found.reshape(-1, 3)[rows]
-        sums = given.copy()
-        for step in range(1, int(np.bincount(fan).max(initial=1))):
-            cosines = dot(own[step:], own[:-step])
-            signs = (np.sign(cosines) * ((fan[step:] == fan[:-step]) & (np.abs(cosines) > np.cos(CREASE))))[:, None]
-            sums[step:] += signs * given[:-step]
-            sums[:-step] += signs * given[step:]
-        reached = np.unravel_index(rows[sums.any(axis=1)], known.shape)
-        normals[reached], known[reached] = unit_vectors(sums[sums.any(axis=1)]), True
+        unknown = ~known
+        found[unknown] = _alignments(normals[unknown], keys[unknown], CREASE) @ found[unknown]
+        reached = found.any(axis=2)
+        normals[reached], known[reached] = unit_vectors(found[reached]), True
     return normals
 
 
@@ -127,17 +120,22 @@ def _corner_normals(corners: Floats, normals: Floats, keys: Indices, creases: Fl
     if count == 3:
         weights = lengths(np.cross(ahead, behind)) / (dot(ahead, ahead) * dot(behind, behind))
         shares = np.arccos(dot(unit_vectors(ahead), unit_vectors(behind)).clip(-1, 1)) / (2 * np.pi)
-    order = np.argsort(keys.ravel())
-    keys, own, weights = keys.ravel()[order], normals[order // count], weights.ravel()[order]
-    sums, shares = weights[:, None] * own, shares.ravel()[order]
-    around, least = shares.copy(), np.cos(creases.ravel()[order])
-    for step in range(1, int(np.unique(keys, return_counts=True)[1].max())):
-        # Facets may be oriented either way, so the sign of the cosine aligns them.
-        cosines = dot(own[step:], own[:-step])
-        signs = np.sign(cosines) * ((keys[step:] == keys[:-step]) & (np.abs(cosines) > least[step:]))
-        sums[step:] += (signs * weights[:-step])[:, None] * own[:-step]
-        sums[:-step] += (signs * weights[step:])[:, None] * own[step:]
-        around[step:] += np.abs(signs) * shares[:-step]
-        around[:-step] += np.abs(signs) * shares[step:]
-    back = np.argsort(order)
-    return unit_vectors(sums[back]).reshape(corners.shape), around[back].reshape(corners.shape[:2]) < 0.85
+    own = normals.repeat(count, axis=0)
+    alignments = _alignments(own, keys.ravel(), creases.ravel())
+    means = unit_vectors(alignments @ (weights.reshape(-1, 1) * own))
+    around = abs(alignments) @ shares.ravel()
+    return means.reshape(corners.shape), around.reshape(keys.shape) < 0.85
+
+
+def _alignments(normals: Floats, keys: Indices, creases: Floats | float) -> sparse.csr_array:
+    """Return a matrix [corner, corner] that is ±1 where two corners share a key and no crease lies between them.
+
+    Facets may be oriented either way, so the sign is the one that aligns the two normals.
+    """
+    shape = (len(keys), len(keys))
+    fans = np.unique(keys, return_inverse=True)[1]
+    in_fan = sparse.csr_array((np.ones(len(keys)), (np.arange(len(keys)), fans)), shape)
+    a, b = (in_fan @ in_fan.T).nonzero()
+    cosines = dot(normals[a], normals[b])
+    is_smooth = np.abs(cosines) > np.broadcast_to(np.cos(creases), len(keys))[a]
+    return sparse.csr_array((np.sign(cosines) * is_smooth, (a, b)), shape)
