@@ -11,6 +11,7 @@ from geometries.arrangement import Arrangement
 from geometries.arrays import Floats, Point, unit_vectors
 from geometries.cap import Cap
 from geometries.files.geometry_file import GeometryFile
+from geometries.imported.arrangement import Imported
 from geometries.imported.cad import CUT_END_SLACK, ImportedCad
 from geometries.meshing.resident import MESHER
 from geometries.meshing.scene import Cylinder, Droplet, Part, RevolutionQuery, Scene, SizePoint
@@ -45,7 +46,8 @@ class WettedCad(ImportedCad):
 
     @cached_property
     def mirror(self) -> Mirror | None:
-        mirror = _plane_through(self.turned_about) if self.turned_about else super().mirror
+        axial = self.turned_about
+        mirror = Mirror(axial.origin, _point(np.negative(axial.radial))) if axial else super().mirror
         places = (self.bases, MIRROR_SLACK), (self.cut_ends, CUT_END_SLACK)
         fits = mirror and all(mirror.maps_onto_themselves(np.reshape(each, (-1, 3)), slack) for each, slack in places)
         return mirror if fits and self.use_symmetry else None
@@ -79,36 +81,23 @@ class WettedCad(ImportedCad):
 
 def wetted(dry: Arrangement, specimen: Specimen, cap: Cap, bases: Floats, normals: Floats) -> WettedCad:
     """Return an axisymmetric arrangement, or CAD, with droplets added. `specimen` is any mesh of the dry one."""
-    own = {"cap": cap, "bases": tuple(map(_point, bases)), "normals": tuple(map(_point, normals))}
-    if not isinstance(axial := specimen.symmetry, Axial):
-        return WettedCad(**{each.name: getattr(dry, each.name) for each in fields(dry)}, **own)  # type: ignore[arg-type]
-    # The seams lie at a right angle to the first droplet, in the half that a mirror plane through it leaves out.
-    outward = unit_vectors(np.cross(np.cross(axial.axis, bases[0] - axial.origin), axial.axis))
-    axial = replace(axial, radial=_point(np.cross(outward if outward.any() else axial.radial, axial.axis)))
-    file, names = _revolved_file(RevolutionQuery(next(replace(dry, coarseness=1.0).scenes()), axial))
-    parts = getattr(dry, "parts", None) or [(name, PART_ROLES[specimen.roles[name]]) for name in dict.fromkeys(names)]
-    shared = {each.name: getattr(dry, each.name) for each in fields(Arrangement)}
-    shared |= {name: getattr(dry, name, ()) for name in ("phases", "cut_ends")}
-    return WettedCad(
-        file=file,
-        unit="mm",
-        axis=None,
-        parts=tuple(parts),
-        turned_about=axial,
-        names=names,
-        **shared,
-        **own,  # type: ignore[arg-type]
-    )
+    inherited = fields(Imported if isinstance(dry, Imported) else Arrangement)
+    settings = {each.name: getattr(dry, each.name) for each in inherited}
+    if isinstance(axial := specimen.symmetry, Axial):
+        # The seams lie at a right angle to the first droplet, in the half that a mirror plane through it leaves out.
+        outward = unit_vectors(np.cross(np.cross(axial.axis, bases[0] - axial.origin), axial.axis))
+        axial = replace(axial, radial=_point(np.cross(outward if outward.any() else axial.radial, axial.axis)))
+        file, names = _revolved_file(RevolutionQuery(next(replace(dry, coarseness=1.0).scenes()), axial))
+        settings |= {"file": file, "unit": "mm", "axis": None, "turned_about": axial, "names": names}
+        if "parts" not in settings:
+            settings["parts"] = tuple((name, PART_ROLES[specimen.roles[name]]) for name in dict.fromkeys(names))
+    return WettedCad(cap=cap, bases=tuple(map(_point, bases)), normals=tuple(map(_point, normals)), **settings)
 
 
 @lru_cache(maxsize=4)
 def _revolved_file(query: RevolutionQuery) -> tuple[GeometryFile, tuple[str, ...]]:
     content, names = MESHER.ask(query)
     return GeometryFile("brep", hashlib.sha256(content).hexdigest(), "the part", content), tuple(names)
-
-
-def _plane_through(axial: Axial) -> Mirror:
-    return Mirror(axial.origin, _point(np.negative(axial.radial)))
 
 
 def _point(vector: Floats) -> Point:
