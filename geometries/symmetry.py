@@ -33,7 +33,7 @@ class Symmetry:
 
     def unfolded_vectors(self, vectors: Vectors, points: Floats) -> Vectors:
         """Return the vectors at `points` in space, given the vectors at the folded points."""
-        return vectors
+        return self.placed_vectors(vectors)
 
     def in_space(self, given: Floats) -> Floats:
         """Return the points that a user gave, completed to three coordinates."""
@@ -41,7 +41,7 @@ class Symmetry:
 
     def images(self, points: Floats, shares: Floats) -> Floats:
         """Return one image in space of each point. Uniform `shares` from 0 to 1 choose uniformly among the images."""
-        return points
+        return self.placed(points)
 
     def confined(self, points: Floats) -> Floats:
         """Return points in the mesh's coordinates, with those beyond the mirror plane or the axis reflected back."""
@@ -113,14 +113,8 @@ class Planar(Flat):
     def frame(self) -> Floats:
         return np.array([self.right, self.up])
 
-    def images(self, points: Floats, shares: Floats) -> Floats:
-        return self.placed(points)
-
     def folded(self, points: Floats) -> Floats:
         return np.asarray((points - self.origin) @ self.frame.T)
-
-    def unfolded_vectors(self, vectors: Vectors, points: Floats) -> Vectors:
-        return self.placed_vectors(vectors)
 
 
 @dataclass(frozen=True)

@@ -158,15 +158,11 @@ class Inventory:
 
     def covering(self, name: str, keys: Collection[str]) -> str | None:
         """Return the one key that names most closely every part that `name` names, if there is such a key."""
-        found = set()
-        for part in (part for part in self.parts if any(_match_score(name, part.names))):
-            fits = {key: fit for key in keys if any(fit := _match_score(key, part.names))}
-            found.add(max(fits, key=fits.__getitem__, default=None))
+        found = {_closest(keys, part.names) for part in self.parts if any(_match_score(name, part.names))}
         return found.pop() if len(found) == 1 else None
 
     def _key(self, part: FilePart, roles: Mapping[str, str], names: Sequence[Name]) -> str | None:
-        fits = {key: _match_score(key, names) for key in roles if roles[key] in ROLES[self.is_body(part)]}
-        return max((key for key in fits if any(fits[key])), key=fits.__getitem__, default=None)
+        return _closest([key for key, role in roles.items() if role in ROLES[self.is_body(part)]], names)
 
     def _unused_key_message(self, key: str, role: str) -> str:
         if named := [part for part in self.parts if any(_match_score(key, part.names))]:
@@ -191,6 +187,12 @@ def _unique(labels: Sequence[str]) -> list[str]:
             label = f"{given} {seen[given]}"
         unique.append(label)
     return unique
+
+
+def _closest(keys: Collection[str], names: Sequence[Name]) -> str | None:
+    """Return the key that matches a part's names best, or None if none matches."""
+    fits = {key: fit for key in keys if any(fit := _match_score(key, names))}
+    return max(fits, key=fits.__getitem__, default=None)
 
 
 def _match_score(key: str, names: Sequence[Name]) -> tuple[int, ...]:
