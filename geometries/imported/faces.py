@@ -61,7 +61,7 @@ def completed(specimen: Specimen, film: str, piece_names: Callable[[str, list[Fl
 def _open_to_the_weather(specimen: Specimen) -> Mask:
     """Return which nodes lie in gas that is no sealed void.
 
-    A void is a small pocket of gas that reaches no end of the mesh, and touches one conductor at most.
+    A void is a small pocket of gas that reaches no end of the mesh, and touches metal of one potential at most.
     """
     points, symmetry = specimen.mesh.points, specimen.symmetry
     gas = specimen.mesh.cells[specimen.cells(*FLUIDS)]
@@ -69,12 +69,13 @@ def _open_to_the_weather(specimen: Specimen) -> Mask:
     size = np.ptp(points, axis=0).max()
     if isinstance(symmetry, Axial | Mirror):
         ends &= (points[:, 1] if isinstance(symmetry, Axial) else symmetry.heights(points)) > 1e-3 * size
-    conductors = [specimen.nodes(Role.LIVE), specimen.nodes(*EARTHED), specimen.nodes(Role.FLOATING)]
+    potentials = _potentials(specimen)
     exposed = np.zeros(len(points), bool)
     for number in np.unique(pocket[gas[:, 0]]):
         own = pocket == number
         is_large = lengths(np.ptp(points[own], axis=0)) > size / 2
-        if is_large or ends[own].any() or sum(nodes[own].any() for nodes in conductors) > 1:
+        touched = {potential for name, potential in potentials.items() if own[specimen.mesh.faces[name]].any()}
+        if is_large or ends[own].any() or len(touched) > 1:
             exposed |= own
     return exposed
 
@@ -109,17 +110,20 @@ def _metal_pieces(specimen: Specimen) -> Indices:
     return pieces
 
 
-def _check_conductors(specimen: Specimen) -> None:
-    mesh = specimen.mesh
-    kinds = {name: specimen.roles[name] for name in specimen.named(*CONDUCTORS)}
-    kinds = {name: Role.GROUND if role in EARTHED else role for name, role in kinds.items()}
-    for role, words in ((Role.LIVE, "live"), (Role.GROUND, "earthed")):
-        if role not in kinds.values():
-            raise GeometryError(f"geometry.parts: no {words} conductor borders on the air or on a solid.")
+def _potentials(specimen: Specimen) -> dict[str, tuple[Role, int | None]]:
+    """Return the role and the phase of each conductor's face. An earthed wall counts as ground."""
     phase = {name: number for number, own in enumerate(specimen.phases) for name in own}
-    for a, b in combinations(kinds, 2):
-        differ = (kinds[a], phase.get(a)) != (kinds[b], phase.get(b))
-        if differ and len(shared := np.intersect1d(mesh.faces[a], mesh.faces[b])):
+    roles = {name: specimen.roles[name] for name in specimen.named(*CONDUCTORS)}
+    return {name: (Role.GROUND if role in EARTHED else role, phase.get(name)) for name, role in roles.items()}
+
+
+def _check_conductors(specimen: Specimen) -> None:
+    mesh, potentials = specimen.mesh, _potentials(specimen)
+    for roles, words in (((Role.LIVE,), "live"), (EARTHED, "earthed")):
+        if not specimen.named(*roles):
+            raise GeometryError(f"geometry.parts: no {words} conductor borders on the air or on a solid.")
+    for a, b in combinations(potentials, 2):
+        if potentials[a] != potentials[b] and len(shared := np.intersect1d(mesh.faces[a], mesh.faces[b])):
             place = (specimen.symmetry.placed(mesh.points[shared[:1]])[0].round(3) + 0.0).tolist()
             if Role.WALL in (specimen.roles[a], specimen.roles[b]):
                 part = a if specimen.roles[b] == Role.WALL else b
