@@ -1,2 +1,2 @@
+from . import grid_search as grid_search
 from . import regressor as regressor
-from . import svr as svr

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from predictor.arrays import Floats
-from predictor.inputs import Input, category_keys, inputs_of, select
+from predictor.inputs import Input, category_keys, inputs_of
 from predictor.scaling import Scale
 
 # Positive inputs such as salt density act through power laws, so their logarithm is taken. Below this ratio of highest
@@ -39,7 +39,6 @@ class Encoding:
         return np.asarray(np.linalg.norm(distances, axis=0))
 
     def _unscaled(self, X: pd.DataFrame) -> Floats:
-        X = select(X, self.inputs)
         blocks = [
             category_keys(X[each.name]).to_numpy(object)[:, None] == np.array(each.categories, dtype=object)
             if each.categories

@@ -8,10 +8,12 @@ import pandas as pd
 import sklearn
 from scipy.spatial.distance import cdist
 
-from predictor.arrays import Floats, Split
+from predictor.arrays import Floats, Rows, Split
 from predictor.contract import Hyperparameters
 from predictor.scaling import NEGLIGIBLE_RANGE, Scale
-from predictor.search_options import LIMITS, Range, Ranges
+from predictor.search_options import LIMITS, OPEN_SEARCH, Range, Ranges, SearchOptions
+from predictor.splits import k_fold, subsample
+from predictor.svr import EPSILON
 
 START: Ranges = ((-5, 17), (-16, 3))
 # The search starts with the coarse steps in log₂C and log₂γ, and refines down to the epoxy paper's step of 0.1.
@@ -24,6 +26,8 @@ LEAST_GAIN = 2e-3
 ITERATIONS_PER_ROW = 100
 # During the refinement, every fit is allowed at least this many iterations.
 FINE_ITERATIONS = 20_000
+# A larger table is searched on a sample of this many rows.
+_SEARCH_ROWS = 400
 # LIBSVM's number for ε-SVR.
 _EPSILON_SVR = 3
 
@@ -32,18 +36,25 @@ Point = tuple[float, float]
 
 
 class GridSearch:
-    """A search on one set of folds. Its errors are RMSEs in the target's unit, and infinite where a fit stalls."""
+    """A search on grouped folds. Its errors are RMSEs in the target's unit, and infinite where a fit stalls."""
 
-    def __init__(self, X: Floats, y: Floats, splits: list[Split], epsilon: float) -> None:
+    def __init__(
+        self, X: Floats, y: Floats, groups: Rows, options: SearchOptions = OPEN_SEARCH, start: Ranges | None = None
+    ) -> None:
+        """Make the search. A range that the options leave open begins at `start`, or else at all that can matter."""
         sklearn.svm._libsvm.set_verbosity_wrap(0)
+        rows = subsample(y.size, _SEARCH_ROWS)
+        X, y, splits = X[rows], y[rows], k_fold(groups[rows], options.folds)
         overall = Scale.standard(y)
-        self._folds = [_Fold(X, overall.apply(y), split, epsilon) for split in splits]
+        self._epsilon = EPSILON if options.epsilon is None else options.epsilon
+        self._folds = [_Fold(X, overall.apply(y), split, self._epsilon) for split in splits]
         self._rows = y.size
         self._unit = float(overall.unit)
-        self._epsilon = epsilon
         self._errors: dict[Point, float] = {}
         """The error at each point tried. It is also infinite if the first folds already ruled the point out."""
-        self.ranges_at_limit: list[str] = []
+        self._run(options.ranges, start or (START[0], (START[1][0], max(START[1][1], self._narrowest_kernel()))))
+        named = zip(("log2_c", "log2_gamma"), self.best, options.ranges, strict=True)
+        self.ranges_at_limit = [name for name, at, ends in named if ends and ends[0] < ends[1] and at in ends]
         """The names of the user's ranges on whose edge the best point lies."""
 
     @property
@@ -66,9 +77,8 @@ class GridSearch:
     def least_error(self) -> float:
         return self._unit * self._errors[self.best]
 
-    def run(self, given: tuple[Range | None, Range | None], start: Ranges | None = None) -> None:
+    def _run(self, given: tuple[Range | None, Range | None], start: Ranges) -> None:
         """Search within the `given` ranges. Any other begins at `start`, and widens while its edge is best."""
-        start = start or (START[0], (START[1][0], max(START[1][1], self._narrowest_kernel())))
         limits = [own or each for own, each in zip(given, LIMITS, strict=True)]
         steps = COARSE_STEPS if self._rows <= FEW_ROWS else (max(COARSE_STEPS),) * 2
         axes = [_axis(own or first, step) for own, first, step in zip(given, start, steps, strict=True)]
@@ -86,8 +96,6 @@ class GridSearch:
         for step in FINER_STEPS:
             while self._try(_around(at, step, ends) for at, ends in zip(self.best, limits, strict=True)):
                 pass
-        named = zip(("log2_c", "log2_gamma"), self.best, given, strict=True)
-        self.ranges_at_limit = [name for name, at, ends in named if ends and ends[0] < ends[1] and at in ends]
 
     def _narrowest_kernel(self) -> int:
         """Return the log₂γ whose kernel just reaches from a typical row to its nearest neighbour.

@@ -16,7 +16,7 @@ from predictor import gaussian_process, least_squares
 from predictor.arrays import Floats, Rows
 from predictor.contract import Hyperparameters
 from predictor.splits import k_fold
-from predictor.svr import GridSearchSVR
+from predictor.svr import SVR
 
 GS_SVR = "gs-svr"
 _ANN_BATCH = 200
@@ -37,10 +37,6 @@ def _nothing_to_tune(X: Floats, y: Floats, groups: Rows) -> Hyperparameters:
 class Method:
     fit: Callable[[Hyperparameters, Floats, Floats], Fitted]
     tune: Callable[[Floats, Floats, Rows], Hyperparameters] = _nothing_to_tune
-
-
-def _fit_svr(settings: Hyperparameters, X: Floats, y: Floats) -> Fitted:
-    return GridSearchSVR.at(settings["log2_c"], settings["log2_gamma"], settings["epsilon"]).fit(X, y)
 
 
 def _fit_gaussian_process(settings: Hyperparameters, X: Floats, y: Floats) -> Fitted:
@@ -99,7 +95,7 @@ def _fit_median(settings: Hyperparameters, X: Floats, y: Floats) -> Any:
 
 METHODS = {
     "gaussian-process": Method(_fit_gaussian_process, gaussian_process.tune),
-    GS_SVR: Method(_fit_svr),
+    GS_SVR: Method(SVR),
     "polynomial-svm": Method(least_squares.fit, partial(least_squares.tune, kernels=_POLYNOMIAL_KERNELS)),
     "gaussian-svm": Method(least_squares.fit, partial(least_squares.tune, kernels=_GAUSSIAN_KERNELS)),
     "ann": Method(_fit_ann),

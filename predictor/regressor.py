@@ -6,26 +6,23 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted
 
 from predictor.arrays import Floats, Rows
 from predictor.contract import Frame, Hyperparameters, Learner
 from predictor.encoding import Encoding
-from predictor.errors import DataError
+from predictor.grid_search import GridSearch
 from predictor.intervals import half_width
 from predictor.methods import DEFAULT, GS_SVR, METHODS
 from predictor.scaling import Scale
 from predictor.search_options import OPEN_SEARCH, SearchOptions
 from predictor.splits import inner_groups, k_fold
-from predictor.svr import GridSearchSVR
 
 # The residuals of this many groups fix the coverage to about 1.5 percentage points, so further folds are skipped.
 _ENOUGH_GROUPS = 400
 _MAX_LOG = 300.0
 
 
-class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class TableRegressor:
     """An estimator (see `contract.Estimator`) that applies one of `METHODS` to a table of numbers and categories.
 
     A positive target is learned as its logarithm, so its errors are relative and its interval stays
@@ -48,8 +45,6 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Frame, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Fit to the rows. Inner folds keep each group together, or without groups, the rows with equal inputs."""
         X, target = pd.DataFrame(X), np.asarray(y, dtype=float)
-        if target.shape != (len(X),) or not np.isfinite(target).all():
-            raise DataError("The target needs one finite number for each row.")
         self.logarithmic_ = bool(np.all(target > 0))
         return self._fit(X, np.log(target) if self.logarithmic_ else target, groups)
 
@@ -63,8 +58,6 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         X = pd.DataFrame(X)
         centre = self._raw_prediction(X)
-        if "half_width" not in self.settings_:
-            raise DataError("This estimator was fitted with calibrate=False, so it has no interval.")
         half = self.settings_["half_width"] * self._scatter(X)
         half += self.target_range_ * self.encoding_.distance_outside(X)
         return self._in_target_unit(centre - half), self._in_target_unit(centre + half)
@@ -79,7 +72,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             codes = inner_groups(inputs, groups)
             if self.method == GS_SVR:
                 # The search standardises the target by itself, so that its errors are in the target's unit.
-                self.search_ = GridSearchSVR.with_options(self.search).search(inputs, y, codes)
+                self.search_ = GridSearch(inputs, y, codes, self.search)
                 self.settings_ = self.search_.settings
             else:
                 self.settings_ = method.tune(inputs, target, codes)
@@ -103,7 +96,6 @@ class TableRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return np.concatenate(residuals)
 
     def _raw_prediction(self, X: pd.DataFrame) -> Floats:
-        check_is_fitted(self)
         return self.scale_.undo(self.fitted_.predict(self.encoding_.apply(X)))
 
     def _scatter(self, X: pd.DataFrame) -> Floats:

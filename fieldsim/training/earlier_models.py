@@ -14,7 +14,7 @@ from fieldsim.voltage.learners import PHYSICS, case_learners
 from fieldsim.voltage.quantities import ROUTES
 from fieldsim.voltage.storage import refitted
 from predictor.arrays import Floats
-from predictor.svr import GridSearchSVR
+from predictor.svr import SVR
 
 # Today's name of each column that version 2 named otherwise.
 RENAMED = {
@@ -102,5 +102,4 @@ def _version_1(q: pd.DataFrame, measured: Floats, settings: dict[str, Any]) -> F
             q[["humidity_g_m3", "air_density", "dry_share"]],
         ]
     )
-    svr = GridSearchSVR.at(settings["log2_c"], settings["log2_gamma"])
-    return np.asarray(estimate * np.exp(svr.fit(inputs, np.log(measured / estimate)).predict(inputs)))
+    return estimate * np.exp(SVR(settings, inputs, np.log(measured / estimate)).predict(inputs))

@@ -15,8 +15,9 @@ from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.validation.measurements import shipped_table
 from fieldsim.voltage.quantities import columns_of
 from fieldsim.voltage.shipped import default_estimator
-from predictor.splits import leave_one_group_out
-from predictor.svr import GridSearchSVR
+from predictor.grid_search import GridSearch
+from predictor.splits import group_codes, leave_one_group_out
+from predictor.svr import SVR
 
 SHORTEST_GAP_MM = 5.0
 
@@ -53,11 +54,11 @@ def _predicted(
 def _corrected(spheres: pd.DataFrame) -> pd.Series:
     """Return each diameter's voltages, corrected by a GS-SVR that has seen only the other diameters."""
     inputs = np.log(spheres[["gap_mm", "f"]].to_numpy())
-    residuals, diameters = np.log(spheres["measured_kv_peak"] / spheres["physics_kv_peak"]), spheres["diameter_mm"]
-    correction = np.empty(len(spheres))
+    residuals = np.log(spheres["measured_kv_peak"] / spheres["physics_kv_peak"]).to_numpy()
+    diameters, correction = group_codes(spheres["diameter_mm"]), np.empty(len(spheres))
     for training, held_out in leave_one_group_out(diameters):
-        fitted = GridSearchSVR().fit(inputs[training], residuals.iloc[training], diameters.iloc[training])
-        correction[held_out] = fitted.predict(inputs[held_out])
+        X, y = inputs[training], residuals[training]
+        correction[held_out] = SVR(GridSearch(X, y, diameters[training]).settings, X, y).predict(inputs[held_out])
     return spheres["physics_kv_peak"] * np.exp(correction)
 
 

@@ -1,5 +1,6 @@
 """The learned correction: a grid-search SVR on the difference between the measurements and the physics estimate."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from fieldsim.voltage.quantities import Columns
 from predictor.arrays import Floats, Rows
 from predictor.search_options import SearchOptions
 from predictor.splits import k_fold
+from predictor.svr import SVR, held_out_residuals
 
 # The search for log₂C and log₂γ starts on these ranges.
 START = ((-5, 12), (-10, 2))
@@ -43,11 +45,12 @@ class Correction:
         self._varying[0] = True
         self._inputs, self.settings, self.search = inputs[:, self._varying], dict(known), None
         if "corrected" not in known:
-            svr = predictor.svr.GridSearchSVR.with_options(options, EPSILON, START)
-            self.search = search = svr.search(self._inputs, self._residuals, groups)
-            gains = search.least_error < MIN_GAIN * np.sqrt(np.mean(self._residuals**2))
-            self.settings |= {"corrected": bool(gains), **search.settings}
-        self._svr = self._fitted(np.arange(len(groups))) if self.settings["corrected"] else None
+            options = replace(options, epsilon=EPSILON) if options.epsilon is None else options
+            self.search = predictor.grid_search.GridSearch(self._inputs, self._residuals, groups, options, START)
+            gains = self.search.least_error < MIN_GAIN * np.sqrt(np.mean(self._residuals**2))
+            self.settings |= {"corrected": bool(gains), **self.search.settings}
+        self._chosen = {"epsilon": EPSILON} | self.settings
+        self._svr = SVR(self._chosen, self._inputs, self._residuals) if self.settings["corrected"] else None
 
     def _all_inputs(self, q: Columns, estimated: Floats) -> Floats:
         """Return the SVR's inputs. They include the estimate, so that it can undo a trend that the rows do not show."""
@@ -65,15 +68,12 @@ class Correction:
             ]
         )
 
-    def _fitted(self, rows: Rows) -> Any:
-        chosen = self.settings["log2_c"], self.settings["log2_gamma"], self.settings.get("epsilon", EPSILON)
-        return predictor.svr.GridSearchSVR.at(*chosen).fit(self._inputs[rows], self._residuals[rows])
-
     def calibrate(self) -> None:
         """Set the half-widths of the intervals from held-out residuals."""
-        left = self._residuals.copy()
-        for training, held_out in k_fold(self._groups, CALIBRATION_FOLDS // 3, seed=1) if self._svr else ():
-            left[held_out] -= self._fitted(training).predict(self._inputs[held_out])
+        left = self._residuals
+        if self._svr:
+            folds = k_fold(self._groups, CALIBRATION_FOLDS // 3, seed=1)
+            left = held_out_residuals(self._chosen, self._inputs, self._residuals, folds)
         self.settings["own_half_widths"] = half_widths(left, self._wet)
 
     def applied(self, q: Columns, physics: Forecast) -> Forecast:
