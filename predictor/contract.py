@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 from numpy.typing import ArrayLike, NDArray
 
 from predictor.arrays import Floats
-from predictor.errors import DataError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,12 +39,6 @@ Learner = Callable[[Hyperparameters | None], Estimator]
 Learners = Mapping[str, Learner]
 Progress = Callable[[str], None]
 """A callback that is told in a few words what is being fitted."""
-
-
-def look_up(name: str, learners: Learners) -> Learner:
-    if name not in learners:
-        raise DataError(f"There is no learner {name!r}. Choose from {', '.join(learners)}.")
-    return learners[name]
 
 
 def silent(step: str) -> None:

@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from fieldsim.case.keys import flattened
 from fieldsim.errors import InputError
+from fieldsim.files.names import one_or_several
 from fieldsim.files.tables import Table
-from fieldsim.training.columns import read_categories, read_inputs
-from fieldsim.training.measured import pooling_remarks, read_targets, target_columns
+from fieldsim.training.columns import read_inputs
+from fieldsim.training.measured import read_measured
+from fieldsim.training.options import TableOptions
 from fieldsim.training.outliers import refuse_outliers
 from fieldsim.training.roles import choose_inputs
 from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Rows
 from predictor.inputs import category_keys, inputs_of
-from predictor.model_file import MAX_ROWS
 from predictor.splits import group_codes
 
-MIN_ROWS = 8
 MIN_CONDITIONS = 5
 MAX_INPUTS = 100
 
@@ -38,8 +38,6 @@ class Dataset:
     targets: pd.DataFrame
     groups: pd.Series | None = None
     """The user's groups, named after their column. Repeats stay together with or without them."""
-    labels: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """The other columns, as written."""
     left_out: dict[str, str] = field(default_factory=dict)
     """For each column that is no input, the reason."""
     context: dict[str, Any] = field(default_factory=dict)
@@ -48,7 +46,6 @@ class Dataset:
     """Sentences for the user on how the table was read."""
 
     def __post_init__(self) -> None:
-        check_targets(self.source, self.targets)
         if not self.used:
             reasons = "".join(f" {name!r}: {why}." for name, why in self.left_out.items())
             raise InputError(f"{self.source} has no input that varies.{reasons} Name inputs in `inputs=`.")
@@ -102,45 +99,13 @@ def conditions_in(inputs: pd.DataFrame) -> Rows:
     return group_codes(keys.to_numpy(object))
 
 
-def check_targets(source: str, targets: pd.DataFrame) -> None:
-    rows = len(targets)
-    if rows < MIN_ROWS:
-        raise InputError(f"{source}: too few rows. It has {rows}; training needs at least {MIN_ROWS}.")
-    if rows > MAX_ROWS:
-        raise InputError(f"{source} has {rows:,} rows, past the limit of {MAX_ROWS:,} for training.")
-    for name, values in targets.items():
-        if values.nunique() == 1:
-            raise InputError(
-                f"{source}: the target {name!r} is constant ({values.iloc[0]:g} in every row), "
-                "so there is nothing to learn."
-            )
-
-
-def read_groups(table: Table, name: str | None) -> pd.Series | None:
-    if name is None:
-        return None
-    column = table.find(name)
-    read_categories(table, column)
-    # By value, so that 0.1 and 0.10 are one group.
-    return table.values(column).map(lambda cell: cell if isinstance(cell, str) else float(cell)).pipe(category_keys)
-
-
-def dataset_from_columns(
-    table: Table,
-    targets: Sequence[str],
-    *,
-    inputs: Sequence[str] = (),
-    ignore: Sequence[str] = (),
-    categories: Sequence[str] = (),
-    group: str | None = None,
-    pool: bool = False,
-    keep_outliers: bool = False,
-) -> Dataset:
+def dataset_from_columns(table: Table, targets: Sequence[str], **options: Unpack[TableOptions]) -> Dataset:
     """Return a dataset of the table's own columns: those named in `inputs`, or else all that look like conditions."""
-    columns = target_columns(table, targets)
-    measured, groups = read_targets(table, columns, pool), read_groups(table, group)
-    check_targets(table.source, measured)
-    chosen, ignored, textual = ([table.find(name) for name in names] for names in (inputs, ignore, categories))
+    columns, measured, groups, remarks = read_measured(table, targets, options)
+    chosen, ignored, textual = (
+        [table.find(name) for name in one_or_several(names)]
+        for names in (options.get("inputs"), options.get("ignore"), options.get("categories"))
+    )
     for name in chosen + textual:
         if name in columns or name in ignored:
             role = "a target" if name in columns else "ignored"
@@ -155,10 +120,7 @@ def dataset_from_columns(
         means = measured.groupby(level=0, sort=False).mean()
         X, reasons = choose_inputs(table, rest, means, textual, None if groups is None else groups.name)
         left_out |= reasons
-    if not keep_outliers:
-        refuse_outliers(table, X, [columns] if pool else [[name] for name in columns])
+    if not options.get("keep_outliers"):
+        refuse_outliers(table, X, [columns] if options.get("pool") else [[name] for name in columns])
     left_out |= {each.name: f"constant ({each.range_text})" for each in inputs_of(X) if not each.varies}
-    labels, shots = table.cells.drop(columns=[*X.columns, *columns]), measured.index
-    groups = None if groups is None else groups.loc[shots]
-    remarks = pooling_remarks(columns, measured)
-    return Dataset(table.source, X.loc[shots], measured, groups, labels.loc[shots], left_out, remarks=remarks)
+    return Dataset(table.source, X.loc[measured.index], measured, groups, left_out, remarks=remarks)

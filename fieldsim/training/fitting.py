@@ -10,13 +10,18 @@ import pandas as pd
 from fieldsim.training.dataset import Dataset
 from fieldsim.training.validation import Validation, cross_validation
 from fieldsim.voltage.data_errors import as_input_error
-from predictor import comparison
-from predictor.contract import Learners, Progress, look_up, silent
+from fieldsim.voltage.learners import case_learners
+from fieldsim.voltage.quantities import columns_of
+from fieldsim.voltage.shipped import shipped_measurements
+from fieldsim.voltage.training_cases import CaseOrigin
+from predictor.comparison import LearnerResult
+from predictor.contract import Learners, Progress, silent
 from predictor.evaluation import HeldOut, evaluate
 from predictor.grid_search import GridSearch
 from predictor.methods import BASELINE, DEFAULT
 from predictor.model import Model, Target
 from predictor.regressor import table_learners
+from predictor.search_options import OPEN_SEARCH, SearchOptions
 from predictor.variance_shares import ALONE, variance_shares
 
 # These settings describe a model's training rows, so its summary leaves them out.
@@ -62,18 +67,17 @@ class Fit:
         learner: str = DEFAULT,
         validation: Validation | None = None,
         *,
-        learners: Learners | None = None,
+        search: SearchOptions = OPEN_SEARCH,
         progress: Progress = silent,
     ) -> Self:
-        """Score the learner on held-out rows, then fit it to all rows. `learners` adds to the built-in ones."""
+        """Score the learner on held-out rows, then fit it to all rows."""
         validation = validation or cross_validation(data)
         X, groups, splits = data.inputs, validation.groups, validation.splits
         results, fitted, keys = {}, {}, data.case_keys
+        build, median = _learners(data, search)[learner], table_learners(calibrate=False)[BASELINE]
         with as_input_error(data.source):
-            build = look_up(learner, {**table_learners(), **(learners or {})})
-            median = table_learners(calibrate=False)[BASELINE]
             for name in data.targets:
-                y, report = data.targets[name].to_numpy(float), _about(name, progress)
+                y, report = data.targets[name].to_numpy(float), _about(f"{name}: ", progress)
                 held_out = evaluate(build, X, y, groups, splits, importance=keys is None, progress=report)
                 report("all rows")
                 estimator = build(None).fit(X, y, groups)
@@ -123,7 +127,7 @@ class Ranking:
 
     data: Dataset
     validation: Validation
-    targets: dict[str, list[comparison.LearnerResult]]
+    targets: dict[str, list[LearnerResult]]
     """The learners' results for each target, with the lowest RMSE first."""
 
     @classmethod
@@ -133,26 +137,21 @@ class Ranking:
         names: Sequence[str] = (),
         validation: Validation | None = None,
         *,
-        learners: Learners | None = None,
+        search: SearchOptions = OPEN_SEARCH,
         progress: Progress = silent,
     ) -> Self:
-        """Score the named learners, or all, and the baseline. `learners` adds to the built-in ones."""
+        """Score the named learners, or all, and the baseline."""
         validation = validation or cross_validation(data)
-        known = {**table_learners(calibrate=False), **(learners or {})}
-        with as_input_error(data.source):
-            chosen = {name: look_up(name, known) for name in [*(names or known), BASELINE]}
-            targets = {
-                name: comparison.compare(
-                    chosen,
-                    data.inputs,
-                    data.targets[name],
-                    validation.groups,
-                    validation.splits,
-                    resampled=validation.resampled,
-                    progress=_about(name, progress),
-                )
-                for name in data.targets
-            }
+        X, groups, splits = data.inputs, validation.groups, validation.splits
+        known, targets = _learners(data, search, calibrate=False), {}
+        for target, y in data.targets.items():
+            results = []
+            for name in dict.fromkeys([*(names or known), BASELINE]):
+                report = _about(f"{target}: {name}, ", progress)
+                with as_input_error(data.source):
+                    held_out = evaluate(known[name], X, y, groups, splits, intervals=False, progress=report)
+                results.append(LearnerResult(name, held_out, validation.resampled))
+            targets[target] = sorted(results, key=lambda result: result.scores["rmse"] or 0.0)
         return cls(data, validation, targets)
 
     @property
@@ -160,7 +159,7 @@ class Ranking:
         return [*self.data.notes, *self.validation.notes]
 
     def summary(self) -> dict[str, Any]:
-        def entry(result: comparison.LearnerResult) -> dict[str, Any]:
+        def entry(result: LearnerResult) -> dict[str, Any]:
             spreads = {metric: asdict(spread) for metric, spread in result.spreads.items()}
             return {**result.scores, "seconds": result.held_out.seconds, "over_splits": spreads}
 
@@ -168,8 +167,15 @@ class Ranking:
         return _summary(self.data, self.validation) | {"targets": targets, "notes": self.notes}
 
 
-def _about(target: str, progress: Progress) -> Progress:
-    return lambda step: progress(f"{target}: {step}")
+def _learners(data: Dataset, search: SearchOptions, calibrate: bool = True) -> Learners:
+    learners = table_learners(calibrate, search)
+    if origin := CaseOrigin.of(data.context):
+        learners |= case_learners(calibrate, origin.event, shipped_measurements(columns_of(data.inputs)), search)
+    return learners
+
+
+def _about(subject: str, progress: Progress) -> Progress:
+    return lambda step: progress(subject + step)
 
 
 def _summary(data: Dataset, validation: Validation) -> dict[str, Any]:

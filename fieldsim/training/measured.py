@@ -1,4 +1,4 @@
-"""The columns to predict, and repeated shots that stand side by side in several of them."""
+"""The columns to predict, the repeated shots that stand side by side in several of them, and their groups."""
 
 import re
 from collections.abc import Sequence
@@ -8,15 +8,29 @@ import pandas as pd
 from fieldsim.errors import InputError
 from fieldsim.files.names import unit_of, without_unit
 from fieldsim.files.tables import Table, listed
+from fieldsim.training.columns import read_categories
+from fieldsim.training.options import TableOptions
+from predictor.inputs import category_keys
+from predictor.model_file import MAX_ROWS
+
+MIN_ROWS = 8
 
 
-def target_columns(table: Table, names: Sequence[str]) -> list[str]:
+def read_measured(
+    table: Table, names: Sequence[str], options: TableOptions
+) -> tuple[list[str], pd.DataFrame, pd.Series | None, tuple[str, ...]]:
+    """Return the columns of those names, and from them the `targets`, `groups` and `remarks` of a `Dataset`."""
     if not names:
         raise InputError("Name the column to predict in `target=`.")
-    return list(dict.fromkeys(map(table.find, names)))
+    columns, pool = list(dict.fromkeys(map(table.find, names))), bool(options.get("pool"))
+    targets, group = _read_targets(table, columns, pool), options.get("group")
+    groups = None if group is None else _read_groups(table, group).loc[targets.index]
+    _check_targets(table.source, targets)
+    remarks = (f"{listed(columns)} are pooled as {len(targets):,} shots.",) if pool else ()
+    return columns, targets, groups, remarks
 
 
-def read_targets(table: Table, columns: list[str], pool: bool) -> pd.DataFrame:
+def _read_targets(table: Table, columns: list[str], pool: bool) -> pd.DataFrame:
     """Return the targets by row number. Pooled columns become one target, in which each shot repeats that number."""
     if not pool:
         if len(columns) > 1 and len({re.sub(r"\d", "", name) for name in columns}) == 1:
@@ -37,9 +51,25 @@ def read_targets(table: Table, columns: list[str], pool: bool) -> pd.DataFrame:
     return pd.concat(each).dropna().loc[table.cells.index].to_frame(_shared_name(columns))
 
 
-def pooling_remarks(columns: list[str], measured: pd.DataFrame) -> tuple[str, ...]:
-    pooled = len(columns) > len(measured.columns)
-    return (f"{listed(columns)} are pooled as {len(measured):,} shots.",) if pooled else ()
+def _check_targets(source: str, targets: pd.DataFrame) -> None:
+    rows = len(targets)
+    if rows < MIN_ROWS:
+        raise InputError(f"{source}: too few rows. It has {rows}; training needs at least {MIN_ROWS}.")
+    if rows > MAX_ROWS:
+        raise InputError(f"{source} has {rows:,} rows, past the limit of {MAX_ROWS:,} for training.")
+    for name, values in targets.items():
+        if values.nunique() == 1:
+            raise InputError(
+                f"{source}: the target {name!r} is constant ({values.iloc[0]:g} in every row), "
+                "so there is nothing to learn."
+            )
+
+
+def _read_groups(table: Table, name: str) -> pd.Series:
+    column = table.find(name)
+    read_categories(table, column)
+    # By value, so that 0.1 and 0.10 are one group.
+    return table.values(column).map(lambda cell: cell if isinstance(cell, str) else float(cell)).pipe(category_keys)
 
 
 def _shared_name(columns: list[str]) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from fieldsim.case.key_columns import key_columns, row_changes
 from fieldsim.case.model import Case
 from fieldsim.errors import InputError, SolveError
+from fieldsim.files.names import one_or_several
 from fieldsim.files.tables import Table
 from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress
@@ -16,8 +17,9 @@ from fieldsim.sweeps import engine
 from fieldsim.sweeps.planning import plan
 from fieldsim.sweeps.tables import OK, Record
 from fieldsim.sweeps.workers import Workers
-from fieldsim.training.dataset import Dataset, check_targets, read_groups
-from fieldsim.training.measured import pooling_remarks, read_targets, target_columns
+from fieldsim.training.dataset import Dataset
+from fieldsim.training.measured import read_measured
+from fieldsim.training.options import TableOptions
 from fieldsim.training.outliers import refuse_outliers
 from fieldsim.voltage.fitted_constants import Constants, estimate
 from fieldsim.voltage.quantities import QUANTITIES_VERSION, columns_of
@@ -55,26 +57,14 @@ def places_of(table: Table) -> list[str]:
 
 
 def dataset_from_cases(
-    table: Table,
-    base: Case,
-    targets: Sequence[str],
-    workers: Workers,
-    progress: Progress,
-    *,
-    ignore: Sequence[str] = (),
-    group: str | None = None,
-    peak: bool = False,
-    pool: bool = False,
-    event: str = "arc",
-    keep_outliers: bool = False,
+    table: Table, base: Case, targets: Sequence[str], options: TableOptions, workers: Workers, progress: Progress
 ) -> Dataset:
     """Return a dataset with one simulation of `base` for each row, changed by the columns that are case keys.
 
     The target is converted to kV, which is rms under AC and peak under impulse.
     """
-    shot_columns = target_columns(table, targets)
-    measured, groups = read_targets(table, shot_columns, pool), read_groups(table, group)
-    check_targets(table.source, measured)
+    shot_columns, measured, groups, pooling = read_measured(table, targets, options)
+    event, peak = options.get("event") or "arc", bool(options.get("peak"))
     if len(measured.columns) > 1:
         raise InputError(
             "With `base=` there is one target, the voltage of one event. For repeated shots of it, add `pool=True`."
@@ -82,10 +72,10 @@ def dataset_from_cases(
     (target,) = measured.columns
     if (measured[target] <= 0).any():
         raise InputError(f"{table.where(measured[target].idxmin(), target)}: a voltage must be above 0.")
-    columns = key_columns(table, [*shot_columns, *map(table.find, ignore)])
+    columns = key_columns(table, [*shot_columns, *map(table.find, one_or_several(options.get("ignore")))])
     changes = row_changes(table, columns)
-    if not keep_outliers:
-        refuse_outliers(table, _as_columns(table, columns, changes), [shot_columns])
+    if not options.get("keep_outliers"):
+        refuse_outliers(table, pd.DataFrame(changes, table.cells.index).rename(columns=columns), [shot_columns])
     refuse_air_gaps(table, base, changes)
     under_ac = any(change.get("source.waveform", base.source.waveform) == "ac" for change in changes)
     if "peak" in target.casefold() and under_ac and not peak:
@@ -93,7 +83,7 @@ def dataset_from_cases(
     shots = measured.index
     inputs = simulate_rows(base, changes, places_of(table), workers, progress).set_index(table.cells.index).loc[shots]
     in_volts = _in_volts(table, target, measured[target], inputs, event)
-    remarks = [f"Simulated from {base.name} with {', '.join(columns)}.", *pooling_remarks(shot_columns, measured)]
+    remarks = [f"Simulated from {base.name} with {', '.join(columns)}.", *pooling]
     if in_volts:
         remarks.append(f"{target!r} is in volts; the model works in kV.")
     if peak and under_ac:
@@ -102,22 +92,15 @@ def dataset_from_cases(
         remarks.append(f"{target!r} is taken as {EVENTS[event].lower()}. If it is flashover, train with that event.")
     others = [name for name in table.columns if name not in columns.values()]
     origin = CaseOrigin(QUANTITIES_VERSION, base.resolved(), changes, 1000 if in_volts else 1, peak, event, others)
-    labels = table.cells[others].drop(columns=shot_columns).loc[shots]
-    left_out = dict.fromkeys(labels, "a label, not a case key")
-    groups = None if groups is None else groups.loc[shots]
+    left_out = {name: "a label, not a case key" for name in others if name not in shot_columns}
     quoted = measured.div(target_per_quoted(origin, inputs), axis=0)
-    return Dataset(table.source, inputs, quoted, groups, labels, left_out, origin.as_context(), tuple(remarks))
+    return Dataset(table.source, inputs, quoted, groups, left_out, origin.as_context(), tuple(remarks))
 
 
 def refuse_air_gaps(table: Table, base: Case, changes: list[dict[str, Any]]) -> None:
     for place, change in zip(places_of(table), changes, strict=True):
         if change.get("slab.material", base.slab.material) == "none":
             raise InputError(f"{place}: a free air gap gets physics alone, so it cannot train a model.")
-
-
-def _as_columns(table: Table, columns: dict[str, str], changes: list[dict[str, Any]]) -> pd.DataFrame:
-    """Return the rows' changes under the table's own row numbers and names."""
-    return pd.DataFrame(changes, table.cells.index).rename(columns=columns)
 
 
 def target_per_quoted(origin: CaseOrigin, inputs: pd.DataFrame) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from fieldsim.analysis.features import FEATURES
 from fieldsim.training.dataset import Dataset
+from fieldsim.validation.measurements import EPOXY, shipped_table
 from fieldsim.voltage.calibrated_model import CALIBRATED
 from fieldsim.voltage.learners import PHYSICS, case_learners
 from fieldsim.voltage.paper import PAPER_LEARNER, PaperSVR
@@ -47,8 +48,9 @@ class Trial:
     @classmethod
     def of(cls, data: Dataset) -> Self:
         assert data.case_keys is not None
-        experiments = group_codes(data.labels["experiment"])
-        return cls(data.inputs, data.case_keys, data.targets.iloc[:, 0], experiments, data.labels["published_f"])
+        cells = shipped_table(EPOXY).cells
+        experiments = group_codes(cells["experiment"])
+        return cls(data.inputs, data.case_keys, data.targets.iloc[:, 0], experiments, cells["published_f"])
 
     @property
     def wet(self) -> np.typing.NDArray[np.bool_]:

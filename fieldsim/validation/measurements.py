@@ -9,6 +9,8 @@ from fieldsim.sweeps.workers import Workers
 from fieldsim.training.dataset import Dataset
 from fieldsim.training.simulated import dataset_from_cases
 
+EPOXY = "epoxy-arc-inception.csv"
+
 
 def shipped_table(name: str) -> Table:
     table = read_table(SHIPPED / name)
@@ -17,12 +19,5 @@ def shipped_table(name: str) -> Table:
 
 def epoxy_dataset(workers: Workers, progress: Progress) -> Dataset:
     """Return the epoxy paper's 28 measurements, each with its simulation."""
-    table = shipped_table("epoxy-arc-inception.csv")
-    return dataset_from_cases(
-        table,
-        build_case(read_document(shipped_cases()["clean"])),
-        ["inception_kv"],
-        workers,
-        progress,
-        group="experiment",
-    )
+    base = build_case(read_document(shipped_cases()["clean"]))
+    return dataset_from_cases(shipped_table(EPOXY), base, ["inception_kv"], {"group": "experiment"}, workers, progress)

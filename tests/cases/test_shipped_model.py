@@ -45,7 +45,7 @@ def test_its_settings_are_what_the_code_fits():
 def test_the_validation_of_its_rows():
     model = shipped_model("default")
     rows, measured = model.rows.set_index(TABLE.cells.index), pd.DataFrame(TABLE.numbers("inception_kv"))
-    data = Dataset("epoxy", rows, measured, labels=TABLE.cells, context=model.context)
+    data = Dataset("epoxy", rows, measured, context=model.context)
     findings = validate_epoxy(data, 1, lambda *_: None, repeats=2)
     found = findings.headline
     assert found["held_out_mape_percent"] == pytest.approx(

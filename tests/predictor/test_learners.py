@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from predictor.comparison import compare
+from predictor.comparison import LearnerResult
 from predictor.errors import DataError
 from predictor.evaluation import evaluate
 from predictor.methods import BASELINE, DEFAULT, METHODS
-from predictor.metrics import mape_percent
+from predictor.metrics import scores
 from predictor.model import Model, Target
 from predictor.model_file import from_document, to_document
 from predictor.regressor import TableRegressor, table_learners
@@ -36,6 +36,10 @@ def made_up(rows, seed=0):
 X, KV = made_up(40)
 NEW, NEW_KV = made_up(500, seed=1)
 ROWS = np.arange(40)
+
+
+def mape_percent(measured, predicted):
+    return scores(measured, predicted)["mape_percent"]
 
 
 @cache
@@ -127,10 +131,13 @@ def test_held_out_targets_cannot_reach_their_prediction():
 def test_bootstrap_reports_the_papers_mean_and_deviation():
     learners = {name: table_learners(calibrate=False)[name] for name in (BASELINE, "polynomial-svm")}
     parts = bootstrap(ROWS, 10)
-    best, baseline = compare(learners, X, KV, ROWS, parts, resampled=True)
+    baseline, best = (
+        LearnerResult(name, evaluate(learner, X, KV, ROWS, parts, intervals=False), resampled=True)
+        for name, learner in learners.items()
+    )
     by_hand = [mape_percent(KV[out], np.exp(np.median(np.log(KV[bag])))) for bag, out in parts]
     spread = baseline.spreads["mape_percent"]
-    assert best.name == "polynomial-svm"
+    assert best.scores["rmse"] < baseline.scores["rmse"]
     assert (baseline.scores["mape_percent"], spread.std) == pytest.approx((np.mean(by_hand), np.std(by_hand, ddof=1)))
     assert min(by_hand) < spread.low < spread.mean < spread.high < max(by_hand)
 

@@ -23,8 +23,8 @@ def test_metrics_match_a_hand_calculation():
 
 
 def test_the_papers_r_lets_errors_cancel_and_r2_does_not():
-    assert metrics.r_silicone_paper([1, 3], [3, 1]) == 1
-    assert metrics.r2([1, 3], [3, 1]) == -3
+    found = metrics.scores([1, 3], [3, 1])
+    assert (found["r_silicone_paper"], found["r2"]) == (1, -3)
 
 
 def test_scores_that_would_divide_by_zero_are_none():

@@ -1,6 +1,7 @@
 """Every table here is made up."""
 
 import re
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,8 +15,7 @@ from fieldsim.training.fitting import Fit, Ranking
 from fieldsim.training.loading import open_model
 from fieldsim.training.prediction import predict_table
 from fieldsim.training.validation import bootstrap, cross_validation
-from fieldsim.voltage.storage import read_model, save_model
-from predictor.model_file import from_document
+from fieldsim.voltage.storage import save_model
 
 RNG = np.random.default_rng(0)
 INPUTS = ["ESDD (mg/cm2)", "RH (%)", "Rubber"]
@@ -127,7 +127,7 @@ def test_options_choose_ignore_and_retype_columns(table):
     assert dataset_from_columns(lab, ["U"], inputs=["row", "esdd"]).used == [INPUTS[0], "Row"]
     data = dataset_from_columns(lab, ["U"], ignore=["rubber"], categories=["rh"])
     assert data.used == INPUTS[:2] and data.inputs["RH (%)"].iloc[0] == "65"
-    assert list(data.labels) == ["Rubber", "Row"]
+    assert list(data.left_out) == ["Rubber", "Row"]
 
 
 @pytest.mark.parametrize(
@@ -169,6 +169,7 @@ def test_shuffled_targets_give_no_skill_even_with_repeats(table):
     shuffled = LAB.assign(U=np.random.default_rng(1).permutation(LAB.U))
     data = dataset_from_columns(table(pd.concat([shuffled] * 2)), ["U"])
     rmse = {result.name: result.scores["rmse"] for result in Ranking.of(data).targets["U"]}
+    assert list(rmse.values()) == sorted(rmse.values())
     assert len(rmse) == 9 and min(rmse.values()) > 0.9 * rmse["baseline"]
     assert "no better than its median" in Fit.of(data).notes[0]
 
@@ -193,26 +194,8 @@ def test_predictions_match_columns_by_name_and_flag_the_range(table, tmp_path):
         predict_table(model, table(new.rename(columns={"ESDD [mg/cm²]": "ESDD (g/m2)"})))
 
 
-class Mean:
-    """A learner from outside `predictor`, with nothing but the contract."""
-
-    def __init__(self, settings):
-        self.settings = settings
-
-    def fit(self, X, y, groups=None):
-        self.mean, self.settings_ = np.mean(y), self.settings or {"half": float(np.ptp(y))}
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), self.mean)
-
-    def predict_interval(self, X):
-        return self.predict(X) - self.settings_["half"], self.predict(X) + self.settings_["half"]
-
-
-def test_a_callers_learner_is_trained_saved_and_loaded(table, tmp_path):
-    data, path = dataset_from_columns(table(LAB), ["U"]), tmp_path / "model.json"
-    save_model(path, Fit.of(data, "mean", learners={"mean": Mean}).model)
-    assert from_document(read_model(path), {"mean": Mean}).predict(data.inputs).predicted == pytest.approx(LAB.U.mean())
+def test_a_model_of_an_unknown_learner_is_refused(table, tmp_path):
+    model = Fit.of(dataset_from_columns(table(LAB), ["U"]), "baseline").model
+    save_model(tmp_path / "model.json", replace(model, learner="mean"))
     with pytest.raises(InputError, match="needs the learner 'mean'"):
-        open_model(path)
+        open_model(tmp_path / "model.json")
