@@ -27,7 +27,7 @@ class _Stored(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class _StoredTarget(_Stored):
+class StoredTarget(_Stored):
     held_out: Scores
     settings: Hyperparameters
     measured: list[float]
@@ -35,13 +35,13 @@ class _StoredTarget(_Stored):
     """The prediction and its low and high end, for each of the checked rows."""
 
 
-class _StoredModel(_Stored):
+class StoredModel(_Stored):
     format: int
     learner: str
     context: dict[str, Any]
     inputs: list[Input]
     validation: str
-    targets: dict[str, _StoredTarget]
+    targets: dict[str, StoredTarget]
     checked_rows: list[int]
     groups: list[int]
     rows: dict[str, list[float] | list[str]]
@@ -50,7 +50,7 @@ class _StoredModel(_Stored):
 def to_document(model: Model) -> dict[str, Any]:
     checked = subsample(len(model.rows), _CHECKED_ROWS)
     targets = {
-        name: _StoredTarget(
+        name: StoredTarget(
             held_out=target.held_out,
             settings=target.estimator.settings_,
             measured=target.measured.tolist(),
@@ -58,7 +58,7 @@ def to_document(model: Model) -> dict[str, Any]:
         )
         for name, target in model.targets.items()
     }
-    return _StoredModel(
+    return StoredModel(
         format=FORMAT,
         learner=model.learner,
         context=model.context,
@@ -73,26 +73,25 @@ def to_document(model: Model) -> dict[str, Any]:
     ).model_dump(mode="json")
 
 
-def from_document(document: object, learners: Learners) -> Model:
-    stored = parse(document)
+def refit(stored: StoredModel, learners: Learners) -> Model:
     if stored.learner not in learners:
         raise DataError(f"It needs the learner {stored.learner!r}, which is not available here.")
     rows = {name: np.array(cells) for name, cells in stored.rows.items()}
-    targets = {name: _refit(learners[stored.learner], stored, rows, name) for name in stored.targets}
+    targets = {name: _refit_target(learners[stored.learner], stored, rows, name) for name in stored.targets}
     model = Model(stored.learner, rows, np.array(stored.groups), targets, stored.validation, stored.context)
     if model.inputs != stored.inputs:
         raise DataError("It is damaged: its inputs do not describe its training rows. Train it again.")
     return model
 
 
-def parse(document: object) -> _StoredModel:
+def parse(document: object) -> StoredModel:
     """Return a model document's checked fields, without refitting the model."""
     if not isinstance(document, dict) or not {"format", "learner"} <= document.keys():
         raise DataError("It is not a model file.")
     if document["format"] != FORMAT:
         raise DataError(f"It has format {document['format']!r}; this version reads {FORMAT}. Upgrade to open it.")
     try:
-        stored = _StoredModel.model_validate(document)
+        stored = StoredModel.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
         raise DataError(f"It is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
@@ -104,7 +103,7 @@ def parse(document: object) -> _StoredModel:
     return stored
 
 
-def _refit(learner: Learner, stored: _StoredModel, rows: Frame, name: str) -> Target:
+def _refit_target(learner: Learner, stored: StoredModel, rows: Frame, name: str) -> Target:
     target = stored.targets[name]
     measured = np.array(target.measured)
     try:

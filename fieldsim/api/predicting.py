@@ -73,10 +73,14 @@ def _answered(
         outputs.check_replaceable(Path(out), "table of predictions")
     model = training.loading.open_model(source, progress)
     if origin := CaseOrigin.of(model.context):
-        cases = training.case_predictions.TableOfCases.of(model, origin, rows, labels)
-        result = cases.suggested(count, workers, progress) if count else cases.predicted(workers, progress)
+        inputs, result = training.case_predictions.predict_cases(
+            model, origin, rows, labels, workers, progress, to_suggest=bool(count)
+        )
     else:
-        result = training.suggestion.suggest_rows(model, rows, count) if count else predict_table(model, rows)
+        inputs, result = predict_table(model, rows, to_suggest=bool(count))
+    if count:
+        progress("choosing")
+        result = result.iloc[training.suggestion.best_rows(model, rows, inputs, count)]
     if out is not None:
         outputs.write("table of predictions", {Path(out): csv_text(result)})
     if isinstance(table, pd.DataFrame):

@@ -14,6 +14,7 @@ from fieldsim.voltage.learners import PHYSICS, case_learners
 from fieldsim.voltage.quantities import ROUTES
 from fieldsim.voltage.storage import refitted
 from predictor.arrays import Floats
+from predictor.model_file import StoredModel
 from predictor.svr import SVR
 
 # Today's name of each column that version 2 named otherwise.
@@ -34,22 +35,22 @@ RENAMED = {
 ADDED_IN = {"drop_corona": 5, "rain_flashover": 5}
 
 
-def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Floats:
+def earlier_predictions(path: Path, stored: StoredModel, version: int) -> Floats:
     """Return the predictions in kV, as each row's waveform quotes them. They are checked against the stored ones."""
-    if stored["learner"] not in (CALIBRATED, PHYSICS):
+    if stored.learner not in (CALIBRATED, PHYSICS):
         model = refitted(path, stored)
         return np.maximum(model.predict(model.rows).predicted, 0.1)
-    (target,), rows = stored["targets"].values(), pd.DataFrame(stored["rows"])
-    measured, settings = np.array(target["measured"]), target["settings"]
+    (target,), rows = stored.targets.values(), pd.DataFrame(stored.rows)
+    measured, settings = np.array(target.measured), target.settings
     try:
         if version == 1:
             predicted = _version_1(rows, measured, settings)
         else:
             later = {f"{name}_kv_{n}": NEVER_KV for name, added in ADDED_IN.items() if version < added for n in ROUTES}
             rows = (_with_routes(rows) if version == 2 else rows).assign(**later)
-            estimator = case_learners()[stored["learner"]](settings)
-            predicted = estimator.fit(rows, measured, stored["groups"]).predict(rows)
-        intact = np.allclose(predicted[stored["checked_rows"]], np.transpose(target["check"])[0], rtol=5e-3)
+            estimator = case_learners()[stored.learner](settings)
+            predicted = estimator.fit(rows, measured, stored.groups).predict(rows)
+        intact = np.allclose(predicted[stored.checked_rows], np.transpose(target.check)[0], rtol=5e-3)
     except (LookupError, TypeError, ValueError):
         intact = False
     if not intact:

@@ -25,7 +25,7 @@ def open_model(source: ModelSource, progress: Progress = silent) -> Model:
             )
         return shipped_model(str(source))
     stored = read_model(path)
-    origin = CaseOrigin.of(stored["context"])
+    origin = CaseOrigin.of(stored.context)
     if origin and 0 < origin.quantities_version < QUANTITIES_VERSION:
         return training.migration.migrated(path, stored, origin, progress)
     if origin and origin.quantities_version != QUANTITIES_VERSION:

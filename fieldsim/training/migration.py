@@ -26,6 +26,7 @@ from fieldsim.voltage.training_cases import CaseOrigin
 from predictor.arrays import Floats, Rows
 from predictor.contract import Estimator
 from predictor.model import Model, Target
+from predictor.model_file import StoredModel, StoredTarget
 from predictor.regressor import table_learners
 
 # A migrated model must give the earlier predictions of its rows back to within this share.
@@ -36,8 +37,8 @@ KERNELS = (-6, -4, -2, 0, 2, 4)
 BOTH_PROTOCOLS: list[dict[str, Any]] = [{"source.ramp_kv_s": 1.0}, {"source.ramp_kv_s": None}]
 
 
-def migrated(path: Path, stored: dict[str, Any], origin: CaseOrigin, progress: Progress) -> Model:
-    ((name, target),), version = stored["targets"].items(), origin.quantities_version
+def migrated(path: Path, stored: StoredModel, origin: CaseOrigin, progress: Progress) -> Model:
+    ((name, target),), version = stored.targets.items(), origin.quantities_version
     old = earlier_predictions(path, stored, version)
     protocols = BOTH_PROTOCOLS if version == 1 else [{}]
     changes = [change | protocol for protocol in protocols for change in _change_of_each_row(path, stored, origin)]
@@ -47,22 +48,19 @@ def migrated(path: Path, stored: dict[str, Any], origin: CaseOrigin, progress: P
 
     places = [f"{path}, row {number % len(old) + 1}" for number in range(len(changes))]
     rows = simulate_rows(build_case(origin.base), changes, places, Workers(1), told)
-    old, measured, groups = (np.resize(each, len(rows)) for each in (old, target["measured"], stored["groups"]))
-    learner, estimator = (
-        stored["learner"],
-        _stored_learner(stored, version, rows, measured, groups) if version > 1 else None,
-    )
+    old, measured, groups = (np.resize(each, len(rows)) for each in (old, target.measured, stored.groups))
+    learner = stored.learner
+    estimator = _stored_learner(stored, version, rows, measured, groups) if version > 1 else None
     if not (estimator and _reproduces(estimator, rows, old)):
         learner, estimator = CALIBRATED, _fitted_to_old_predictions(target, origin, rows, old, groups)
     context = replace(origin, quantities_version=QUANTITIES_VERSION).as_context()
-    return Model(
-        learner, rows, groups, {name: Target(measured, estimator, target["held_out"])}, stored["validation"], context
-    )
+    targets = {name: Target(measured, estimator, target.held_out)}
+    return Model(learner, rows, groups, targets, stored.validation, context)
 
 
-def _change_of_each_row(path: Path, stored: dict[str, Any], origin: CaseOrigin) -> list[dict[str, Any]]:
+def _change_of_each_row(path: Path, stored: StoredModel, origin: CaseOrigin) -> list[dict[str, Any]]:
     """Return the change of each stored row. Pooled shots are neighbouring equal rows that share one change."""
-    rows, changes = list(zip(*stored["rows"].values(), strict=True)), origin.changes
+    rows, changes = list(zip(*stored.rows.values(), strict=True)), origin.changes
     if len(rows) == len(changes):
         return changes
     counts, distinct = [len(list(run)) for _, run in groupby(rows)], [change for change, _ in groupby(changes)]
@@ -78,39 +76,33 @@ def _reproduces(estimator: Estimator, rows: pd.DataFrame, predictions: Floats) -
 
 
 def _stored_learner(
-    stored: dict[str, Any], version: int, rows: pd.DataFrame, measured: Floats, groups: Rows
+    stored: StoredModel, version: int, rows: pd.DataFrame, measured: Floats, groups: Rows
 ) -> Estimator | None:
     """Return the stored learner with its settings, on the new rows. A table's learner gets only the columns it had."""
-    (target,), learner = stored["targets"].values(), stored["learner"]
+    (target,), learner = stored.targets.values(), stored.learner
     if learner in case_learners():
-        return case_learners()[learner](target["settings"]).fit(rows, measured, groups)
+        return case_learners()[learner](target.settings).fit(rows, measured, groups)
     # Its settings no longer fit if another set of those columns varies.
     with suppress(LookupError, ValueError):
-        columns = [RENAMED.get(name, name) if version == 2 else name for name in stored["rows"]]
-        return table_learners()[learner](target["settings"]).fit(rows[columns], measured, groups)
+        columns = [RENAMED.get(name, name) if version == 2 else name for name in stored.rows]
+        return table_learners()[learner](target.settings).fit(rows[columns], measured, groups)
     return None
 
 
 def _fitted_to_old_predictions(
-    target: dict[str, Any], origin: CaseOrigin, rows: pd.DataFrame, old: Floats, groups: Rows
+    target: StoredTarget, origin: CaseOrigin, rows: pd.DataFrame, old: Floats, groups: Rows
 ) -> Estimator:
     """Return today's default learner, with a correction that is fitted to the earlier predictions."""
-    settings = target["settings"]
+    settings = target.settings
     calibration = (
         settings if origin.quantities_version > 1 and "constants" in settings else default_estimator().settings_
     )
-    low, high = np.log(np.maximum(np.transpose(target["check"])[1:], 1e-3))
+    low, high = np.log(np.maximum(np.transpose(target.check)[1:], 1e-3))
     usual = dict.fromkeys(("dry", "wet"), float(np.median(high - low) / 2))
     widths = settings.get("own_half_widths") or settings.get("half_widths") or usual
+    chosen = calibration | {"corrected": True, "log2_c": 12, "own_half_widths": widths, "event": origin.event}
     for kernel in KERNELS:
-        chosen = {
-            "corrected": True,
-            "log2_c": 12,
-            "log2_gamma": kernel,
-            "own_half_widths": widths,
-            "event": origin.event,
-        }
-        estimator = CalibratedSVR(calibration | chosen).fit(rows, old, groups)
+        estimator = CalibratedSVR(chosen | {"log2_gamma": kernel}).fit(rows, old, groups)
         if _reproduces(estimator, rows, old):
             break
     return estimator

@@ -8,6 +8,7 @@ from fieldsim.errors import InputError
 from fieldsim.files.names import matching, name_key, without_unit
 from fieldsim.files.tables import Table
 from fieldsim.training.columns import read_categories
+from fieldsim.training.outliers import refuse_impossible
 from fieldsim.training.roles import is_label
 from fieldsim.voltage.data_errors import as_input_error
 from predictor.inputs import Input
@@ -16,11 +17,13 @@ from predictor.model import Model, Prediction
 OUTSIDE = "outside_training_range"
 
 
-def predict_table(model: Model, table: Table) -> pd.DataFrame:
-    """Return the table with predictions, for a model whose inputs are the table's own columns."""
-    X = model_inputs(model, table)
+def predict_table(model: Model, table: Table, *, to_suggest: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the rows' inputs and the table with predictions, for a model of the table's own columns."""
+    X = _model_inputs(model, table)
+    if to_suggest:
+        refuse_impossible(table, X)
     with as_input_error(table.source):
-        return with_predictions(table, {target: model.predict(X, target) for target in model.targets})
+        return X, with_predictions(table, {target: model.predict(X, target) for target in model.targets})
 
 
 def with_predictions(table: Table, predictions: dict[str, Prediction], **more: object) -> pd.DataFrame:
@@ -40,7 +43,7 @@ def with_predictions(table: Table, predictions: dict[str, Prediction], **more: o
     return given.reset_index(drop=True).assign(**added)
 
 
-def model_inputs(model: Model, table: Table) -> pd.DataFrame:
+def _model_inputs(model: Model, table: Table) -> pd.DataFrame:
     """Return the model's inputs from the table's columns, matched by name."""
     columns: dict[str, object] = {}
     taken: dict[str, str] = {}

@@ -1,18 +1,15 @@
 """Which rows of a table of possible tests would improve a model most."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 import pandas as pd
 
 from fieldsim.errors import InputError
 from fieldsim.files.tables import Table
 from fieldsim.training.dataset import conditions_in
-from fieldsim.training.outliers import refuse_impossible
-from fieldsim.training.prediction import model_inputs, predict_table
-from fieldsim.voltage.data_errors import as_input_error
+from fieldsim.voltage import uncertainty
+from fieldsim.voltage.quantities import columns_of
+from fieldsim.voltage.training_cases import CaseOrigin
 from predictor import batch_design
-from predictor.batch_design import Uncertainty
 from predictor.model import Model
 
 MAX_CANDIDATES, MAX_COUNT = 20_000, 500
@@ -28,28 +25,9 @@ def check_count(table: Table, count: int) -> None:
         raise InputError(f"{table.source} has {rows:,} rows, so `count=` cannot be {count}.")
 
 
-def suggest_rows(model: Model, table: Table, count: int) -> pd.DataFrame:
-    """Return the chosen rows with their predictions, for a model whose inputs are the table's own columns."""
-    X = model_inputs(model, table)
-    refuse_impossible(table, X)
-
-    def uncertainties(possible: pd.DataFrame) -> list[Uncertainty]:
-        return batch_design.of_table(model.rows, [target.measured for target in model.targets.values()], possible)
-
-    with as_input_error(table.source):
-        chosen = best_rows(table, X, model.rows, uncertainties, count)
-    return predict_table(model, table).iloc[chosen]
-
-
-def best_rows(
-    table: Table,
-    possible: pd.DataFrame,
-    measured: pd.DataFrame,
-    uncertainties: Callable[[pd.DataFrame], Sequence[Uncertainty]],
-    count: int,
-) -> list[int]:
-    """Return positions in the table, the most useful first. Rows that are the same to the model count once."""
-    conditions = conditions_in(pd.concat([possible, measured]))
+def best_rows(model: Model, table: Table, possible: pd.DataFrame, count: int) -> list[int]:
+    """Return positions in the table, the most useful first. Rows with the same inputs in `possible` count once."""
+    conditions = conditions_in(pd.concat([possible, model.rows]))
     distinct, first = np.unique(conditions[: len(possible)], return_index=True)
     if count > len(first):
         raise InputError(
@@ -57,4 +35,9 @@ def best_rows(
             f"cannot be {count}."
         )
     repeats = np.isin(distinct, conditions[len(possible) :])
-    return [int(first[at]) for at in batch_design.best_batch(uncertainties(possible.iloc[first]), repeats, count)]
+    if CaseOrigin.of(model.context):
+        uncertainties = [uncertainty.of_cases(model, columns_of(possible.iloc[first]))]
+    else:
+        measured = [target.measured for target in model.targets.values()]
+        uncertainties = batch_design.of_table(model.rows, measured, possible.iloc[first])
+    return [int(first[at]) for at in batch_design.best_batch(uncertainties, repeats, count)]

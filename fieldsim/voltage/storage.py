@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import predictor
 from fieldsim.errors import InputError
@@ -12,7 +11,7 @@ from fieldsim.files.unrecorded import MODEL_CHECKSUM, model_checksum
 from fieldsim.voltage.data_errors import as_input_error
 from fieldsim.voltage.learners import case_learners
 from predictor.model import Model
-from predictor.model_file import from_document, parse, to_document
+from predictor.model_file import StoredModel, parse, refit, to_document
 
 
 def save_model(path: Path, model: Model) -> None:
@@ -21,24 +20,24 @@ def save_model(path: Path, model: Model) -> None:
     outputs.write("model", {path: json_text(document)})
 
 
-def read_model(path: Path) -> dict[str, Any]:
+def read_model(path: Path) -> StoredModel:
     """Return the checked fields of a model file, without fitting anything."""
     try:
-        document: dict[str, Any] = json.loads(path.read_text(encoding="utf-8-sig"))
+        document = json.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(
             f"{path} is not a model file, or is cut short: it is not JSON. `fieldsim train` writes one."
         ) from error
     with as_input_error(path):
-        parse(document)
-    document["context"].pop(MODEL_CHECKSUM, None)
-    return document
+        stored = parse(document)
+    stored.context.pop(MODEL_CHECKSUM, None)
+    return stored
 
 
-def refitted(path: Path, document: dict[str, Any]) -> Model:
+def refitted(path: Path, stored: StoredModel) -> Model:
     """Return the model of a file's fields. It is checked against its stored predictions."""
     learners = case_learners()
-    if document["learner"] not in learners:
+    if stored.learner not in learners:
         learners = predictor.regressor.table_learners()
     with as_input_error(path):
-        return from_document(document, learners)
+        return refit(stored, learners)

@@ -15,7 +15,7 @@ from predictor.evaluation import evaluate
 from predictor.methods import BASELINE, DEFAULT, METHODS
 from predictor.metrics import scores
 from predictor.model import Model, Target
-from predictor.model_file import from_document, to_document
+from predictor.model_file import parse, refit, to_document
 from predictor.regressor import TableRegressor, table_learners
 from predictor.splits import bootstrap, k_fold
 
@@ -52,6 +52,10 @@ def document(method=DEFAULT):
     return json.loads(json.dumps(to_document(Model(method, X, ROWS, {"kv": target}, "5-fold", {"base": [1]}))))
 
 
+def opened(document):
+    return refit(parse(document), table_learners())
+
+
 @pytest.mark.parametrize("method", [name for name in METHODS if name != BASELINE])
 def test_learner_halves_the_baselines_error_and_its_interval_holds(method):
     error, baseline = (mape_percent(NEW_KV, fitted(name).predict(NEW)) for name in (method, BASELINE))
@@ -68,7 +72,7 @@ def test_volts_and_kilovolts_give_the_same_predictions(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_model_file_gives_the_same_model_back(method):
-    model = from_document(document(method), table_learners())
+    model = opened(document(method))
     result = model.predict(NEW[["rubber", "idle", "salt"]])
     assert result.predicted == pytest.approx(fitted(method).predict(NEW))
     assert result.high == pytest.approx(fitted(method).predict_interval(NEW)[1])
@@ -93,17 +97,17 @@ def test_damaged_model_file_is_refused(damage, message):
     stored = document()
     damage(stored)
     with pytest.raises(DataError, match=message):
-        from_document(stored, table_learners())
+        opened(stored)
 
 
 def test_model_refuses_rows_without_its_inputs():
     with pytest.raises(DataError, match="not given: salt"):
-        from_document(document(), table_learners()).predict(NEW.drop(columns="salt"))
+        opened(document()).predict(NEW.drop(columns="salt"))
 
 
 def test_rows_outside_the_range_are_flagged_and_widen_the_interval():
     rows = pd.DataFrame({"salt": [0.1, 0.5, 3, 0, 0.1], "idle": 0.0, "rubber": [*["EPDM"] * 4, "glass"]})
-    result = from_document(document(), table_learners()).predict(rows)
+    result = opened(document()).predict(rows)
     width = np.log(result.high / result.low)
     assert result.outside == [[], ["salt"], ["salt"], ["salt"], ["rubber"]]
     assert np.all(width[1:] > 3 * width[0]) and width[2] > width[1]

@@ -33,6 +33,10 @@ def table(tmp_path):
     return table
 
 
+def predicted(model, table):
+    return predict_table(model, table)[1]
+
+
 @pytest.mark.parametrize(
     ("name", "values", "reason"),
     [
@@ -116,9 +120,9 @@ def test_labels_that_stand_for_different_materials_are_asked_about(table):
 def test_a_model_that_knows_specimens_predicts_rows_that_name_none(table):
     lab = LAB.rename(columns={"Rubber": "Specimen"})
     model = Fit.of(dataset_from_columns(table(lab), ["U"])).model
-    known = predict_table(model, table(lab[:2])).predicted
+    known = predicted(model, table(lab[:2])).predicted
     for rows in (lab[:1].drop(columns="Specimen"), lab[:1].assign(Specimen=None), lab[:1].assign(Specimen=7)):
-        (new,) = predict_table(model, table(rows)).itertuples()
+        (new,) = predicted(model, table(rows)).itertuples()
         assert known.min() < new.predicted < known.max() and new.outside_training_range == "Specimen"
 
 
@@ -185,13 +189,13 @@ def test_predictions_match_columns_by_name_and_flag_the_range(table, tmp_path):
     save_model(tmp_path / "model.json", training.model)
     model = open_model(tmp_path / "model.json")
     new = pd.DataFrame({"Tag": "007", "rubber": "Silicone", "rh": [80, 20], "ESDD [mg/cm²]": "0,15"})
-    result = predict_table(model, table(new))
+    result = predicted(model, table(new))
     assert result.predicted.iloc[0] == pytest.approx(5 * 0.15**-0.3 * 1.2, rel=0.03)
     assert result.outside_training_range.tolist() == ["", "RH (%)"]
     assert result.iloc[0, :4].tolist() == ["007", "Silicone", "80", 0.15]
-    assert predict_table(model, table(new.assign(Pressure=80))).outside_training_range.iloc[0] == "Pressure"
+    assert predicted(model, table(new.assign(Pressure=80))).outside_training_range.iloc[0] == "Pressure"
     with pytest.raises(InputError, match="model's unit"):
-        predict_table(model, table(new.rename(columns={"ESDD [mg/cm²]": "ESDD (g/m2)"})))
+        predicted(model, table(new.rename(columns={"ESDD [mg/cm²]": "ESDD (g/m2)"})))
 
 
 def test_a_model_of_an_unknown_learner_is_refused(table, tmp_path):
