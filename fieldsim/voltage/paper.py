@@ -11,7 +11,7 @@ from predictor.arrays import Floats
 from predictor.contract import Frame, Hyperparameters
 from predictor.intervals import half_width
 from predictor.search_options import OPEN_SEARCH, SearchOptions
-from predictor.splits import group_codes, k_fold
+from predictor.splits import inner_groups, k_fold
 from predictor.svr import SVR, held_out_residuals
 
 PAPER_LEARNER = "paper-gs-svr"
@@ -35,7 +35,7 @@ class PaperSVR:
         return self
 
     def _searched(self, inputs: Floats, measured: Floats, groups: ArrayLike | None) -> Hyperparameters:
-        codes = group_codes(inputs if groups is None else groups)
+        codes = inner_groups(inputs, groups)
         self.search_ = predictor.grid_search.GridSearch(inputs, measured, codes, self._options)
         settings = self.search_.settings
         if self._calibrate:

@@ -114,6 +114,12 @@ def test_the_papers_method_gives_no_negative_voltage():
     assert (low[0], falling.predict(X[-1:])[0], high[0]) == (0, 0, 1)
 
 
+def test_the_papers_method_searches_within_one_group_as_without_groups():
+    """One group is all that is left when the other of two is held out."""
+    X, kv = shipped_model("default").rows.iloc[[1] * 12].assign(Emax=np.arange(1.0, 13)), np.arange(20.0, 8, -1)
+    assert PaperSVR().fit(X, kv, np.zeros(12)).settings_ == PaperSVR().fit(X, kv).settings_
+
+
 def test_no_measurement_speaks_for_a_slab_strewn_with_water(voltage):
     beside = [[x, y] for x in (-30, 0, 30) for y in (-40, 40)]
     assert voltage({"droplets.positions_mm": beside, "droplets.radius_mm": 4}).basis == "physics"
