@@ -1,20 +1,15 @@
 """The AIEE spark-over tables for sphere and needle gaps, by physics alone."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fieldsim.case.parse import build_case
 from fieldsim.files.tables import Table
 from fieldsim.progress import Progress
 from fieldsim.sweeps.workers import Workers
-from fieldsim.training.simulated import places_of, simulate_rows
 from fieldsim.validation.findings import Findings, StudyTable
-from fieldsim.validation.measurements import shipped_table
-from fieldsim.voltage.quantities import columns_of
-from fieldsim.voltage.shipped import default_estimator
+from fieldsim.validation.measurements import flashovers, shipped_table
 from predictor.grid_search import GridSearch
 from predictor.splits import group_codes, leave_one_group_out
 from predictor.svr import SVR
@@ -22,32 +17,24 @@ from predictor.svr import SVR
 SHORTEST_GAP_MM = 5.0
 
 
-def _predicted(
-    table: Table, shapes: list[dict[str, Any]], workers: Workers, progress: Progress, waveform: str = "ac"
-) -> pd.DataFrame:
+def _predicted(table: Table, shape: str, workers: Workers, progress: Progress, waveform: str = "ac") -> pd.DataFrame:
     """Solve the gaps at the tables' 25 °C and 760 mmHg, with one electrode earthed and an assumed humidity of 50 %."""
-    changes = [
-        {"electrodes.gap_mm": gap}
-        | {f"electrodes.{side}.{k}": v for side in ("live", "ground") for k, v in shape.items()}
-        for gap, shape in zip(table.numbers("gap_mm"), shapes, strict=True)
-    ]
-    base = build_case({"slab": {"material": "none"}, "source": {"waveform": waveform}})
-    quantities, measured = (
-        simulate_rows(base, changes, places_of(table), workers, progress),
-        table.numbers("breakdown_kV_peak"),
-    )
-    found = default_estimator().forecasts(columns_of(quantities))["flashover"]
-    peak, low, high = found.kv, found.low, found.high
-    columns = {
-        "gap_mm": table.numbers("gap_mm"),
-        "f": quantities["Eha"].to_numpy(),
-        "measured_kv_peak": measured,
-        "physics_kv_peak": peak,
-    }
-    return pd.DataFrame(columns).assign(
-        error_percent=100 * (peak / measured - 1),
-        inside_interval=measured.between(low, high),
-        mechanism=found.mechanism,
+    gaps, measured = table.numbers("gap_mm"), table.numbers("breakdown_kV_peak")
+    sizes = pd.DataFrame({"diameter_mm": table.numbers("sphere_diameter_mm")} if shape == "sphere" else {}, gaps.index)
+    changes = []
+    for row, gap in gaps.items():
+        electrode = {"shape": shape, **sizes.loc[row]}
+        electrodes = {"gap_mm": gap, "live": electrode, "ground": electrode}
+        changes.append({"slab.material": "none", "source.waveform": waveform, "electrodes": electrodes})
+    found = flashovers(workers, progress, *changes).set_index(gaps.index)
+    return sizes.assign(
+        gap_mm=gaps,
+        f=found["f"],
+        measured_kv_peak=measured,
+        physics_kv_peak=found["kv"],
+        error_percent=100 * (found["kv"] / measured - 1),
+        inside_interval=measured.between(found["low"], found["high"]),
+        mechanism=found["mechanism"],
     )
 
 
@@ -63,17 +50,12 @@ def _corrected(spheres: pd.DataFrame) -> pd.Series:
 
 
 def validate_air_gaps(workers: Workers, progress: Progress) -> Findings:
-    sphere_table, needle_table = shipped_table("aiee-sphere-gaps.csv"), shipped_table("aiee-needle-gaps.csv")
-    diameters = sphere_table.numbers("sphere_diameter_mm")
-    shapes = [{"shape": "sphere", "diameter_mm": d} for d in diameters]
-    spheres = _predicted(sphere_table, shapes, workers, progress)
-    spheres.insert(0, "diameter_mm", diameters)
-    needles = _predicted(needle_table, [{"shape": "needle"}] * len(needle_table.cells), workers, progress)
+    table = shipped_table("aiee-sphere-gaps.csv")
+    spheres = _predicted(table, "sphere", workers, progress)
+    needles = _predicted(shipped_table("aiee-needle-gaps.csv"), "needle", workers, progress)
+    diameters = spheres["diameter_mm"]
     standard = spheres["gap_mm"].between(SHORTEST_GAP_MM, diameters / 2)
-    within = replace(sphere_table, cells=sphere_table.cells[standard])
-    impulse = _predicted(
-        within, [shape for shape, kept in zip(shapes, standard, strict=True) if kept], workers, progress, "impulse"
-    )
+    impulse = _predicted(replace(table, cells=table.cells[standard]), "sphere", workers, progress, "impulse")
     spheres["corrected_kv_peak"] = _corrected(spheres[standard])
     corrected = 100 * (spheres["corrected_kv_peak"] / spheres["measured_kv_peak"] - 1).abs()
     groups = {

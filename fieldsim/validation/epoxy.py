@@ -145,18 +145,11 @@ def _stratifying(random: dict[str, HeldOut], stratified: dict[str, HeldOut]) -> 
     for model in REPEATED:
         a, b = np.array(split_mapes(random[model])), np.array(split_mapes(stratified[model]))
         gain, error = a.mean() - b.mean(), np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / len(a))
-        spans = ["{:.1f} to {:.1f}".format(*np.percentile(mapes, [5, 95])) for mapes in (a, b)]
-        rows.append((model, a.mean(), spans[0], b.mean(), spans[1], gain, error, "yes" if gain > 2 * error else "no"))
-    columns = [
-        "model",
-        "random",
-        "random_5_to_95",
-        "stratified",
-        "stratified_5_to_95",
-        "gain",
-        "standard_error",
-        "helps",
-    ]
+        row: dict[str, object] = {"model": model}
+        for name, mapes in (("random", a), ("stratified", b)):
+            low, high = np.percentile(mapes, [5, 95])
+            row |= {name: mapes.mean(), f"{name}_5_to_95": f"{low:.1f} to {high:.1f}"}
+        rows.append(row | {"gain": gain, "standard_error": error, "helps": "yes" if gain > 2 * error else "no"})
     title = f"{len(a)} random against {len(b)} stratified splits, MAPE in %"
     note = "Four experiments are held out, by the published f bands. It helps if it gains two standard errors."
-    return StudyTable(title, pd.DataFrame(rows, columns=columns), note)
+    return StudyTable(title, pd.DataFrame(rows), note)

@@ -15,7 +15,6 @@ from fieldsim.validation.epoxy_trial import (
     PAPERS,
     STANDARD_SAMPLE,
     Trial,
-    split_mapes,
 )
 from fieldsim.validation.findings import StudyTable
 from fieldsim.voltage.paper import PaperSVR
@@ -42,6 +41,7 @@ def paper_tables(
     """Return the tables in the paper's order. `left_out` scores its method with one experiment left out."""
     fitted = [trial.papers_method(trial.without(samples)[0]) for samples in TEST_SAMPLES]
     spreads = [float(trial.measured.iloc[trial.without(samples)[0]].std(ddof=0)) for samples in TEST_SAMPLES]
+    errors = _paper_splits(on_splits)
     return {
         "features": _features(trial),
         "measurements": _measurements(trial),
@@ -51,8 +51,8 @@ def paper_tables(
         "error_surface": _error_surface(fitted[SHOWN_SPLIT - 1], spreads[SHOWN_SPLIT - 1]),
         "paper_optima": _optima(fitted, spreads),
         "split_predictions": _split_predictions(on_splits),
-        "paper_splits": _paper_splits(on_splits),
-        "paper_split_means": _split_means(on_splits),
+        "paper_splits": errors,
+        "paper_split_means": _split_means(errors.rows),
         "importance": _importance(left_out),
         "importance_of_sets": _importance_of_sets(left_out.together),
     }
@@ -154,26 +154,17 @@ def _paper_splits(results: Mapping[str, HeldOut]) -> StudyTable:
     return StudyTable("Tables 6 and 7: the errors on the four splits", pd.DataFrame(rows), note)
 
 
-def _split_means(results: Mapping[str, HeldOut]) -> StudyTable:
-    rows = [
-        (model, np.mean(split_mapes(held_out)), 100 * np.mean(PUBLISHED.get(model, [[np.nan] * 3]), axis=0)[1])
-        for model, held_out in results.items()
-    ]
+def _split_means(splits: pd.DataFrame) -> StudyTable:
+    means = splits.groupby("model", sort=False)[["mape_percent", "published_mape_percent"]].mean().reset_index()
     note = "Each split trains on the twin of one of its test samples, so these scores are for comparison only."
-    frame = pd.DataFrame(rows, columns=["model", "mape_percent", "published_mape_percent"])
-    return StudyTable("The mean error of the four splits", frame, note)
+    return StudyTable("The mean error of the four splits", means, note)
 
 
 def _importance(held_out: HeldOut) -> StudyTable:
     found = {name: (each.rise, each.low, each.high) for name, each in held_out.alone.items()}
     rises = pd.DataFrame(found, ["share_percent", "low_percent", "high_percent"]).T
     shares = 100 * rises / rises["share_percent"].clip(lower=0).sum()
-    shares = (
-        shares.round(2)
-        .sort_values("share_percent", ascending=False, kind="stable")
-        .rename_axis("feature")
-        .reset_index()
-    )
+    shares = shares.round(2).sort_values("share_percent", ascending=False, kind="stable").reset_index(names="feature")
     note = (
         "The rise in held-out RMSE when one feature is shuffled, as a share of all rises, with its 90 % interval. Our "
         f"top five hold {shares['share_percent'][:5].sum():.0f} %. The paper, by a method that it does not state, has "

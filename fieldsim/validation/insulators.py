@@ -1,58 +1,39 @@
 """Trends and design values beside the predictions for insulators and long gaps, which lack measurements."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fieldsim.case.parse import build_case
 from fieldsim.physics.streamer import toepler_gliding
 from fieldsim.progress import Progress
 from fieldsim.rating.requirements import POLLUTION_CLASSES
 from fieldsim.sweeps.workers import Workers
-from fieldsim.training.simulated import simulate_rows
 from fieldsim.validation.comparison import DESIGN, MEASURED, RECALLED, Comparison
 from fieldsim.validation.findings import Findings, StudyTable
-from fieldsim.validation.products import CLEARANCES, ROD_TO_PLANE, type_tested_products
-from fieldsim.voltage.quantities import columns_of
-from fieldsim.voltage.shipped import default_estimator
+from fieldsim.validation.measurements import flashovers
+from fieldsim.validation.products import CLEARANCES, ROD_TO_PLANE, insulator_of, type_tested_products
 
 Changes = dict[str, Any]
+Solve = Callable[..., pd.DataFrame]
 
 CLASSES = {name: POLLUTION_CLASSES[name] for name in "abcd"}
 # Paschen's curve for air as ELECTRA gives it: peak kV at each bar·mm.
 PASCHEN = {0.01: 0.36, 0.02: 0.43, 0.05: 0.65, 0.1: 0.98}
-
-
-def _insulator(height: float, core: float, sheds: int, widest: float) -> Changes:
-    sizes = {"height_mm": height, "diameter_mm": core, "sheds.count": sheds, "sheds.diameter_mm": widest}
-    return {f"insulator.{key}": value for key, value in sizes.items()} | {"insulator.material": "porcelain"}
-
-
+PORCELAIN = {"insulator.material": "porcelain"}
 INSULATORS = {
-    "post": _insulator(210, 62, 5, 100),
-    "stout post": _insulator(500, 130, 8, 220),
-    "long rod": _insulator(600, 30, 12, 110),
+    "post": insulator_of(210, 62, 5, 100) | PORCELAIN,
+    "stout post": insulator_of(500, 130, 8, 220) | PORCELAIN,
+    "long rod": insulator_of(600, 30, 12, 110) | PORCELAIN,
 }
 POST, WET = INSULATORS["post"], {"pollution.state": "wet", "pollution.esdd_mg_cm2": 0.04, "pollution.nsdd_mg_cm2": 0.1}
 IMPULSE = {"source.waveform": "impulse", "source.polarity": "positive"}
 
 
-class _Flashovers:
-    """Solves variants of a case, and tabulates their flashover voltage [kV peak], its interval and their creepage."""
-
-    def __init__(self, workers: Workers, progress: Progress) -> None:
-        self._workers, self._progress = workers, progress
-
-    def __call__(self, *changes: Changes) -> pd.DataFrame:
-        q = simulate_rows(build_case({}), list(changes), list(map(str, changes)), self._workers, self._progress)
-        found = default_estimator().forecasts(columns_of(q))["flashover"]
-        return pd.DataFrame({"kv": found.kv, "low": found.low, "high": found.high, "creepage": q["creepage_mm"]})
-
-
-def _polluted(solve: _Flashovers) -> Iterator[Comparison]:
+def _polluted(solve: Solve) -> Iterator[Comparison]:
     layers = [
         WET | {"pollution.esdd_mg_cm2": esdd, "pollution.nsdd_mg_cm2": nsdd} for _, esdd, nsdd in CLASSES.values()
     ]
@@ -82,7 +63,7 @@ def _polluted(solve: _Flashovers) -> Iterator[Comparison]:
     yield Comparison("Salty silicone: 80 % humidity over 70 %", MEASURED, at_80 / at_70, 0.8, 0.93, False)
 
 
-def _long_gaps(solve: _Flashovers) -> Iterator[Comparison]:
+def _long_gaps(solve: Solve) -> Iterator[Comparison]:
     gaps = [ROD_TO_PLANE | {"electrodes.gap_mm": gap} for gap in (*CLEARANCES, 1000)]
     positive, negative = (
         solve(*(gap | IMPULSE | {"source.polarity": sign} for gap in gaps)).kv for sign in ("positive", "negative")
@@ -102,7 +83,7 @@ def _long_gaps(solve: _Flashovers) -> Iterator[Comparison]:
         yield Comparison(f"Rod to plane, {metres:g} m: AC over the design curve", DESIGN, kv / curve, 0.85, 1.15, False)
 
 
-def _air(solve: _Flashovers) -> Iterator[Comparison]:
+def _air(solve: Solve) -> Iterator[Comparison]:
     uniform = {
         "slab.material": "none",
         "air.temperature_c": 20,
@@ -123,7 +104,7 @@ def _air(solve: _Flashovers) -> Iterator[Comparison]:
 
 
 def validate_insulators(workers: Workers, progress: Progress) -> Findings:
-    solve, tables = _Flashovers(workers, progress), {}
+    solve, tables = partial(flashovers, workers, progress), {}
     note = "A check is not independent if a constant was fitted to it, read off it, or chosen with it in view."
     for name, title, checks in (
         ("products", "Standard clearances, posts, strings of discs and drops", type_tested_products()),

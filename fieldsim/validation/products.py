@@ -45,11 +45,15 @@ def clearances() -> Iterator[Comparison]:
         yield Comparison(f"Clearance of {gap} mm for {kv} kV: at three quarters of it", DESIGN, short, 0.0, 1.0, False)
 
 
+def insulator_of(height: float, core: float, sheds: int, widest: float) -> dict[str, Any]:
+    sizes = {"height_mm": height, "diameter_mm": core, "sheds.count": sheds, "sheds.diameter_mm": widest}
+    return {f"insulator.{key}": value for key, value in sizes.items()}
+
+
 def posts() -> Iterator[Comparison]:
     """Compare the standard posts. The interval of a positive impulse along a clean surface was chosen on these."""
-    for um, (height, core, count, shed) in POSTS.items():
-        sizes = {"height_mm": height, "diameter_mm": core, "sheds.count": count, "sheds.diameter_mm": shed}
-        margin = _margin({f"insulator.{key}": value for key, value in sizes.items()} | {"rating.highest_kv": um})
+    for um, (height, *sizes) in POSTS.items():
+        margin = _margin(insulator_of(height, *sizes) | {"rating.highest_kv": um})
         yield Comparison(f"Post of {height} mm for {um} kV: the verdict's margin", DESIGN, margin, 0.95, 1.2, False)
 
 
