@@ -10,6 +10,8 @@ from predictor.scaling import Scale
 # Positive inputs such as salt density act through power laws, so their logarithm is taken. Below this ratio of highest
 # to lowest value, the logarithm is nearly a straight line and would change little.
 _LOG_RATIO = 3.0
+# Trees work in single precision, so an input is kept within this many widths of its training range.
+_FARTHEST = 1e30
 
 
 class Encoding:
@@ -20,7 +22,7 @@ class Encoding:
         self.scale = Scale.min_max(self._unscaled(X), negligible_range=1e-9)
 
     def apply(self, X: pd.DataFrame) -> Floats:
-        return self.scale.apply(self._unscaled(X))
+        return self.scale.apply(self._unscaled(X)).clip(-_FARTHEST, _FARTHEST)
 
     def distance_outside(self, X: pd.DataFrame) -> Floats:
         """Return how far each row lies outside the training range, in widths of that range.

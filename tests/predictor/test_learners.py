@@ -113,6 +113,11 @@ def test_rows_outside_the_range_are_flagged_and_widen_the_interval():
     assert np.all(width[1:] > 3 * width[0]) and width[2] > width[1]
 
 
+def test_a_tree_predicts_beyond_single_precision_what_it_does_at_the_edge():
+    beyond, edge = (fitted("tree").predict(NEW.assign(idle=value)) for value in (1e40, 5.0))
+    assert beyond.tolist() == edge.tolist()
+
+
 def test_a_target_of_either_sign_is_learned_as_it_is():
     predicted = TableRegressor(calibrate=False).fit(X, KV - 10).predict(NEW)
     assert np.mean(np.abs(predicted + 10 - NEW_KV)) < 0.5 and predicted.min() < 0
