@@ -41,7 +41,7 @@ class GridSearch:
     def __init__(
         self, X: Floats, y: Floats, groups: Rows, options: SearchOptions = OPEN_SEARCH, start: Ranges | None = None
     ) -> None:
-        """Make the search. A range that the options leave open begins at `start`, or else at all that can matter."""
+        """Make the search. A range that the options leave open begins at `start`, by default at a wide one."""
         sklearn.svm._libsvm.set_verbosity_wrap(0)
         rows = subsample(y.size, _SEARCH_ROWS)
         X, y, splits = X[rows], y[rows], k_fold(groups[rows], options.folds)
@@ -52,7 +52,8 @@ class GridSearch:
         self._unit = float(overall.unit)
         self._errors: dict[Point, float] = {}
         """The error at each point tried. It is also infinite if the first folds already ruled the point out."""
-        self._run(options.ranges, start or (START[0], (START[1][0], max(START[1][1], self._narrowest_kernel()))))
+        c, (widest, narrowest) = START
+        self._run(options.ranges, start or (c, (widest, max(narrowest, self._narrowest_kernel()))))
         named = zip(("log2_c", "log2_gamma"), self.best, options.ranges, strict=True)
         self.ranges_at_limit = [name for name, at, ends in named if ends and ends[0] < ends[1] and at in ends]
         """The names of the user's ranges on whose edge the best point lies."""

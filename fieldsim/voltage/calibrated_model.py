@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldsim.voltage.applicability import ApplicabilityDomain
 from fieldsim.voltage.calibration import Calibration, Forecast, in_order
 from fieldsim.voltage.correction import Correction
+from fieldsim.voltage.fitted_constants import estimate
 from fieldsim.voltage.quantities import Columns, columns_of, rows_of
 from predictor.arrays import Floats, Rows
 from predictor.contract import Frame, Hyperparameters
@@ -16,8 +16,6 @@ from predictor.search_options import OPEN_SEARCH, SearchOptions
 from predictor.splits import group_codes, inner_groups
 
 CALIBRATED = "anchored-gs-svr"
-# Two rows this near to each other, in the units of `coordinates`, are one condition.
-SAME_CONDITION = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +25,6 @@ class Measurements:
     quantities: Columns
     measured: Floats
     groups: Rows
-
-    def apart_from(self, table: Columns) -> "Measurements":
-        """Return the measurements whose conditions are not in the table, so that none leaks into a held-out fold."""
-        distance = ApplicabilityDomain.of(table).distance(ApplicabilityDomain.of(self.quantities))
-        kept = distance > SAME_CONDITION
-        return Measurements(rows_of(self.quantities, kept), self.measured[kept], self.groups[kept])
 
 
 class CalibratedSVR:
@@ -63,7 +55,7 @@ class CalibratedSVR:
             self.calibration_ = Calibration.from_json(self._known)
         else:
             self.calibration_ = self._calibration(rows_of(q, calibrating), measured[calibrating], codes[calibrating])
-        estimated = self.calibration_.forecasts(q)[self.event].kv / q["crest_factor"]
+        estimated = estimate(q, self.calibration_.constants, self.event)
         known = self._known if self._correct else self._known | {"corrected": False}
         correction = Correction(q, estimated, measured, codes, known, self._options)
         # On rows that the constants were fitted to, the correction is used only if it lowers the held-out error.
