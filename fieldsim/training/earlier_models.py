@@ -14,7 +14,8 @@ from fieldsim.voltage.learners import PHYSICS, case_learners
 from fieldsim.voltage.quantities import ROUTES
 from fieldsim.voltage.storage import refitted
 from predictor.arrays import Floats
-from predictor.svr import GridSearchSVR
+from predictor.model_file import StoredModel
+from predictor.svr import SVR
 
 # Today's name of each column that version 2 named otherwise.
 RENAMED = {
@@ -34,22 +35,22 @@ RENAMED = {
 ADDED_IN = {"drop_corona": 5, "rain_flashover": 5}
 
 
-def earlier_predictions(path: Path, stored: dict[str, Any], version: int) -> Floats:
+def earlier_predictions(path: Path, stored: StoredModel, version: int) -> Floats:
     """Return the predictions in kV, as each row's waveform quotes them. They are checked against the stored ones."""
-    if stored["learner"] not in (CALIBRATED, PHYSICS):
+    if stored.learner not in (CALIBRATED, PHYSICS):
         model = refitted(path, stored)
         return np.maximum(model.predict(model.rows).predicted, 0.1)
-    (target,), rows = stored["targets"].values(), pd.DataFrame(stored["rows"])
-    measured, settings = np.array(target["measured"]), target["settings"]
+    (target,), rows = stored.targets.values(), pd.DataFrame(stored.rows)
+    measured, settings = np.array(target.measured), target.settings
     try:
         if version == 1:
             predicted = _version_1(rows, measured, settings)
         else:
             later = {f"{name}_kv_{n}": NEVER_KV for name, added in ADDED_IN.items() if version < added for n in ROUTES}
             rows = (_with_routes(rows) if version == 2 else rows).assign(**later)
-            estimator = case_learners()[stored["learner"]](settings)
-            predicted = estimator.fit(rows, measured, stored["groups"]).predict(rows)
-        intact = np.allclose(predicted[stored["checked_rows"]], np.transpose(target["check"])[0], rtol=5e-3)
+            estimator = case_learners()[stored.learner](settings)
+            predicted = estimator.fit(rows, measured, stored.groups).predict(rows)
+        intact = np.allclose(predicted[stored.checked_rows], np.transpose(target.check)[0], rtol=5e-3)
     except (LookupError, TypeError, ValueError):
         intact = False
     if not intact:
@@ -102,5 +103,4 @@ def _version_1(q: pd.DataFrame, measured: Floats, settings: dict[str, Any]) -> F
             q[["humidity_g_m3", "air_density", "dry_share"]],
         ]
     )
-    svr = GridSearchSVR.at(settings["log2_c"], settings["log2_gamma"])
-    return np.asarray(estimate * np.exp(svr.fit(inputs, np.log(measured / estimate)).predict(inputs)))
+    return estimate * np.exp(SVR(settings, inputs, np.log(measured / estimate)).predict(inputs))

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from predictor.comparison import compare
+from predictor.comparison import LearnerResult
 from predictor.errors import DataError
 from predictor.evaluation import evaluate
 from predictor.methods import BASELINE, DEFAULT, METHODS
-from predictor.metrics import mape_percent
+from predictor.metrics import scores
 from predictor.model import Model, Target
-from predictor.model_file import from_document, to_document
+from predictor.model_file import parse, refit, to_document
 from predictor.regressor import TableRegressor, table_learners
 from predictor.splits import bootstrap, k_fold
 
@@ -38,6 +38,10 @@ NEW, NEW_KV = made_up(500, seed=1)
 ROWS = np.arange(40)
 
 
+def mape_percent(measured, predicted):
+    return scores(measured, predicted)["mape_percent"]
+
+
 @cache
 def fitted(method):
     return TableRegressor(method=method).fit(X, KV)
@@ -46,6 +50,10 @@ def fitted(method):
 def document(method=DEFAULT):
     target = Target(KV, fitted(method), {"mape_percent": 3.0})
     return json.loads(json.dumps(to_document(Model(method, X, ROWS, {"kv": target}, "5-fold", {"base": [1]}))))
+
+
+def opened(document):
+    return refit(parse(document), table_learners())
 
 
 @pytest.mark.parametrize("method", [name for name in METHODS if name != BASELINE])
@@ -64,7 +72,7 @@ def test_volts_and_kilovolts_give_the_same_predictions(method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_model_file_gives_the_same_model_back(method):
-    model = from_document(document(method), table_learners())
+    model = opened(document(method))
     result = model.predict(NEW[["rubber", "idle", "salt"]])
     assert result.predicted == pytest.approx(fitted(method).predict(NEW))
     assert result.high == pytest.approx(fitted(method).predict_interval(NEW)[1])
@@ -89,20 +97,25 @@ def test_damaged_model_file_is_refused(damage, message):
     stored = document()
     damage(stored)
     with pytest.raises(DataError, match=message):
-        from_document(stored, table_learners())
+        opened(stored)
 
 
 def test_model_refuses_rows_without_its_inputs():
     with pytest.raises(DataError, match="not given: salt"):
-        from_document(document(), table_learners()).predict(NEW.drop(columns="salt"))
+        opened(document()).predict(NEW.drop(columns="salt"))
 
 
 def test_rows_outside_the_range_are_flagged_and_widen_the_interval():
     rows = pd.DataFrame({"salt": [0.1, 0.5, 3, 0, 0.1], "idle": 0.0, "rubber": [*["EPDM"] * 4, "glass"]})
-    result = from_document(document(), table_learners()).predict(rows)
+    result = opened(document()).predict(rows)
     width = np.log(result.high / result.low)
     assert result.outside == [[], ["salt"], ["salt"], ["salt"], ["rubber"]]
     assert np.all(width[1:] > 3 * width[0]) and width[2] > width[1]
+
+
+def test_a_tree_predicts_beyond_single_precision_what_it_does_at_the_edge():
+    beyond, edge = (fitted("tree").predict(NEW.assign(idle=value)) for value in (1e40, 5.0))
+    assert beyond.tolist() == edge.tolist()
 
 
 def test_a_target_of_either_sign_is_learned_as_it_is():
@@ -127,10 +140,13 @@ def test_held_out_targets_cannot_reach_their_prediction():
 def test_bootstrap_reports_the_papers_mean_and_deviation():
     learners = {name: table_learners(calibrate=False)[name] for name in (BASELINE, "polynomial-svm")}
     parts = bootstrap(ROWS, 10)
-    best, baseline = compare(learners, X, KV, ROWS, parts, resampled=True)
+    baseline, best = (
+        LearnerResult(name, evaluate(learner, X, KV, ROWS, parts, intervals=False), resampled=True)
+        for name, learner in learners.items()
+    )
     by_hand = [mape_percent(KV[out], np.exp(np.median(np.log(KV[bag])))) for bag, out in parts]
     spread = baseline.spreads["mape_percent"]
-    assert best.name == "polynomial-svm"
+    assert best.scores["rmse"] < baseline.scores["rmse"]
     assert (baseline.scores["mape_percent"], spread.std) == pytest.approx((np.mean(by_hand), np.std(by_hand, ddof=1)))
     assert min(by_hand) < spread.low < spread.mean < spread.high < max(by_hand)
 

@@ -1,6 +1,7 @@
 """Every table here is made up."""
 
 import re
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,8 +15,7 @@ from fieldsim.training.fitting import Fit, Ranking
 from fieldsim.training.loading import open_model
 from fieldsim.training.prediction import predict_table
 from fieldsim.training.validation import bootstrap, cross_validation
-from fieldsim.voltage.storage import read_model, save_model
-from predictor.model_file import from_document
+from fieldsim.voltage.storage import save_model
 
 RNG = np.random.default_rng(0)
 INPUTS = ["ESDD (mg/cm2)", "RH (%)", "Rubber"]
@@ -31,6 +31,10 @@ def table(tmp_path):
         return read_table(tmp_path / "made-up.csv")
 
     return table
+
+
+def predicted(model, table):
+    return predict_table(model, table)[1]
 
 
 @pytest.mark.parametrize(
@@ -116,9 +120,9 @@ def test_labels_that_stand_for_different_materials_are_asked_about(table):
 def test_a_model_that_knows_specimens_predicts_rows_that_name_none(table):
     lab = LAB.rename(columns={"Rubber": "Specimen"})
     model = Fit.of(dataset_from_columns(table(lab), ["U"])).model
-    known = predict_table(model, table(lab[:2])).predicted
+    known = predicted(model, table(lab[:2])).predicted
     for rows in (lab[:1].drop(columns="Specimen"), lab[:1].assign(Specimen=None), lab[:1].assign(Specimen=7)):
-        (new,) = predict_table(model, table(rows)).itertuples()
+        (new,) = predicted(model, table(rows)).itertuples()
         assert known.min() < new.predicted < known.max() and new.outside_training_range == "Specimen"
 
 
@@ -127,7 +131,7 @@ def test_options_choose_ignore_and_retype_columns(table):
     assert dataset_from_columns(lab, ["U"], inputs=["row", "esdd"]).used == [INPUTS[0], "Row"]
     data = dataset_from_columns(lab, ["U"], ignore=["rubber"], categories=["rh"])
     assert data.used == INPUTS[:2] and data.inputs["RH (%)"].iloc[0] == "65"
-    assert list(data.labels) == ["Rubber", "Row"]
+    assert list(data.left_out) == ["Rubber", "Row"]
 
 
 @pytest.mark.parametrize(
@@ -169,6 +173,7 @@ def test_shuffled_targets_give_no_skill_even_with_repeats(table):
     shuffled = LAB.assign(U=np.random.default_rng(1).permutation(LAB.U))
     data = dataset_from_columns(table(pd.concat([shuffled] * 2)), ["U"])
     rmse = {result.name: result.scores["rmse"] for result in Ranking.of(data).targets["U"]}
+    assert list(rmse.values()) == sorted(rmse.values())
     assert len(rmse) == 9 and min(rmse.values()) > 0.9 * rmse["baseline"]
     assert "no better than its median" in Fit.of(data).notes[0]
 
@@ -184,35 +189,17 @@ def test_predictions_match_columns_by_name_and_flag_the_range(table, tmp_path):
     save_model(tmp_path / "model.json", training.model)
     model = open_model(tmp_path / "model.json")
     new = pd.DataFrame({"Tag": "007", "rubber": "Silicone", "rh": [80, 20], "ESDD [mg/cm²]": "0,15"})
-    result = predict_table(model, table(new))
+    result = predicted(model, table(new))
     assert result.predicted.iloc[0] == pytest.approx(5 * 0.15**-0.3 * 1.2, rel=0.03)
     assert result.outside_training_range.tolist() == ["", "RH (%)"]
     assert result.iloc[0, :4].tolist() == ["007", "Silicone", "80", 0.15]
-    assert predict_table(model, table(new.assign(Pressure=80))).outside_training_range.iloc[0] == "Pressure"
+    assert predicted(model, table(new.assign(Pressure=80))).outside_training_range.iloc[0] == "Pressure"
     with pytest.raises(InputError, match="model's unit"):
-        predict_table(model, table(new.rename(columns={"ESDD [mg/cm²]": "ESDD (g/m2)"})))
+        predicted(model, table(new.rename(columns={"ESDD [mg/cm²]": "ESDD (g/m2)"})))
 
 
-class Mean:
-    """A learner from outside `predictor`, with nothing but the contract."""
-
-    def __init__(self, settings):
-        self.settings = settings
-
-    def fit(self, X, y, groups=None):
-        self.mean, self.settings_ = np.mean(y), self.settings or {"half": float(np.ptp(y))}
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), self.mean)
-
-    def predict_interval(self, X):
-        return self.predict(X) - self.settings_["half"], self.predict(X) + self.settings_["half"]
-
-
-def test_a_callers_learner_is_trained_saved_and_loaded(table, tmp_path):
-    data, path = dataset_from_columns(table(LAB), ["U"]), tmp_path / "model.json"
-    save_model(path, Fit.of(data, "mean", learners={"mean": Mean}).model)
-    assert from_document(read_model(path), {"mean": Mean}).predict(data.inputs).predicted == pytest.approx(LAB.U.mean())
+def test_a_model_of_an_unknown_learner_is_refused(table, tmp_path):
+    model = Fit.of(dataset_from_columns(table(LAB), ["U"]), "baseline").model
+    save_model(tmp_path / "model.json", replace(model, learner="mean"))
     with pytest.raises(InputError, match="needs the learner 'mean'"):
-        open_model(path)
+        open_model(tmp_path / "model.json")
