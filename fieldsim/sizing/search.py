@@ -68,95 +68,81 @@ class SearchRange:
         return min(max(round(float(value), digits), self.low), self.high)
 
 
-@dataclass(frozen=True)
-class Edge:
-    """The last value that passes, and the next one that fails."""
-
-    value: float | None
-    """The value that passes. It is None if no trial does."""
-    beyond: float | None
-    """The next value on its unsafe side, which fails. None if the range ends there."""
-    trials: dict[float, Margins]
-    """The margins of every value that was tried, in the order of the trials."""
-
-    @property
-    def best(self) -> float:
-        return max(self.trials, key=lambda value: least(self.trials[value]))
-
-
 def least(margins: Margins) -> float:
     return min(margins.values(), default=0.0)
 
 
-class _Trials:
+class EdgeSearch:
+    """Finds the value of one key at which the part just passes."""
+
     def __init__(self, margins_at: Callable[[float], Margins], limits: SearchRange, target: float) -> None:
         self._margins_at, self._limits, self._target = margins_at, limits, target
-        self.made: dict[float, Margins] = {}
+        self._trials: dict[float, Margins] = {}
 
-    def passes(self, value: float) -> bool:
-        if value not in self.made:
-            self.made[value] = self._margins_at(value)
-        return least(self.made[value]) >= self._target
+    def edge(self) -> tuple[float, float | None]:
+        """Return the last value that passes, and the next one that fails, or None if the range ends there.
 
-    def expected(self, values: Floats) -> Floats:
+        The edge is that of the passing stretch that reaches the safe end of the range, or else of the lowest one. So
+        every trial between the answer and that end passes too. If none passes, the closest is returned, with None.
+        """
+        limits = self._limits
+        between = limits.between(limits.low, limits.high, FIRST_TRIALS)[1:-1]
+        for value in (limits.low, limits.high, *map(limits.rounded, between)):
+            self._passes(value)
+        self._try_near_the_best()
+        at_low, at_high = (least(self._trials[end]) for end in (limits.low, limits.high))
+        values = sorted(self._trials, reverse=at_high >= at_low or max(at_low, at_high) < self._target)
+        passing = [self._passes(value) for value in values]
+        if not any(passing):
+            return max(self._trials, key=lambda value: least(self._trials[value])), None
+        start = 0 if passing[0] else len(values) - 1 - passing[::-1].index(True)
+        if all(passing[start:]):
+            return values[-1], None
+        edge = passing.index(False, start)
+        return self._narrowed(values[edge - 1], values[edge])
+
+    def _passes(self, value: float) -> bool:
+        if value not in self._trials:
+            self._trials[value] = self._margins_at(value)
+        return least(self._trials[value]) >= self._target
+
+    def _expected(self, values: Floats) -> Floats:
         """Return the expected log(least margin / target). Each check is interpolated alone, so corners are kept."""
         curves = []
-        for name in {name for margins in self.made.values() for name in margins}:
-            known = np.array(sorted((value, m[name]) for value, m in self.made.items() if name in m), float)
+        for name in {name for margins in self._trials.values() for name in margins}:
+            known = np.array(sorted((value, m[name]) for value, m in self._trials.items() if name in m), float)
             logs = np.log(known[:, 1].clip(min=1e-9) / self._target)
             curves.append(np.interp(self._limits.scaled(values), self._limits.scaled(known[:, 0]), logs))
         return np.asarray(np.min(curves, axis=0))
 
-    def try_near_the_best(self) -> None:
+    def _try_near_the_best(self) -> None:
         """While no trial passes, try more values, since a passing window may lie between two trials."""
         for _ in range(EXTRA_TRIALS):
-            if not any(self.made.values()) or any(map(self.passes, self.made)):
+            if not any(self._trials.values()) or any(map(self._passes, self._trials)):
                 return
-            tried, grid = sorted(self.made), self._limits.between(self._limits.low, self._limits.high, 401)
-            value = self._limits.rounded(grid[self.expected(grid).argmax()])
+            tried, grid = sorted(self._trials), self._limits.between(self._limits.low, self._limits.high, 401)
+            value = self._limits.rounded(grid[self._expected(grid).argmax()])
             nearest = min(tried, key=lambda each: abs(each - value))
             if abs(nearest - value) < self._limits.tolerance(value):
                 at = tried.index(nearest)
                 sides = [tried[side] for side in (at - 1, at + 1) if 0 <= side < len(tried)]
                 widest = max(sides, key=lambda side: abs(self._limits.scaled(side) - self._limits.scaled(nearest)))
                 value = self._limits.rounded(self._limits.between(nearest, widest, 3)[1])
-            self.passes(value)
+            self._passes(value)
 
-    def narrowed(self, safe: float, unsafe: float) -> tuple[float, float]:
+    def _narrowed(self, safe: float, unsafe: float) -> tuple[float, float]:
         """Return the pair narrowed to the tolerance. Steps aim just past the expected edge, or bisect on a stall."""
         limits, stalled = self._limits, 0
         while (width := abs(safe - unsafe)) > (tolerance := limits.tolerance(min(safe, unsafe, key=abs))):
             grid = limits.between(safe, unsafe, 401)
-            if stalled >= 2 or not self.made[unsafe]:
+            if stalled >= 2 or not self._trials[unsafe]:
                 value = grid[200]
             else:
-                value = grid[np.argmax(np.append(self.expected(grid[:-1]) < 0, True))]
+                value = grid[np.argmax(np.append(self._expected(grid[:-1]) < 0, True))]
                 farther = max((safe, unsafe), key=lambda end: abs(end - value))
                 value += math.copysign(0.3 * tolerance, farther - value)
             room = min(0.8 * tolerance, width / 2)
             value = limits.rounded(min(max(value, min(safe, unsafe) + room), max(safe, unsafe) - room))
-            safe, unsafe = (value, unsafe) if self.passes(value) else (safe, value)
+            safe, unsafe = (value, unsafe) if self._passes(value) else (safe, value)
             stalled = stalled + 1 if abs(safe - unsafe) > 0.4 * width else 0
         return safe, unsafe
-
-
-def search(margins_at: Callable[[float], Margins], limits: SearchRange, target: float) -> Edge:
-    """Return the edge of the passing stretch that reaches the safe end of the range, or else of the lowest one.
-
-    So every trial between the answer and that end passes too.
-    """
-    trials = _Trials(margins_at, limits, target)
-    between = limits.between(limits.low, limits.high, FIRST_TRIALS)[1:-1]
-    for value in (limits.low, limits.high, *map(limits.rounded, between)):
-        trials.passes(value)
-    trials.try_near_the_best()
-    at_low, at_high = (least(trials.made[end]) for end in (limits.low, limits.high))
-    values = sorted(trials.made, reverse=at_high >= at_low or max(at_low, at_high) < target)
-    passing = [trials.passes(value) for value in values]
-    if not any(passing):
-        return Edge(None, None, trials.made)
-    start = 0 if passing[0] else len(values) - 1 - passing[::-1].index(True)
-    if all(passing[start:]):
-        return Edge(values[-1], None, trials.made)
-    edge = passing.index(False, start)
-    return Edge(*trials.narrowed(values[edge - 1], values[edge]), trials.made)

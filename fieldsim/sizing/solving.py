@@ -12,7 +12,7 @@ from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.sizing.answer import Answer
 from fieldsim.sizing.optimum import Optimiser, most_runs
 from fieldsim.sizing.question import Question
-from fieldsim.sizing.search import Margins, Point, least, search
+from fieldsim.sizing.search import EdgeSearch, Margins, Point, least
 from predictor.model import Model
 
 # So many trials in a row that cannot be solved end a search, since the fault is then unlikely to be their shape.
@@ -91,6 +91,5 @@ def answer(case: Case, question: Question, model: Model, evaluator: Evaluator, p
     if question.minimise:
         optimiser = Optimiser(trials.margins_at, partial(question.objective, case), ranges, question.margin)
         return trials.answer(optimiser.best())
-    found = search(lambda value: trials.margins_at((value,)), ranges[0], question.margin)
-    shown = found.best if found.value is None else found.value
-    return trials.answer((shown,), None if found.beyond is None else (found.beyond,))
+    value, beyond = EdgeSearch(lambda value: trials.margins_at((value,)), ranges[0], question.margin).edge()
+    return trials.answer((value,), None if beyond is None else (beyond,))

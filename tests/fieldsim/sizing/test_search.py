@@ -1,11 +1,18 @@
 import math
 import random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fieldsim.sizing.search import SearchRange, least, search
+from fieldsim.sizing.search import EdgeSearch, SearchRange, least
+
+
+def search(margins, limits, target):
+    trials = {}
+    value, beyond = EdgeSearch(lambda x: trials.setdefault(x, margins(x)), limits, target).edge()
+    return SimpleNamespace(value=value, beyond=beyond, trials=trials)
 
 
 @given(st.floats(25, 950), st.floats(0.2, 2), st.sampled_from([1, -1]), st.integers(0, 99))
@@ -54,4 +61,4 @@ def test_values_that_give_no_part_bound_the_answer():
 def test_all_or_nothing_passes():
     assert search(lambda x: {"a": 100 / x}, SearchRange(1, 10), 1).value == 10
     nothing = search(lambda x: {"a": x / 100}, SearchRange(1, 10), 1)
-    assert (nothing.value, nothing.best) == (None, 10)
+    assert (nothing.value, nothing.beyond) == (10, None) and least(nothing.trials[10]) < 1
