@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 
 from fieldsim.case.model import Case
-from fieldsim.climatology.forecasting import Forecaster, LogForecast
+from fieldsim.climatology.forecasting import RESULT_NAMES as RESULT_NAMES
+from fieldsim.climatology.forecasting import Forecaster
 from fieldsim.climatology.history import subcooling_of, unheated_climate, warmed
 from fieldsim.climatology.log import WeatherLog
-from fieldsim.physics.events import EVENTS
 from fieldsim.progress import Progress
 from fieldsim.simulation.evaluator import Evaluator
 from fieldsim.simulation.record import Simulation
 from fieldsim.simulation.weather.climate import Climate
 from predictor.model import Model
 
-# The name that results give each event.
-RESULT_NAMES = dict(zip(EVENTS, ("corona", "voltage", "flashover"), strict=True))
 # The values of condensation.heating_k that are tried.
 HEATINGS_K = (0.0, 1.0, 2.0, 3.0, 5.0, 8.0, 12.0, 20.0)
 # A surface counts as wet with dew from this mass upwards [g/m²].
@@ -79,44 +77,17 @@ def risk_of(case: Case, log: WeatherLog, model: Model | None, progress: Progress
     unheated = unheated_climate(case, log)
     own_heating, subcooling = case.condensation.heating_k, subcooling_of(case, log)
     own_rise = -subcooling if own_heating is None else own_heating
-    climate = warmed(unheated, own_rise)
-    forecast = forecaster.forecast(climate)
-    simulation = next(iter(forecaster.simulations.values()))
-    table = _table(log, climate, forecast, simulation)
+    table = forecaster.table(warmed(unheated, own_rise))
+    simulation = forecaster.simulation
     warmer = [each for each in HEATINGS_K if each > own_rise and simulation.geometry.solids]
     rows = []
     for number, kelvin in enumerate([own_heating, *warmer]):
         progress("trying more heating", number, len(warmer) + 1)
-        if number:
-            climate = warmed(unheated, kelvin or 0.0)
-        totals = _totals(_table(log, climate, forecaster.forecast(climate), simulation) if number else table)
+        climate = warmed(unheated, own_rise if kelvin is None else kelvin)
+        totals = _totals(forecaster.table(climate) if number else table)
         power = _heating_power(log, climate, simulation, 0.0 if kelvin is None else kelvin + max(subcooling, 0.0))
         rows.append({"heating_k": kelvin, **power, **totals})
     return Risk(case, log, simulation, table, pd.DataFrame(rows, dtype=float), (*log.notes, *_notes(case, log, table)))
-
-
-def _table(log: WeatherLog, climate: Climate, forecast: LogForecast, simulation: Simulation) -> pd.DataFrame:
-    state = forecast.states[simulation.main_part]
-    waveform = simulation.problem.waveform
-    columns = {
-        "time": log.times,
-        "hours": log.hours,
-        "temperature_c": log.temperature_c,
-        "relative_humidity_percent": log.relative_humidity_percent,
-        "pressure_kpa": climate.pressure_kpa,
-        "wind_m_s": climate.speed_m_s,
-        "rain_mm_h": 60 * climate.rain_mm_min,
-        "surface_temperature_c": climate.surface_c,
-        "surface_humidity_percent": state["relative_humidity_percent"],
-        "dew_g_m2": state["dew_g_m2"] * bool(simulation.geometry.solids),
-        **{name: state[name] for name in ("wetness", "sheet_conductance_s", "frost")},
-    }
-    for event, name in RESULT_NAMES.items():
-        found = forecast.forecasts[event]
-        for end, kv in (("", found.kv), ("low_", found.low), ("high_", found.high)):
-            columns[f"{name}_{end}kv_{waveform.unit}"] = kv / waveform.crest_factor
-        columns |= {f"{name}_mechanism": found.mechanism, f"{name}_probability": forecast.probabilities[event]}
-    return pd.DataFrame(columns)
 
 
 def _totals(table: pd.DataFrame) -> dict[str, float]:
