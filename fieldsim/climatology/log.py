@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fieldsim.climatology.reading.changes import LAYOUT, at_even_steps, by_sensor
-from fieldsim.climatology.reading.columns import UnclearColumnError, choose_columns
+from fieldsim.climatology.reading.columns import choose_columns
 from fieldsim.climatology.reading.options import choices_of
 from fieldsim.climatology.reading.order import each_time_once, on_one_clock
 from fieldsim.climatology.reading.readings import (
@@ -62,7 +62,7 @@ def read_log(source: TableSource, columns: Mapping[str, str] | None = None, shee
     choices = choices_of(table, columns or {})
     try:
         chosen = choose_columns(table, choices, notes)
-    except UnclearColumnError as error:
+    except InputError as error:
         raise InputError(f"{error} {LAYOUT}" if sensors else str(error)) from None
     times = read_times(table, choices.get("time"), notes)
     _require_two_rows(table, len(times.seconds))

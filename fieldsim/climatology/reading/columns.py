@@ -11,10 +11,6 @@ _OPTIONAL = ("pressure", "wind", "rain", "surface_temperature")
 _LARGEST_FRACTION = 1.1
 
 
-class UnclearColumnError(InputError):
-    """The log leaves a column or its unit in doubt. The message says how to settle it."""
-
-
 def choose_columns(table: Table, choices: dict[str, Choice], notes: list[str]) -> dict[str, Column]:
     """Return the column of each quantity that the log has. An unclear optional one is left out with a note."""
     found = {role: _candidates(table, choices, role) for role in ("temperature", "humidity", "dew_point", *_OPTIONAL)}
@@ -30,13 +26,13 @@ def choose_columns(table: Table, choices: dict[str, Choice], notes: list[str]) -
     for role in filter(found.get, found):
         try:
             chosen[role] = _column(table, choices, role, found[role])
-        except UnclearColumnError as error:
+        except InputError as error:
             if role in required or role in choices:
                 doubts.append(str(error))
             elif role in _OPTIONAL:
                 notes.append(f"The {role_text(role)} was left out. {error}")
     if doubts:
-        raise UnclearColumnError(f"{table.source}: {' '.join(doubts)}")
+        raise InputError(f"{table.source}: {' '.join(doubts)}")
     if "pressure" in chosen and not STATION_LEVEL.search(words_in(chosen["pressure"].name)):
         notes.append(
             f"The column {chosen['pressure'].name!r} was taken as the pressure at the station. "
@@ -55,20 +51,20 @@ def _candidates(table: Table, choices: dict[str, Choice], role: str) -> list[str
 
 
 def _column(table: Table, choices: dict[str, Choice], role: str, names: list[str]) -> Column:
-    """Return the only candidate column with its unit. Raise UnclearColumnError if either is in doubt."""
+    """Return the only candidate column with its unit. Raise InputError if either is in doubt."""
     given = choices[role].unit if role in choices else None
     units = {name: given or unit_in(role, name) or _unit_in_cells(table, role, name) for name in names}
     if role in ("pressure", "wind", "rain"):
         units = {name: unit for name, unit in units.items() if unit} or units
     (name, unit), *others = units.items()
     if others and not _differ_in_unit_only(role, units):
-        raise UnclearColumnError(
+        raise InputError(
             f"The {role_text(role)} could be {listed(units)}. Choose one, as in {_suggestion(role, name, unit)}."
         )
     if role == "humidity" and given is None and (unit is None or unit.name == "%"):
         unit = _per_cent(table, name)
     if unit is None:
-        raise UnclearColumnError(
+        raise InputError(
             f"The column {name!r} states no unit for the {role_text(role)}. "
             f"Give it ({unit_names(role)}), as in {_suggestion(role, name, None)}."
         )
@@ -83,7 +79,7 @@ def _unit_in_cells(table: Table, role: str, name: str) -> Unit | None:
 def _per_cent(table: Table, name: str) -> Unit:
     numbers = plain_numbers(table.cells[name].dropna().drop_duplicates())
     if numbers[numbers < 99].max() <= _LARGEST_FRACTION and not numbers.between(99, 100).any():
-        raise UnclearColumnError(
+        raise InputError(
             f"The humidity in {name!r} stays near or below 1, so it may be a fraction. "
             f"Say which with {option('humidity', name, 'fraction')} or {option('humidity', name, '%')}."
         )

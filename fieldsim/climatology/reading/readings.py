@@ -9,8 +9,8 @@ from fieldsim.climatology.reading.steps import (
     HOLE_FACTOR,
     counted,
     interpolated,
+    rows_text,
     time_between_known,
-    time_text,
     usual_step,
 )
 from fieldsim.climatology.reading.values import Column, read_values
@@ -50,10 +50,7 @@ def without_empty_rows(readings: pd.DataFrame, notes: list[str]) -> pd.DataFrame
     empty = readings.isna().all(axis="columns")
     empty &= ~(time_between_known(~empty) > HOLE_FACTOR * usual_step(readings.index[~empty].to_numpy()))
     if empty.any():
-        count = counted(int(empty.sum()), "row")
-        notes.append(
-            f"There are no readings in {count}, first at {time_text(empty.idxmax())}. Such rows were left out."
-        )
+        notes.append(f"There are no readings in {rows_text(empty)}. Such rows were left out.")
     return readings[~empty]
 
 
@@ -62,8 +59,8 @@ def with_temperature_and_humidity(readings: pd.DataFrame, notes: list[str]) -> p
     air = {role: interpolated(readings[role], notes) for role in ("temperature", "humidity")}
     if (lacking := air["temperature"].isna() | air["humidity"].isna()).any():
         notes.append(
-            f"The temperature or the humidity is missing in {counted(int(lacking.sum()), 'row')}, first at "
-            f"{time_text(lacking.idxmax())}, and cannot be interpolated. Such rows were left out."
+            f"The temperature or the humidity is missing in {rows_text(lacking)}, and cannot be interpolated. "
+            "Such rows were left out."
         )
     return readings.assign(**air)[~lacking]
 

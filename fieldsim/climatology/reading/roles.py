@@ -1,7 +1,6 @@
 """What a column of a weather log measures, judged by its name in English, German or French."""
 
 import re
-from functools import lru_cache
 from unicodedata import combining, normalize
 
 ROLES = ("time", "temperature", "humidity", "dew_point", "pressure", "wind", "rain", "surface_temperature")
@@ -60,7 +59,6 @@ def words_in(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+|%", spaced))
 
 
-@lru_cache(maxsize=4096)
 def role_of(name: str) -> str | None:
     """Return the role that a column's name suggests, or None if it names something else."""
     # Minutes must not pass for a minimum.

@@ -28,6 +28,11 @@ def time_text(seconds: int) -> str:
     return f"{pd.Timestamp(seconds, unit='s'):%Y-%m-%d %H:%M}"
 
 
+def rows_text(marked: pd.Series) -> str:
+    """Return how many rows are marked and when the first one is, from a mask that is indexed by time [s]."""
+    return f"{counted(marked.sum(), 'row')}, first at {time_text(marked.idxmax())}"
+
+
 def usual_step(times: Seconds) -> int:
     """Return the median step [s] between different times, or 0 if there is none."""
     steps = np.abs(np.diff(times))
@@ -71,6 +76,5 @@ def interpolated(values: pd.Series, notes: list[str]) -> pd.Series:
     short = values.isna() & (time_between_known(values.notna()) <= _SHORT + usual_step(values.index.to_numpy()))
     if not short.any():
         return values
-    count, first = counted(int(short.sum()), "row"), time_text(short.idxmax())
-    notes.append(f"The {role_text(str(values.name))} is missing in {count}, first at {first}, and was interpolated.")
+    notes.append(f"The {role_text(str(values.name))} is missing in {rows_text(short)}, and was interpolated.")
     return values.mask(short, values.interpolate(method="index"))
