@@ -64,7 +64,7 @@ class Inspection(Reporting):
     @property
     def unit(self) -> str | None:
         """The unit of all lengths. If it is None, they are the file's own numbers."""
-        return "mm" if self.roles else starter_case.unit_of(self.file)
+        return "mm" if self.roles or self.file.stated_unit == "other" else self.file.stated_unit
 
     @cached_property
     def parts(self) -> list[InspectedPart]:

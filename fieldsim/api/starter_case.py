@@ -31,11 +31,6 @@ def evident_role(part: FilePart, inventory: Inventory, file: GeometryFile) -> st
     return role if ("solid" if role in MATERIALS else role) in ROLES[inventory.is_body(part)] else None
 
 
-def unit_of(file: GeometryFile) -> str | None:
-    """Return the unit of the inventory's lengths, or None if the file states no unit."""
-    return "mm" if file.stated_unit == "other" else file.stated_unit
-
-
 def needs_unit(file: GeometryFile, inventory: Inventory) -> bool:
     """Return whether the file states no unit, or one that makes the part too small to be believed."""
     return file.stated_unit is None or is_doubtful(file, inventory.size)

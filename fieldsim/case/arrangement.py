@@ -6,7 +6,7 @@ from typing import Any
 
 from fieldsim.case import model
 from fieldsim.case.drawing import drawing_of
-from fieldsim.case.expressions import evaluated
+from fieldsim.case.expressions import evaluated, parameter_values
 from fieldsim.case.model import Case
 from fieldsim.case.parts import Drawn, Geometry
 from fieldsim.errors import InputError, SolveError, located
@@ -125,7 +125,7 @@ def _cut_ends(geometry: Geometry, values: dict[str, float]) -> tuple[tuple[float
 
 def _imported(case: Case, geometry: Geometry, shared: dict[str, Any]) -> Imported:
     phases = tuple(geometry.phases.values())
-    values = case.parameter_values
+    values = parameter_values(case.parameters)
     shared |= {"phases": phases if len(phases) > 1 else (), "cut_ends": _cut_ends(geometry, values)}
     shared |= {"parts": tuple(geometry.roles.items()), "axis": geometry.axis, "depth": _depth(geometry, values)}
     if geometry.file is None:

@@ -18,7 +18,6 @@ from pydantic import (
 )
 
 from fieldsim.case.check_names import ARC, CHECKS
-from fieldsim.case.expressions import parameter_values
 from fieldsim.case.materials import Material
 from fieldsim.case.parts import Expression, Geometry
 from fieldsim.case.series import LEVELS, standard_levels
@@ -408,6 +407,7 @@ class Case(Settings):
     mesh: Mesh = Mesh()
     report: Report = Report()
     _folder: pathlib.Path = PrivateAttr(pathlib.Path())
+    """The folder from which a relative `geometry.file` is found."""
     _file: GeometryFile | None = PrivateAttr(None)
 
     @model_validator(mode="after")
@@ -449,11 +449,6 @@ class Case(Settings):
         return self
 
     @property
-    def folder(self) -> pathlib.Path:
-        """The folder from which a relative `geometry.file` is found."""
-        return self._folder
-
-    @property
     def geometry_file(self) -> GeometryFile:
         """The geometry file. It is read once, and cases that are derived from this one share it."""
         assert self.geometry and self.geometry.file is not None
@@ -465,10 +460,6 @@ class Case(Settings):
         fresh = self.model_copy()
         fresh._file = None
         return fresh
-
-    @property
-    def parameter_values(self) -> dict[str, float]:
-        return parameter_values(self.parameters)
 
     @property
     def applied_kv(self) -> float | None:

@@ -61,6 +61,7 @@ for _section, _settings in Case():
         DISPLACES |= {f"{_section}.{other}": [f"{_section}.{_key}"] for other in _others}
 
 
+@geometry_errors()
 def build_case(
     document: Mapping[str, Any],
     changes: Mapping[str, Any] | None = None,
@@ -88,8 +89,7 @@ def build_case(
     of_parts = sorted((key for key in changes if key.startswith(f"{PARTS}.")), key=_precedence)
     flat |= {key: _plain(key, value) for key, value in changes.items() if key not in of_parts}
     if of_parts and flat.get("geometry.file"):
-        with geometry_errors():
-            file = file or read_file(folder / str(flat["geometry.file"]))
+        file = file or read_file(folder / str(flat["geometry.file"]))
     for key in of_parts:
         flat[PARTS] = _with_part_changed(flat.get(PARTS, {}), key, _plain(key, changes[key]), file)
     try:
@@ -98,8 +98,7 @@ def build_case(
         raise InputError("\n".join(dict.fromkeys(_explain(fault) for fault in error.errors()[:10]))) from None
     case._folder = folder.absolute() if case.geometry else Path()
     case._file = file
-    with geometry_errors():
-        _check(arrangement_of(case))
+    _check(arrangement_of(case))
     return case
 
 
@@ -113,8 +112,7 @@ def _entry_of(name: str, parts: Mapping[str, Any], file: GeometryFile | None) ->
     """Return a part's own entry, or else that of the group that it belongs to, or else None."""
     if name in parts or not (parts and file):
         return parts.get(name)
-    with geometry_errors():
-        group = file_inventory(file).covering(name, parts)
+    group = file_inventory(file).covering(name, parts)
     return None if group is None else parts[group]
 
 
@@ -169,7 +167,7 @@ def changed(case: Case, changes: Mapping[str, Any]) -> Case:
             document["electrodes"][side]["shape"] = getattr(case.electrodes, side).shape
     tables = {name: getattr(case, name) for name in case.model_fields_set}
     file = None if "geometry.file" in flattened(changes) else case._file
-    return build_case(tables | document, changes, case.folder, file)
+    return build_case(tables | document, changes, case._folder, file)
 
 
 def _plain(key: str, value: Any) -> Any:
