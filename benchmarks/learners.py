@@ -21,6 +21,7 @@ from fieldsim.files.tables import Table, read_table
 from fieldsim.training.dataset import dataset_from_columns
 from fieldsim.training.fitting import Fit, Ranking
 from fieldsim.training.validation import cross_validation
+from predictor.methods import METHODS
 
 TARGET = "Flashover Voltage"
 GROUPS = {
@@ -74,7 +75,7 @@ def main() -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("path", type=Path, nargs="?")
     source.add_argument("--smoke", action="store_true", help="a few made-up rows, to see that this runs")
-    parser.add_argument("--learner", action="append", default=[], help="default: all")
+    parser.add_argument("--learner", action="append", default=[], choices=METHODS, help="default: all")
     parser.add_argument("--seed", type=int, default=0, help="draws the random folds")
     arguments = parser.parse_args()
     try:

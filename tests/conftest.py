@@ -5,7 +5,7 @@ from threadpoolctl import threadpool_limits
 import fieldsim
 from fieldsim.simulation import Evaluator
 from fieldsim.simulation.problem import problem_of
-from fieldsim.voltage import events_of
+from fieldsim.voltage.prediction import events_of
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")

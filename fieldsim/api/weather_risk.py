@@ -49,7 +49,7 @@ class WeatherRisk(Reporting):
     def hours_at_risk(self) -> dict[str, float]:
         """The probability of corona, of arc inception (`voltage`) and of flashover, summed over the hours."""
         totals = self.risk.totals
-        return {name: totals[f"{name}_hours_at_risk"] for name in climatology.risk.RESULT_NAMES.values()}
+        return {name: totals[f"{name}_hours_at_risk"] for name in climatology.forecasting.RESULT_NAMES.values()}
 
     @property
     def table(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from fieldsim.errors import InputError, located
 from geometries.drawings import shapes
 from geometries.errors import GeometryError
 from geometries.files.drawing import MAX_PIECES, Drawing, Piece
-from geometries.files.inventory import CONDUCTORS
+from geometries.files.inventory import CONDUCTOR_ROLES
 from geometries.outline import Outline
 
 # In a repeated part, this name gives the number of the copy from 0, unless a parameter has the same name.
@@ -27,7 +27,7 @@ def drawing_of(geometry: Geometry, values: Mapping[str, float]) -> Drawing:
             )
     for name, part in drawn.items():
         with located(f"geometry.parts.{name}"):
-            if part.line_mm and geometry.roles[name] not in (*CONDUCTORS, "ignore"):
+            if part.line_mm and geometry.roles[name] not in (*CONDUCTOR_ROLES, "ignore"):
                 raise InputError("line_mm draws a foil, so its role must be live, ground or floating.")
             for outline in _copies(part, values, geometry.axis, room=MAX_PIECES - len(pieces)):
                 pieces.append(Piece(name, outline))

@@ -26,7 +26,7 @@ from fieldsim.physics import water
 from fieldsim.physics.pollution import Salt
 from geometries.cap import Cap
 from geometries.files.geometry_file import GeometryFile, read_file
-from geometries.files.inventory import CONDUCTORS, listed
+from geometries.files.inventory import CONDUCTOR_ROLES, listed
 from geometries.insulator.sizes import FittingSizes, Sheds
 from geometries.shapes import Plate, Settings, Shape
 from geometries.slab.ribs import Rib
@@ -431,9 +431,9 @@ class Case(Settings):
             if name in (*CHECKS, ARC, "verdict") or not (name.strip() and name.isprintable()):
                 raise ValueError(f"rating.limits: {name!r} cannot name a check of your own. Choose another name.")
             key, part = ("region", limit.region) if limit.surface is None else ("surface", limit.surface)
-            kinds = ("solid", "air") if key == "region" else ("solid", *CONDUCTORS)
+            kinds = ("solid", "air") if key == "region" else ("solid", *CONDUCTOR_ROLES)
             if part not in (known := [each for each, role in roles.items() if role in kinds]):
-                hint = " A conductor has no field inside, so use surface." * (roles.get(part or "") in CONDUCTORS)
+                hint = " A conductor has no field inside, so use surface." * (roles.get(part or "") in CONDUCTOR_ROLES)
                 raise ValueError(f"rating.limits.{name}.{key} = {part!r} is not allowed. Use {listed(known)}.{hint}")
         return self
 

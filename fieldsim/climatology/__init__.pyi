@@ -1,2 +1,3 @@
+from . import forecasting as forecasting
 from . import log as log
 from . import risk as risk

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fieldsim.case.model import Case
-from fieldsim.climatology.forecasting import RESULT_NAMES as RESULT_NAMES
-from fieldsim.climatology.forecasting import Forecaster
+from fieldsim.climatology.forecasting import RESULT_NAMES, Forecaster
 from fieldsim.climatology.history import subcooling_of, unheated_climate, warmed
 from fieldsim.climatology.log import WeatherLog
 from fieldsim.progress import Progress

@@ -30,7 +30,7 @@ from geometries.errors import GeometryError, MeshError
 def simulate(problem: Problem, part: MeshedPart, accuracy: MeshAccuracy, clock: Clock) -> Simulation:
     """Return the field of a problem, its features, and the voltage at which each discharge can happen.
 
-    `voltage.events_of` turns the result's quantities into the three events, and `rating.assessment` checks those.
+    `events_of` turns the result's quantities into the three events, and `rating.assessment` checks those.
     """
     finder = part.finder(problem)
     clean_field, field = part.clean_field(problem), part.field(problem)

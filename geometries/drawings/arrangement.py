@@ -15,7 +15,7 @@ from geometries.arrays import Floats
 from geometries.drawings.areas import SLIVER, inventory_of, polygon_of, triangulated, uncovered, without_slivers
 from geometries.errors import GeometryError
 from geometries.files.drawing import Drawing
-from geometries.files.inventory import CONDUCTORS, FilePart, Inventory, listed
+from geometries.files.inventory import CONDUCTOR_ROLES, FilePart, Inventory, listed
 from geometries.imported.cad import BODIES, ImportedCad
 from geometries.meshing.scene import SECTION_CELLS_PER_TURN, Part
 from geometries.symmetry import Axial, Flat, Planar
@@ -50,9 +50,8 @@ class DrawnSection(ImportedCad):
     @cached_property
     def _extent(self) -> Floats:
         """The bounding box of the parts that have a role, as [[x_min, y_min], [x_max, y_max]]."""
-        return np.reshape(
-            shapely.total_bounds([_polygons(self.drawing)[n] for n, _ in self.with_role(*BODIES)]), (2, 2)
-        )
+        shapes = [_polygons(self.drawing)[number] for number, _ in self.with_role(*BODIES)]
+        return np.reshape(shapely.total_bounds(shapes), (2, 2))
 
     @cached_property
     def placement(self) -> Flat:
@@ -118,7 +117,7 @@ class DrawnSection(ImportedCad):
         if self.file.kind != "dxf":
             return numbers
         shapes = _polygons(self.drawing)
-        metal = dict(self.with_role(*CONDUCTORS))
+        metal = dict(self.with_role(*CONDUCTOR_ROLES))
         below: dict[int, list[int]] = {number: [] for number in numbers}
         for a, b in combinations(numbers, 2):
             if (shared := shapely.intersection(shapes[a], shapes[b]).area) > SLIVER * shapes[b].area:
@@ -234,7 +233,7 @@ class DrawnSection(ImportedCad):
     def gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
         """The shortest line between conductors of different potentials: both keys, and its length and ends [mm]."""
         metal: dict[str, list[Geometry]] = {}
-        for number, key in self.with_role(*CONDUCTORS):
+        for number, key in self.with_role(*CONDUCTOR_ROLES):
             metal.setdefault(key, []).append(self.shown[number])
         whole = {key: shapely.union_all(shapes) for key, shapes in metal.items()}
         found = []
@@ -253,7 +252,7 @@ class DrawnSection(ImportedCad):
 
         roles, pieces = dict(self.parts), self.drawing.pieces
         return [
-            Part(key, (outline,), roles[key] in CONDUCTORS)
+            Part(key, (outline,), roles[key] in CONDUCTOR_ROLES)
             for number, shape in self.shown.items()
             if not shape.is_empty and (key := self.keys[number])
             for outline in pieces[number].outline.mapped(in_the_mesh).entities()

@@ -13,9 +13,12 @@ from geometries.arrays import Floats, Indices
 from geometries.errors import GeometryError
 from geometries.symmetry import Axial, Flat, Planar
 
-CONDUCTORS = ("live", "ground", "floating")
+CONDUCTOR_ROLES = ("live", "ground", "floating")
 # The roles that a body (True) and a face (False) can have. "solid" stands for any material.
-ROLES = {True: (*CONDUCTORS, "solid", "air", "ignore"), False: (*CONDUCTORS, "insulating", "symmetry", "ignore")}
+ROLES = {
+    True: (*CONDUCTOR_ROLES, "solid", "air", "ignore"),
+    False: (*CONDUCTOR_ROLES, "insulating", "symmetry", "ignore"),
+}
 # A flat file may be out of plane, or reach over its axis, by this share of its size.
 FLATNESS = 1e-5
 REPAIR = "Repair it in the CAD program, or export it again."

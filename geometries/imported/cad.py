@@ -14,7 +14,7 @@ from geometries import imported
 from geometries.arrays import Floats, lengths
 from geometries.errors import GeometryError
 from geometries.files.geometry_file import MM_PER_UNIT, GeometryFile
-from geometries.files.inventory import CONDUCTORS, REPAIR, Fault, FilePart, Inventory, touching
+from geometries.files.inventory import CONDUCTOR_ROLES, REPAIR, Fault, FilePart, Inventory, touching
 from geometries.imported.arrangement import Imported
 from geometries.imported.reading import read_by_gmsh
 from geometries.imported.revolution import common_axis
@@ -69,7 +69,7 @@ SPLINE_SHARE = 0.02
 NEIGHBOURS = 3
 # Two cut ends count as mirror images if they are off by less than this [mm].
 CUT_END_SLACK = 5.0
-BODIES = (*CONDUCTORS, "solid", "air")
+BODIES = (*CONDUCTOR_ROLES, "solid", "air")
 
 
 @lru_cache(maxsize=4)
@@ -180,7 +180,7 @@ class ImportedCad(Imported):
     @cached_property
     def gaps(self) -> list[tuple[str, str, tuple[float, ...]]]:
         """The neighbouring conductors at different potentials: two names, and (distance, two nearest points)."""
-        metal = self.with_role(*CONDUCTORS)
+        metal = self.with_role(*CONDUCTOR_ROLES)
         points = [self.scale * self.inventory.parts[number].points for number, _ in metal]
         low, high = (np.array([end(each, axis=0) for each in points]) for end in (np.min, np.max))
         apart = lengths(np.maximum(low[:, None] - high, low - high[:, None]).clip(min=0))
@@ -229,7 +229,7 @@ class ImportedCad(Imported):
     def _check_inside_out(self, a: str, b: str, place: Floats) -> None:
         """Refuse a solid whose faces cross. It seems to fill the space round it, and so to touch distant parts."""
         for key in (a, b):
-            parts = [self.inventory.parts[number] for number, own in self.with_role(*CONDUCTORS) if own == key]
+            parts = [self.inventory.parts[number] for number, own in self.with_role(*CONDUCTOR_ROLES) if own == key]
             points = np.vstack([part.points for part in parts])
             if (np.abs(place - points.mean(axis=0)) > np.ptp(points, axis=0) + 0.01 * self.inventory.size).any():
                 self._refuse(parts[0], Fault("has faces that cross each other", points.mean(axis=0), REPAIR))
@@ -293,9 +293,9 @@ class ImportedCad(Imported):
         roles = dict(self.parts)
         order = sorted(
             self.with_role(*BODIES, "insulating"),
-            key=lambda each: (roles[each[1]] in CONDUCTORS, -self.inventory.parts[each[0]].measure),
+            key=lambda each: (roles[each[1]] in CONDUCTOR_ROLES, -self.inventory.parts[each[0]].measure),
         )
-        return [Part(key, (FileShape(number),), roles[key] in CONDUCTORS) for number, key in order]
+        return [Part(key, (FileShape(number),), roles[key] in CONDUCTOR_ROLES) for number, key in order]
 
     def _gap_sizes(self, radius: float, placement: Flat | None) -> Iterator[Refinement]:
         """Yield sizes for the gaps. Two curved surfaces stay close over a length of about √(clearance × radius)."""

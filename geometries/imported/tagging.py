@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from geometries.arrays import Floats, Indices, Mask, dot, lengths
 from geometries.errors import GeometryError
-from geometries.files.inventory import CONDUCTORS, FLATNESS, touching
+from geometries.files.inventory import CONDUCTOR_ROLES, FLATNESS, touching
 from geometries.imported.groups import GroupedMesh
 from geometries.meshing.curving import bend_inner_edges, oriented, untangled
 from geometries.meshing.mesh import TaggedMesh, flat_normals
@@ -24,7 +24,7 @@ class Tagging:
         self._cell, self._face = self._owners(bodies=True), self._owners(bodies=False)[:-1]
         # The three extra entries serve the outer face, the axis and the index -1.
         self._kinds = np.array([*roles.values(), "", "", ""])
-        self._metal = np.isin(self._kinds, CONDUCTORS)[self._cell]
+        self._metal = np.isin(self._kinds, CONDUCTOR_ROLES)[self._cell]
 
     def _owners(self, bodies: bool) -> Indices:
         """Return the position in `roles` of each cell's or facet's part, or -1. A last entry serves the index -1."""
@@ -92,7 +92,7 @@ class Tagging:
         kinds, cell, names, mesh = self._kinds, self._cell, list(self._roles), self._mesh
         face = np.where(kinds[self._face] == "ignore", -1, self._face)
         for side in mesh.sides.T:
-            clash = self._metal[side] & np.isin(kinds, CONDUCTORS)[face] & (kinds[face] != kinds[cell[side]])
+            clash = self._metal[side] & np.isin(kinds, CONDUCTOR_ROLES)[face] & (kinds[face] != kinds[cell[side]])
             if clash.any():
                 place = (scale * mesh.points[mesh.facets[clash][0, 0]]).round(3).tolist()
                 raise GeometryError(touching(names[face[clash][0]], names[cell[side][clash][0]], place))

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import fieldsim
-from fieldsim.voltage import events_of
 from fieldsim.voltage.paper import PaperSVR
+from fieldsim.voltage.prediction import events_of
 from fieldsim.voltage.shipped import shipped_model
 
 COARSE = {"mesh.accuracy": "coarse"}

@@ -1,6 +1,7 @@
 """The risk over a weather log in words and tables, which the terminal and the report share."""
 
-from fieldsim.climatology.risk import RESULT_NAMES, Risk
+from fieldsim.climatology.forecasting import RESULT_NAMES
+from fieldsim.climatology.risk import Risk
 from fieldsim.physics.events import EVENTS
 from fieldsim.report.page import kilovolts, shown
 

@@ -8,7 +8,7 @@ from fieldsim.rating.checks import Check, Verdict
 from fieldsim.rating.requirements import Requirements
 from fieldsim.simulation.meshes.refinement import MeshAccuracy
 from fieldsim.simulation.problem import problem_of
-from fieldsim.voltage import events_of
+from fieldsim.voltage.prediction import events_of
 from geometries.meshing.mesh import EDGES
 
 ROD = {"insulator": {"height_mm": 6250, "diameter_mm": 30}, "rating": {"service_kv": 40}}

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 import fieldsim
 from fieldsim.simulation import Evaluator
 from fieldsim.simulation.problem import problem_of
-from fieldsim.voltage import events_of
+from fieldsim.voltage.prediction import events_of
 from fieldsim.voltage.shipped import shipped_model
 from geometries.meshing.mesh import TaggedMesh
 from geometries.slab.arrangement import Slab

@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from fieldsim.voltage import events_of
 from fieldsim.voltage.fitted_constants import Constants, fitted_onsets
 from fieldsim.voltage.intervals import MeasuredWidths, high_onsets, low_onsets
+from fieldsim.voltage.prediction import events_of
 from fieldsim.voltage.quantities import by_route
 
 # It is too long for the fitted constants to act on its estimate.

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fieldsim.voltage import events_of
+from fieldsim.voltage.prediction import events_of
 
 POST = {"insulator": {"height_mm": 60, "diameter_mm": 30}, "pollution": {"esdd_mg_cm2": 0.05}}
 

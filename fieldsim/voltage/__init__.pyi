@@ -1,2 +1,0 @@
-from .prediction import Events as Events
-from .prediction import events_of as events_of
