@@ -7,8 +7,8 @@ import typer
 
 import fieldsim
 from fieldsim import report, sweeps
+from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
-from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, Jobs, ModelFile, NoReport, Scheduler, Vary
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.cli.run import show_result
 from fieldsim.files import outputs
@@ -18,7 +18,7 @@ from fieldsim.versions import digest
 
 
 def design(
-    case: Annotated[str, typer.Argument(help=CASE_HELP)],
+    case: options.CaseName,
     find: Annotated[
         list[str], typer.Option(metavar="KEY=LOW:HIGH", help="A key to find, and its range. Repeat for several.")
     ],
@@ -32,28 +32,24 @@ def design(
     check: Annotated[
         str | None, typer.Option(metavar="NAME", help="The one check that counts, or arc for arc inception.")
     ] = None,
-    vary: Vary = None,
-    settings: Assignments = None,
-    model: ModelFile = None,
-    folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
-    ] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    no_report: NoReport = False,
-    figures: Figures = False,
-    as_json: AsJson = False,
+    vary: options.Vary = None,
+    settings: options.Assignments = None,
+    model: options.ModelFile = None,
+    folder: options.Folder = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Find the value at which a case just passes, or the smallest part that does. With --vary, draw a design curve."""
     axes, changes = sweeps.points.parse_flags(vary or [], settings or [])
     base = fieldsim.load_case(case, changes)
     question = digest(base, find, minimise, margin, check, axes, model)[:8]
     folder = folder or Path("results") / f"{safe_name(base.name)}-design-{question}"
-    outputs.check_folder(folder)
-    outputs.check_replaceable(folder / ("design.csv" if axes else "design.json"), "design")
+    outputs.check_files({folder / ("design.csv" if axes else "design.json"): "design"})
     if not axes:
-        for path, kind in report.exports.result_files.result_files(folder / "result", msh=False).items():
-            outputs.check_replaceable(path, kind)
+        outputs.check_files(report.exports.result_files.result_files(folder / "result", msh=False))
     check_report(folder / "report.html", "design", not no_report)
     with progress_bar(base.name) as progress:
         found: fieldsim.Design | fieldsim.DesignCurve = fieldsim.design(

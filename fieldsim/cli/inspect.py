@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import fieldsim
+from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_json, print_table, progress_bar
-from fieldsim.cli.options import AsJson, Assignments, Figures, NoReport
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
 from fieldsim.report.text import part_list
@@ -17,11 +17,11 @@ FOLDER_HELP = "The folder for the case and the report. Default: the case here, a
 
 def inspect(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="STEP, BREP, DXF, Gmsh's .msh, or a case.")],
-    settings: Assignments = None,
+    settings: options.Assignments = None,
     folder: Annotated[Path | None, typer.Option("--out", metavar="DIR", help=FOLDER_HELP)] = None,
-    no_report: NoReport = False,
-    figures: Figures = False,
-    as_json: AsJson = False,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """List and draw the parts of a case or a geometry file. For a file, write a case to start from."""
     report = (folder or Path("results")) / f"inspect-{safe_name(file.stem)}.html"

@@ -7,6 +7,7 @@ import typer
 
 CASE_HELP = "A case file, or the name of a shipped case."
 
+CaseName = Annotated[str, typer.Argument(help=CASE_HELP)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the case. Repeat for several.")
@@ -27,6 +28,9 @@ Labels = Annotated[
         metavar="COLUMN",
         help="A column that looks like a case key but is only a label. Repeat for several.",
     ),
+]
+Folder = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
 ]
 Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Local processes. Default: up to one for each core.")

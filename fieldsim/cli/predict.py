@@ -8,8 +8,8 @@ import typer
 
 import fieldsim
 from fieldsim import files, training
+from fieldsim.cli import options
 from fieldsim.cli.console import log, progress_bar
-from fieldsim.cli.options import Jobs, Labels, Scheduler, Sheet, TablePath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,12 +20,12 @@ CsvPath = Annotated[Path | None, typer.Option("--out", metavar="FILE", help="Wri
 
 def predict(
     model: ModelPath,
-    table: TablePath,
-    sheet: Sheet = None,
-    ignore: Labels = None,
+    table: options.TablePath,
+    sheet: options.Sheet = None,
+    ignore: options.Labels = None,
     csv_path: CsvPath = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Print a table as CSV with a model's predictions and their 90 % intervals added."""
     with progress_bar() as progress:
@@ -39,11 +39,11 @@ def suggest(
     model: ModelPath,
     table: Annotated[Path, typer.Option("--from", metavar="TABLE", help="The possible tests, one in each row.")],
     count: Annotated[int, typer.Option(metavar="N", help="How many tests to choose.")],
-    sheet: Sheet = None,
-    ignore: Labels = None,
+    sheet: options.Sheet = None,
+    ignore: options.Labels = None,
     csv_path: CsvPath = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Print as CSV the possible tests that would improve a model most, the best first."""
     with progress_bar() as progress:

@@ -12,8 +12,8 @@ from rich.table import Table
 
 import fieldsim
 from fieldsim import rating, report, simulation, training
+from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_error, print_json, print_table, progress_bar
-from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, ModelFile, NoReport
 from fieldsim.cli.reports import reporting, write_page
 from fieldsim.errors import FieldsimError, InputError
 from fieldsim.files import outputs
@@ -30,9 +30,11 @@ FIGURES = "cases-figures"
 
 
 def run(
-    cases: Annotated[list[str] | None, typer.Argument(metavar="CASE", help=f"{CASE_HELP} Default: standard.")] = None,
-    settings: Assignments = None,
-    model: ModelFile = None,
+    cases: Annotated[
+        list[str] | None, typer.Argument(metavar="CASE", help=f"{options.CASE_HELP} Default: standard.")
+    ] = None,
+    settings: options.Assignments = None,
+    model: options.ModelFile = None,
     check_mesh: Annotated[
         bool, typer.Option("--check-mesh", help="Solve again on a finer mesh, and show what changes.")
     ] = False,
@@ -43,9 +45,9 @@ def run(
         "results"
     ),
     msh: Annotated[bool, typer.Option("--msh", help="Also write the mesh, as mesh.msh.")] = False,
-    no_report: NoReport = False,
-    figures: Figures = False,
-    as_json: AsJson = False,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Predict corona inception, arc inception and flashover of one or more cases, and check any rating."""
     changes, status, loaded = fieldsim.parse_assignments(settings or []), 0, []
@@ -65,8 +67,7 @@ def run(
     names = distinct_names((case.name for case in loaded), taken=[REPORT, OTHER_REPORT, FIGURES])
     for case, name in zip(loaded, names, strict=True):
         try:
-            for path, kind in report.exports.result_files.result_files(folder / name, msh).items():
-                outputs.check_replaceable(path, kind)
+            outputs.check_files(report.exports.result_files.result_files(folder / name, msh))
             with progress_bar(case.name) as progress:
                 result = fieldsim.run(
                     case, model=predictor, check_mesh=check_mesh, capacitances=capacitances, progress=progress

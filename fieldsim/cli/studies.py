@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fieldsim
+from fieldsim.cli import options
 from fieldsim.cli.console import out, print_json, print_table, progress_bar
-from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, Jobs, NoReport, ReportFile
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.files.paths import safe_name
 from fieldsim.report.text.score_labels import heading
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 def validate(
     subject: Annotated[str, typer.Argument(metavar="epoxy|air-gaps|insulators|solver")],
-    jobs: Jobs = None,
-    report: ReportFile = None,
-    no_report: NoReport = False,
-    figures: Figures = False,
-    as_json: AsJson = False,
+    jobs: options.Jobs = None,
+    report: options.ReportFile = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Test fieldsim against published measurements, design values or exact solutions."""
     report = report or Path("results") / f"validate-{safe_name(subject)}.html"
@@ -34,9 +34,9 @@ def validate(
 
 
 def bench(
-    case: Annotated[str, typer.Argument(help=CASE_HELP)] = "standard",
-    settings: Assignments = None,
-    as_json: AsJson = False,
+    case: options.CaseName = "standard",
+    settings: options.Assignments = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show the time and memory of each stage on this machine, on ever finer meshes."""
     with progress_bar() as progress:

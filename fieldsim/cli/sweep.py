@@ -7,19 +7,8 @@ import typer
 
 import fieldsim
 from fieldsim import report, sweeps
+from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_table, progress_bar
-from fieldsim.cli.options import (
-    CASE_HELP,
-    Assignments,
-    Figures,
-    Jobs,
-    Labels,
-    ModelFile,
-    NoReport,
-    Scheduler,
-    Sheet,
-    Vary,
-)
 from fieldsim.cli.reports import reporting
 from fieldsim.sweeps.tables import OK
 
@@ -39,26 +28,24 @@ LAYOUT_TABLES = {
 
 
 def sweep(
-    case: Annotated[str, typer.Argument(help=CASE_HELP)],
-    vary: Vary = None,
+    case: options.CaseName,
+    vary: options.Vary = None,
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="A point for each row; headers are keys.")] = None,
-    sheet: Sheet = None,
-    ignore: Labels = None,
+    sheet: options.Sheet = None,
+    ignore: options.Labels = None,
     samples: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="A Latin hypercube of N points instead of the product.")
     ] = None,
     seeds: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Try N random droplet layouts at each point.")
     ] = None,
-    settings: Assignments = None,
-    model: ModelFile = None,
-    folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
-    ] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    no_report: NoReport = False,
-    figures: Figures = False,
+    settings: options.Assignments = None,
+    model: options.ModelFile = None,
+    folder: options.Folder = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check and count the points, and solve none.")] = False,
 ) -> None:
     """Run a case for many values of its keys. The same command goes on after an interruption."""

@@ -7,8 +7,7 @@ import typer
 
 import fieldsim
 from fieldsim import report
-from fieldsim.cli import console
-from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, ModelFile, NoReport, Sheet
+from fieldsim.cli import console, options
 from fieldsim.cli.reports import check_report, write_report
 from fieldsim.errors import InputError
 from fieldsim.files import outputs
@@ -16,21 +15,19 @@ from fieldsim.files.paths import safe_name
 
 
 def weather(
-    case: Annotated[str, typer.Argument(help=CASE_HELP)],
+    case: options.CaseName,
     log: Annotated[Path, typer.Argument(help="A table of time, air temperature, and humidity or dew point.")],
     columns: Annotated[
         list[str] | None,
         typer.Option("--column", metavar="ROLE=NAME[:UNIT]", help="Such as temperature=TT_TU:C. Repeat for several."),
     ] = None,
-    sheet: Sheet = None,
-    settings: Assignments = None,
-    model: ModelFile = None,
-    folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
-    ] = None,
-    no_report: NoReport = False,
-    figures: Figures = False,
-    as_json: AsJson = False,
+    sheet: options.Sheet = None,
+    settings: options.Assignments = None,
+    model: options.ModelFile = None,
+    folder: options.Folder = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Count the hours of a weather log for which a part is at risk, and how much heating prevents them."""
     from fieldsim.api.weather_risk import FILES, KIND  # Only here, because it loads pandas.
@@ -38,9 +35,7 @@ def weather(
     changes, roles = fieldsim.parse_assignments(settings or []), _roles(columns or [])
     name = fieldsim.load_case(case, changes).name
     folder = folder or Path("results") / safe_name(f"{name}-weather-{log.stem}")
-    outputs.check_folder(folder)
-    for each in FILES:
-        outputs.check_replaceable(folder / each, KIND)
+    outputs.check_files({folder / each: KIND for each in FILES})
     check_report(folder / "report.html", "weather", not no_report)
     with console.progress_bar(name) as progress:
         found = fieldsim.weather(case, log, roles, changes=changes, sheet=sheet, model=model, progress=progress)
@@ -58,9 +53,9 @@ def weather(
     write_report(found, folder / "report.html", not no_report, figures)
 
 
-def _roles(options: list[str]) -> dict[str, str]:
+def _roles(columns: list[str]) -> dict[str, str]:
     roles: dict[str, str] = {}
-    for option in options:
+    for option in columns:
         role, equals, name = (each.strip() for each in option.partition("="))
         if not (equals and name):
             raise InputError(f"--column {option}: write ROLE=NAME or ROLE=NAME:UNIT, such as temperature=TT_TU:C.")

@@ -46,11 +46,17 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} is a file. Name a folder.")
 
 
+def check_files(kinds: Mapping[Path, str]) -> None:
+    """Raise InputError unless each of these files, of its kind, can be written into its folder without loss."""
+    for path, kind in kinds.items():
+        check_folder(path.parent)
+        check_replaceable(path, kind)
+
+
 @contextmanager
 def writing(kinds: Mapping[Path, str]) -> Iterator[list[Path]]:
     """Yield a scratch path for each file. Once all are written they replace the files, the first one last."""
-    for path, kind in kinds.items():
-        check_replaceable(path, kind)
+    check_files(kinds)
     with ExitStack() as stack:
         scratch = [stack.enter_context(replacing(path)) for path in kinds]
         yield scratch
