@@ -1,7 +1,7 @@
 """The `design` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,9 @@ from fieldsim.files import outputs
 from fieldsim.files.paths import safe_name
 from fieldsim.sweeps.tables import OK
 from fieldsim.versions import digest
+
+if TYPE_CHECKING:
+    from fieldsim import Design, DesignCurve
 
 
 def design(
@@ -52,7 +55,7 @@ def design(
         outputs.check_files(report.exports.result_files.result_files(folder / "result", msh=False))
     check_report(folder / "report.html", "design", not no_report)
     with progress_bar(base.name) as progress:
-        found: fieldsim.Design | fieldsim.DesignCurve = fieldsim.design(
+        found: Design | DesignCurve = fieldsim.design(
             base,
             find,
             minimise=minimise,
@@ -65,32 +68,43 @@ def design(
             progress=progress,
         )
     found.save(folder, report=False)
-    if isinstance(found, fieldsim.Design):
-        faults = [found.note] if found.value is None else []
-    else:
-        faults = [
-            f"At {', '.join(f'{key} = {row[key]}' for key in found.keys)}: {row['status']}"
-            for row in found.table.to_dict("records")
-            if row["status"] != OK
-        ]
     if as_json:
         print_json(found.to_dict())
     elif isinstance(found, fieldsim.DesignCurve):
-        keys = [*found.keys, *found.question.keys]
-        rows = report.text.sweep_columns.with_true_zeros(found.table, found.keys)[
-            [*keys, "margin", "governing", "safe_side"]
-        ]
-        header = [*map(report.text.key_labels.in_words, keys), "Margin", "Governing check", "Safe side"]
-        print_table(f"{base.name}: {found.key} for a margin of {margin:g}", header, rows.itertuples(index=False))
-    elif not faults:
-        side = f" or {found.answer.safe_side}" if found.answer.safe_side else ""
-        for key, value in ({found.key: found.value} | (found.values or {})).items():
-            out.print(f"{key} = {value:g}{side}", style="bold", soft_wrap=True)
-        out.print(f"{found.note} It took {len(found.answer.trials)} trials.\n")
-        show_result(found.result)
+        _show_curve(found)
+    elif found.value is not None:
+        _show_answer(found)
     log.print(f"Wrote {folder}", soft_wrap=True)
     write_report(found, folder / "report.html", not no_report, figures)
-    if faults:
+    if faults := _faults(found):
         first = f"{len(faults)} points have no answer. The first: " if len(faults) > 1 else ""
         log.print(f"Error: {first}{faults[0]}", soft_wrap=True)
         raise typer.Exit(1)
+
+
+def _show_answer(found: "Design") -> None:
+    side = f" or {found.answer.safe_side}" if found.answer.safe_side else ""
+    for key, value in ({found.key: found.value} | (found.values or {})).items():
+        out.print(f"{key} = {value:g}{side}", style="bold", soft_wrap=True)
+    out.print(f"{found.answer.note(report.text.summary.quoted_title)} It took {len(found.answer.trials)} trials.\n")
+    show_result(found.result)
+
+
+def _show_curve(found: "DesignCurve") -> None:
+    keys = [*found.keys, *found.question.keys]
+    rows = report.text.sweep_columns.readable(found.table, found.keys, "governing")
+    header = [*map(report.text.key_labels.in_words, keys), "Margin", "Governing check", "Safe side"]
+    title = f"{found.case.name}: {found.key} for a margin of {found.question.margin:g}"
+    print_table(title, header, rows[[*keys, "margin", "governing", "safe_side"]].itertuples(index=False))
+
+
+def _faults(found: "Design | DesignCurve") -> list[str]:
+    """Return the reason for each answer that is missing."""
+    title, faults = report.text.summary.quoted_title, []
+    if isinstance(found, fieldsim.Design):
+        return [found.answer.note(title)] if found.value is None else []
+    for row in found.table[found.table["status"] != OK].to_dict("records"):
+        point, check = ", ".join(f"{key} = {row[key]}" for key in found.keys), row["governing"]
+        reason = row["status"].replace(f"the check {check} ", f"the check {title(check)} ")
+        faults.append(f"At {point}: {reason}")
+    return faults

@@ -11,7 +11,7 @@ import typer
 from rich.table import Table
 
 import fieldsim
-from fieldsim import rating, report, simulation, training
+from fieldsim import report, simulation, training
 from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_error, print_json, print_table, progress_bar
 from fieldsim.cli.reports import reporting, write_page
@@ -120,10 +120,9 @@ def _failed(error: Exception) -> int:
 
 def show_result(result: "Result") -> None:
     found, summary = result.assessment, report.text.summary
-    print_table(summary.headline(found), summary.event_header(result.events), summary.event_rows(result.events))
     if verdict := result.verdict:
-        title = f"{summary.verdict_reason(verdict, result.checks)}\n{rating.checks.NO_TYPE_TEST}"
-        print_table(title, summary.CHECK_HEADER, summary.check_rows(result.checks))
+        print_table(summary.verdict_headline(found, verdict), summary.CHECK_HEADER, summary.check_rows(result.checks))
+    print_table(summary.events_headline(found), summary.event_header(result.events), summary.event_rows(result.events))
     tables = report.text.assembly_tables
     gaps = [tables.gap_table(found)] if len(result.gaps) > 1 else []
     for each in gaps + tables.conductor_tables(found, result.capacitances_pf):

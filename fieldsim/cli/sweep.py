@@ -94,7 +94,7 @@ def _show(result: "Sweep") -> None:
     keys, headers = [key for key in result.keys if key in rows], report.text.sweep_columns.headers(result.unit)
     count = (f"the first {SHOWN_ROWS} of " if len(rows) > SHOWN_ROWS else "") + f"{len(rows):,} rows"
     out.print(f"{result.name}: {count}" + f" over {', '.join(keys)}" * bool(keys) + "\n", soft_wrap=True)
-    rows = report.text.sweep_columns.with_true_zeros(rows, keys).head(SHOWN_ROWS)
+    rows = report.text.sweep_columns.readable(rows, keys).head(SHOWN_ROWS)
     for title, names in (POINT_TABLES if summary is None else LAYOUT_TABLES).items():
         if columns := [name for name in (each.format(result.unit) for each in names) if name in rows]:
             header = [*map(report.text.key_labels.in_words, keys), *(headers[name] for name in columns)]

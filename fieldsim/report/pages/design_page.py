@@ -11,7 +11,8 @@ from fieldsim.report.figures.sweep_figures import Quantity
 from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown, table
 from fieldsim.report.pages.case_page import case_page, titles
 from fieldsim.report.text.key_labels import in_words
-from fieldsim.report.text.sweep_columns import with_true_zeros
+from fieldsim.report.text.summary import quoted_title
+from fieldsim.report.text.sweep_columns import readable
 from fieldsim.sizing.answer import Answer
 from fieldsim.sizing.question import Question
 from fieldsim.sizing.search import least
@@ -22,7 +23,7 @@ from fieldsim.sweeps.tables import OK
 def design_page(answer: Answer) -> Page:
     """Return a page with the answer of a design search, followed by the report of the resulting case."""
     page, question, name = case_page(answer.assessment), answer.question, in_words(answer.question.key)
-    lead: list[Block] = [Text(answer.note(lambda check: f"“{check_title(check)}”"), alarming=not answer.passes)]
+    lead: list[Block] = [Text(answer.note(quoted_title), alarming=not answer.passes)]
     if answer.passes:
         side = f"or {answer.safe_side}" if answer.safe_side else ""
         tile = Tile(name, f"{answer.value:.5g}", side, f"For a margin of {question.margin:g}")
@@ -64,7 +65,7 @@ def _trials(answer: Answer) -> Table:
 
 @canvas.house_style()
 def curve_page(case: Case, question: Question, keys: list[str], rows: pd.DataFrame) -> Page:
-    rows = with_true_zeros(rows, keys).assign(governing=rows["governing"].map(check_title, "ignore"))
+    rows = readable(rows, keys, "governing")
     found, label = rows[rows["status"] == OK], in_words(question.key)
     tiles = [Tile("Points with an answer", f"{len(found):,}", f"of {len(rows):,}", alarming=found.empty)]
     lead: list[Block] = []

@@ -17,7 +17,7 @@ from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text
 from fieldsim.report.pages.case_page import INTERVAL, titles
 from fieldsim.report.pages.inputs import settings_facts
 from fieldsim.report.text.key_labels import in_words
-from fieldsim.report.text.sweep_columns import PERCENTILE, cautions, headers, with_true_zeros
+from fieldsim.report.text.sweep_columns import PERCENTILE, cautions, headers, readable
 from fieldsim.sweeps.store import MANIFEST, read_manifest
 from fieldsim.sweeps.tables import OK, SEED, SweepTables
 from predictor.variance_shares import variance_shares
@@ -29,7 +29,7 @@ MARGIN = "_check_margin"
 
 @canvas.house_style()
 def sweep_page(sweep: SweepTables) -> Page:
-    sweep = replace(sweep, table=with_true_zeros(sweep.table, sweep.keys))
+    sweep = replace(sweep, table=readable(sweep.table, sweep.keys))
     table, summary, kv, unit = sweep.table, sweep.summary, f"kv_{sweep.unit}", f"kV {sweep.unit}"
     solved = table[table["status"] == OK]
     given = list(table.columns[: table.columns.get_loc("status")])

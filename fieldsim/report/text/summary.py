@@ -7,7 +7,7 @@ from fieldsim.analysis.peaks import Peak
 from fieldsim.case.check_names import check_title
 from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
-from fieldsim.rating.checks import Check, Verdict
+from fieldsim.rating.checks import NO_TYPE_TEST, Check, Verdict
 from fieldsim.rating.requirements import ROUNDING
 from fieldsim.rating.weather_sensitivity import weather_warning
 from fieldsim.report.page import kilovolts, shown
@@ -31,7 +31,7 @@ SITE_NAMES = {
 METAL_SITES = {"live", "ground", "wall", "floating"}
 # Drops and dry bands have their own criteria, so this one alone is not the corona inception.
 CRITERION_WORDS = CRITERIA | {"partial_discharge": "Discharge inception in any gas, from the solved field"}
-HEADLINES = {"passes": "passes", "marginal": "is marginal", "fails": "fails"}
+OUTCOME_VERBS = {"passes": "passes", "marginal": "is marginal", "fails": "fails"}
 # This heat [W/m²] evaporates a wet layer of 100 g/m² in about two minutes.
 QUICK_DRYING = 2000.0
 KINDS = {False: "smooth", True: "sharp edge"}
@@ -83,10 +83,21 @@ def facts(s: Simulation, scale: Scale) -> dict[str, str]:
     return lines
 
 
-def headline(a: Assessment) -> str:
-    arc, verdict = a.events.arc, a.verdict
-    decision = f"{HEADLINES[verdict.outcome]} with a margin of {verdict.margin:#.3g}; " if verdict else ""
-    return f"{a.case.name}: {decision}arc inception at {kilovolts(arc.quoted[0])} {arc.unit}"
+def quoted_title(check: str) -> str:
+    return f"“{check_title(check)}”"
+
+
+def verdict_headline(a: Assessment, verdict: Verdict) -> str:
+    """Return the lines that the terminal shows above the table of checks."""
+    decision = f"{a.case.name}: the part {OUTCOME_VERBS[verdict.outcome]}"
+    return "\n".join([decision, verdict_reason(verdict, a.checks), NO_TYPE_TEST])
+
+
+def events_headline(a: Assessment) -> str:
+    """Return the lines that the terminal shows above the table of events."""
+    arc = a.events.arc
+    margins = f"\nEach margin is the interval's low end divided by the applied {Scale.of(a).words}." * bool(arc.margin)
+    return f"{a.case.name}: arc inception at {kilovolts(arc.quoted[0])} {arc.unit}{margins}"
 
 
 def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
@@ -94,12 +105,13 @@ def verdict_reason(verdict: Verdict, checks: Mapping[str, Check]) -> str:
     alike = [name for name, check in checks.items() if check.outcome == verdict.outcome]
     if verdict.passed or not alike:
         doubt = "" if verdict.passed else ", but see the warning below"
-        least = f"The least margin is {verdict.margin:#.3g}, in the check “{check_title(verdict.governing)}”."
+        least = f"The least margin is {verdict.margin:#.3g}, in the check {quoted_title(verdict.governing)}."
         return f"Every check passes{doubt}. {least}"
     name, others = min(alike, key=lambda each: checks[each].margin), len(alike) - 1
-    text = f"The check “{check_title(name)}” {HEADLINES[verdict.outcome]}, with a margin of {checks[name].margin:#.3g}."
-    if name == "creepage" and checks[name].note:
-        text += f" {checks[name].note}"
+    weakest = checks[name]
+    text = f"The check {quoted_title(name)} {OUTCOME_VERBS[verdict.outcome]}, with a margin of {weakest.margin:#.3g}."
+    if name == "creepage" and weakest.note:
+        text += f" {weakest.note}"
     more = "One other check has the same outcome." if others == 1 else f"{others} other checks have the same outcome."
     return f"{text} {more}" if others else text
 

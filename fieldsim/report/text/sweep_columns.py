@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from fieldsim.case.check_names import check_title
 from fieldsim.physics.events import EVENTS
 from fieldsim.sweeps.tables import LOW_PERCENTILE
 from fieldsim.voltage.learned_model import LEAST_WEIGHT, NOT_MODELLED
@@ -43,10 +44,13 @@ def headers(unit: str) -> dict[str, str]:
     return {name.format(unit): header for name, header in HEADERS.items()}
 
 
-def with_true_zeros(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """Return the table with exact zeros where a key's range crosses zero and misses it by a rounding error."""
+def readable(table: pd.DataFrame, keys: Sequence[str], check_column: str = "verdict_governing") -> pd.DataFrame:
+    """Return the table with checks by their titles, and with 0 where a key's range misses zero by a rounding error."""
     signed = [key for key in keys if table[key].dtype.kind == "f" and table[key].min() < 0]
-    return table.assign(**{key: table[key].mask(table[key].abs() < -1e-12 * table[key].min(), 0.0) for key in signed})
+    columns = {key: table[key].mask(table[key].abs() < -1e-12 * table[key].min(), 0.0) for key in signed}
+    if check_column in table:
+        columns[check_column] = table[check_column].map(check_title, "ignore")
+    return table.assign(**columns)
 
 
 def cautions(table: pd.DataFrame) -> list[str]:

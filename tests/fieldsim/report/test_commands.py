@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fieldsim
+from fieldsim.case.check_names import CHECKS
 from fieldsim.report.figures import decision_figures
 from fieldsim.sizing.question import question_of
 from fieldsim.validation.findings import Findings, StudyTable
@@ -74,7 +75,7 @@ def test_a_rated_sweep_fits_80_columns_and_shows_zero_as_0(command):
     arc, others, verdict = (" ".join(row) for row in map(str.split, printed.splitlines()) if row[:2] == ["0", "90"])
     point = pd.read_csv("out/results.csv").iloc[9]
     assert f"{point.margin:.4g} dry-band arc" in arc and point.flashover_mechanism in others
-    assert verdict.endswith(f"{point.verdict_margin:.4g} {point.verdict_outcome} {point.verdict_governing}")
+    assert verdict.endswith(f"{point.verdict_margin:.4g} {point.verdict_outcome} {CHECKS[point.verdict_governing]}")
     assert list(fieldsim.load_sweep("out").figures()) == ["verdict", "voltage", "corona", "flashover"]
 
 
@@ -131,3 +132,19 @@ def test_a_file_of_the_users_is_kept_and_refused_before_the_work(command, lab, l
     status, printed, log = command(line.format(lab))
     assert (status, printed) == (2, "") and "--no-report" in log
     assert Path("mine.html").read_text() == "<p>My notes</p>" and files(".") == ["lab.csv", "mine.html"]
+
+
+def test_design_prints_checks_by_their_titles(command):
+    line = "design cubicle-post --set mesh.accuracy=coarse --check creepage --no-report --find insulator.height_mm="
+    status, printed, _ = command(f"{line}200:240")
+    assert status == 0 and "the check “Creepage for the pollution class” falls short" in " ".join(printed.split())
+    status, printed, log = command(f"{line}190:200 --vary rating.highest_kv=12,24 --jobs 1")
+    assert status == 1 and printed.count("Creepage for the pollution class") == 2
+    assert "At rating.highest_kv = 24" in log and "the check “Creepage for the pollution class” stops it" in log
+
+
+def test_the_verdict_and_the_events_each_have_their_own_headline(command):
+    printed = command("run cubicle-post --set mesh.accuracy=coarse --no-report")[1]
+    verdict, events = printed.split("cubicle-post: arc inception at ")
+    assert verdict.startswith("cubicle-post: the part fails\nThe check “Creepage for the pollution class” fails")
+    assert "Lightning impulse test" in verdict and "divided by the applied 13.9 kV rms" in events

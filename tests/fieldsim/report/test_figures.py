@@ -11,7 +11,7 @@ from matplotlib.image import imread
 
 import fieldsim
 from fieldsim.report.figures.canvas import rendered
-from fieldsim.report.text.sweep_columns import with_true_zeros
+from fieldsim.report.text.sweep_columns import readable
 from fieldsim.training.dataset import Dataset
 from fieldsim.validation.findings import Findings, StudyTable
 from fieldsim.voltage.training_cases import CaseOrigin
@@ -169,7 +169,7 @@ def test_one_point_under_impulse_puts_a_sweep_in_peak_values(made_up_sweep):
 
 def test_a_range_through_zero_shows_zero_but_a_tiny_value_stays():
     table = pd.DataFrame({"colder": [-2, 4e-16, 2], FILM: [1e-20, 1e-9, 1.0]})
-    assert with_true_zeros(table, list(table)).to_dict("list") == {"colder": [-2, 0, 2], FILM: [1e-20, 1e-9, 1.0]}
+    assert readable(table, list(table)).to_dict("list") == {"colder": [-2, 0, 2], FILM: [1e-20, 1e-9, 1.0]}
 
 
 def test_a_table_of_cases_has_its_own_columns_ranked():

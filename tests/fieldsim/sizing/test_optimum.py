@@ -100,7 +100,7 @@ def test_nothing_passes_and_a_curve(command):
     Path("coax.toml").write_text(COAX)
     narrow = "design coax.toml --find parameters.inner=8:12 --minimise parameters.outer --set mesh.accuracy=coarse"
     status, output, log = command(f"{narrow} --find parameters.outer=15:20 --json")
-    assert status == 1 and json.loads(output)["values"] is None and "the check resin stops it" in log
+    assert status == 1 and json.loads(output)["values"] is None and "“Field limit: resin” stops it" in log
     status, output, _ = command(
         f"{narrow} --find parameters.outer=20:40 --vary rating.service_kv=18,22 --json --jobs 1"
     )
