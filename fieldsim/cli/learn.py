@@ -50,53 +50,39 @@ def _searched(name: str) -> object:
     return typer.Option(metavar="LOW:HIGH", parser=_range, help=text)
 
 
-Log2C = Annotated[Any, _searched("C")]
-Log2Gamma = Annotated[Any, _searched("γ")]
 Targets = Annotated[list[str], _columns("--target", "The column to predict.")]
-Inputs = Annotated[list[str] | None, _columns("--input", "Use only the inputs named.")]
-Ignore = Annotated[list[str] | None, _columns("--ignore", "A column that is not an input.")]
-Categories = Annotated[list[str] | None, _columns("--category", "An input whose numbers are names.")]
-Base = Annotated[
-    str | None, typer.Option(metavar="CASE", help="Simulate each row: this case, changed by the key columns.")
-]
-Event = Annotated[
-    str | None,
-    typer.Option(metavar="corona|arc|flashover", help="With --base: what the target measured. Default: arc."),
-]
-Peak = Annotated[bool, typer.Option("--peak", help="With --base: the target holds peak voltages, not rms.")]
-Pool = Annotated[bool, typer.Option("--pool", help="The targets are repeated shots of one quantity.")]
-KeepOutliers = Annotated[
-    bool, typer.Option("--keep-outliers", help="Use values that look like an overload, a missing value or a slip.")
-]
-Group = Annotated[str | None, typer.Option(metavar="COLUMN", help="Hold out whole groups of this column.")]
-Folds = Annotated[int | None, typer.Option(min=2, max=100, help="Default: 5, or one for each group.")]
-Epsilon = Annotated[
-    float | None, typer.Option(help="GS-SVR: errors within this many standard deviations of the target cost nothing.")
-]
-SearchFolds = Annotated[
-    int | None, typer.Option(min=2, max=100, help="GS-SVR: the folds of its grid search. Default: 5.")
-]
-Seed = Annotated[int, typer.Option(min=0, help="The seed of the random validation splits.")]
 
 
 def _table_options(
     *,
-    base: Base = None,
-    event: Event = None,
-    peak: Peak = False,
-    pool: Pool = False,
-    keep_outliers: KeepOutliers = False,
+    base: Annotated[
+        str | None, typer.Option(metavar="CASE", help="Simulate each row: this case, changed by the key columns.")
+    ] = None,
+    event: Annotated[
+        str | None,
+        typer.Option(metavar="corona|arc|flashover", help="With --base: what the target measured. Default: arc."),
+    ] = None,
+    peak: Annotated[bool, typer.Option("--peak", help="With --base: the target holds peak voltages, not rms.")] = False,
+    pool: Annotated[bool, typer.Option("--pool", help="The targets are repeated shots of one quantity.")] = False,
+    keep_outliers: Annotated[
+        bool, typer.Option("--keep-outliers", help="Use values that look like an overload, a missing value or a slip.")
+    ] = False,
     sheet: Sheet = None,
-    group: Group = None,
-    inputs: Inputs = None,
-    ignore: Ignore = None,
-    categories: Categories = None,
-    folds: Folds = None,
-    seed: Seed = 0,
-    log2_c: Log2C = None,
-    log2_gamma: Log2Gamma = None,
-    epsilon: Epsilon = None,
-    search_folds: SearchFolds = None,
+    group: Annotated[str | None, typer.Option(metavar="COLUMN", help="Hold out whole groups of this column.")] = None,
+    inputs: Annotated[list[str] | None, _columns("--input", "Use only the inputs named.")] = None,
+    ignore: Annotated[list[str] | None, _columns("--ignore", "A column that is not an input.")] = None,
+    categories: Annotated[list[str] | None, _columns("--category", "An input whose numbers are names.")] = None,
+    folds: Annotated[int | None, typer.Option(min=2, max=100, help="Default: 5, or one for each group.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the random validation splits.")] = 0,
+    log2_c: Annotated[Any, _searched("C")] = None,
+    log2_gamma: Annotated[Any, _searched("γ")] = None,
+    epsilon: Annotated[
+        float | None,
+        typer.Option(help="GS-SVR: errors within this many standard deviations of the target cost nothing."),
+    ] = None,
+    search_folds: Annotated[
+        int | None, typer.Option(min=2, max=100, help="GS-SVR: the folds of its grid search. Default: 5.")
+    ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:

@@ -1,7 +1,6 @@
 """How commands write their reports: last, so that a report that fails costs no result."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,29 +22,27 @@ def check_report(path: Path, kind: str, wanted: bool) -> None:
         raise InputError(f"{error} Or add --no-report.") from None
 
 
-@contextmanager
-def reporting() -> Iterator[None]:
+def write_page(
+    result: "Reporting", path: Path | None, folder: Path | None, prefix: str = "", kinds: Sequence[str] = ("png", "svg")
+) -> None:
+    """Write the report to `path` and its figures into `folder`, where each is given. They are built only once."""
+    if not (path or folder):
+        return
     try:
-        yield
+        page = result._page()
+        if path:
+            reports.pages.document.write_page(path, page)
+        if folder:
+            figures = {prefix + name: figure for name, figure in page.figures.items()}
+            reports.figures.canvas.write_figures(folder, figures, kinds)
     except Exception as error:
         reason = error if isinstance(error, FieldsimError | OSError) else repr(error)
         raise FieldsimError(f"The results stand, but their report could not be written: {reason}") from error
 
 
-def write_page(result: "Reporting", path: Path | None, folder: Path | None) -> None:
-    """Write the report to `path` and its figures into `folder`, where each is given. They are drawn only once."""
-    if path or folder:
-        page = result._page()
-        if path:
-            reports.pages.document.write_page(path, page)
-        if folder:
-            reports.figures.canvas.write_figures(folder, page.figures, ("png", "svg"))
-
-
 def write_report(result: "Reporting", path: Path, report: bool, figures: bool) -> None:
     """Write the report and its figures, as far as they are wanted. The figures get a folder named after the report."""
     places = path if report else None, path.with_name(f"{path.stem}-figures") if figures else None
-    with reporting():
-        write_page(result, *places)
+    write_page(result, *places)
     for place in filter(None, places):
         log.print(f"Wrote {place}", soft_wrap=True)

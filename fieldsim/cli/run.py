@@ -14,7 +14,7 @@ import fieldsim
 from fieldsim import report, simulation, training
 from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_error, print_json, print_table, progress_bar
-from fieldsim.cli.reports import reporting, write_page
+from fieldsim.cli.reports import write_page
 from fieldsim.errors import FieldsimError, InputError
 from fieldsim.files import outputs
 from fieldsim.files.paths import distinct_names
@@ -66,8 +66,9 @@ def run(
             import_module("fieldsim.report.pages.case_page")  # matplotlib loads while Gmsh works.
     names = distinct_names((case.name for case in loaded), taken=[REPORT, OTHER_REPORT, FIGURES])
     for case, name in zip(loaded, names, strict=True):
+        own = folder / name
         try:
-            outputs.check_files(report.exports.result_files.result_files(folder / name, msh))
+            outputs.check_files(report.exports.result_files.result_files(own, msh))
             with progress_bar(case.name) as progress:
                 result = fieldsim.run(
                     case, model=predictor, check_mesh=check_mesh, capacitances=capacitances, progress=progress
@@ -75,7 +76,7 @@ def run(
                 if name == names[-1]:
                     MESHER.stop()  # This frees memory for the files and the report.
                 progress("writing")
-                result.save(folder / name, msh=msh, report=False)
+                result.save(own, msh=msh, report=False)
         except Exception as error:  # One case that fails must not stop the others.
             error_type = InputError if isinstance(error, InputError) else FieldsimError
             expected = isinstance(error, FieldsimError | OSError)
@@ -86,21 +87,18 @@ def run(
             print_json(result.to_dict())
         else:
             show_result(result)
+        if compared:
+            summaries.append(report.pages.cases_page.CaseSummary.of(result.assessment, name))
         try:
-            with reporting():
-                if compared:
-                    summaries.append(report.pages.cases_page.CaseSummary.of(result.assessment, name))
-                own = folder / name
-                write_page(result, None if no_report else own / REPORT, own / "figures" if figures else None)
+            write_page(result, None if no_report else own / REPORT, own / "figures" if figures else None)
         except FieldsimError as error:
             status = max(status, _failed(error))
         del result  # Its mesh and matrices would otherwise stay in memory while the next case is solved.
         if name != names[-1]:
             gc.collect()  # Figures hold cycles of references, so only this frees them.
-        log.print(f"Wrote {folder / name}", soft_wrap=True)
+        log.print(f"Wrote {own}", soft_wrap=True)
     if summaries:
-        with reporting():
-            _write_overview(fieldsim.Overview(summaries, failures, linked=True), folder, figures)
+        _write_overview(fieldsim.Overview(summaries, failures, linked=True), folder, figures)
     raise typer.Exit(status)
 
 
@@ -126,7 +124,7 @@ def show_result(result: "Result") -> None:
     tables = report.text.assembly_tables
     gaps = [tables.gap_table(found)] if len(result.gaps) > 1 else []
     for each in gaps + tables.conductor_tables(found, result.capacitances_pf):
-        print_table(each.title, each.header, each.rows)
+        print_table(each.title, each.header, each.values)
     for warning in summary.warnings(found):
         out.print(warning, style="bold")
     grid = Table.grid(padding=(0, 2))

@@ -9,7 +9,7 @@ import fieldsim
 from fieldsim import report, sweeps
 from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_table, progress_bar
-from fieldsim.cli.reports import reporting
+from fieldsim.cli.reports import write_page
 from fieldsim.sweeps.tables import OK
 
 if TYPE_CHECKING:
@@ -71,21 +71,13 @@ def sweep(
     _show(result)
     log.print(f"Wrote {result.folder}", soft_wrap=True)
     if figures or not no_report:
-        with reporting():
-            _write_report(result, not no_report, ("png", "svg") if figures else ("png",))
+        page, kinds = None if no_report else result.folder / "report.html", ("png", "svg") if figures else ("png",)
+        # The prefix keeps the figures clear of the user's own pictures in that folder.
+        write_page(result, page, result.folder, "sweep-", kinds)
     if result.failed:
         first = next(status for status in result.table["status"] if status != OK)
         log.print(f"Error: {result.failed} of {len(result.table)} points failed. The first: {first}", soft_wrap=True)
         raise typer.Exit(1)
-
-
-def _write_report(result: "Sweep", with_page: bool, formats: tuple[str, ...]) -> None:
-    page = report.pages.sweep_page.sweep_page(result)
-    if with_page:
-        report.pages.document.write_page(result.folder / "report.html", page)
-    # The prefix keeps them clear of the user's own pictures in that folder.
-    plots = {f"sweep-{name}": figure for name, figure in page.figures.items()}
-    report.figures.canvas.write_figures(result.folder, plots, formats)
 
 
 def _show(result: "Sweep") -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -78,22 +79,23 @@ class View3D:
 class Table:
     header: Sequence[object]
     values: Sequence[Sequence[object]]
-    """The rows that are shown."""
-    length: int
-    """The number of rows, including those that are not shown."""
+    """All rows. A page shows only the first of a long table."""
     note: str = ""
     links: Sequence[str] = ()
     """A relative address for the first cell of each row."""
+    title: str = ""
+    """The heading of a table that makes a section of its own."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, note: str = "", links: Sequence[str] = ()) -> Table:
-        return cls(list(frame), list(frame.head(MAX_ROWS).itertuples(index=False)), len(frame), note, links)
+        return cls(list(frame), list(frame.itertuples(index=False)), note, links)
 
-    @property
+    @cached_property
     def rows(self) -> list[list[str]]:
-        return [[shown(value) for value in row] for row in self.values]
+        """The rows that a page shows, as text."""
+        return [[shown(value) for value in row] for row in self.values[:MAX_ROWS]]
 
-    @property
+    @cached_property
     def least_widths(self) -> list[int]:
         """The width [characters] that each column needs if lines break only between words."""
         columns = zip(map(str, self.header), *self.rows, strict=True)
@@ -115,7 +117,8 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        columns = ([row[at] for row in self.values if row[at] is not None] for at in range(len(self.header)))
+        rows = self.values[:MAX_ROWS]
+        columns = ([row[at] for row in rows if row[at] is not None] for at in range(len(self.header)))
         return [all(isinstance(value, Real) and not isinstance(value, bool) for value in own) for own in columns]
 
 
@@ -160,11 +163,6 @@ class Page:
     @property
     def figures(self) -> dict[str, Figure]:
         return {block.name: block.figure for block in self.blocks if isinstance(block, Chart)}
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> Table:
-    values = list(rows)
-    return Table(header, values[:MAX_ROWS], len(values), note)
 
 
 def shown(value: object, digits: int = 4) -> str:

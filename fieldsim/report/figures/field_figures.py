@@ -29,17 +29,16 @@ from geometries.specimen import CONDUCTORS, ENDS, Role
 ROUTE_MEDIA = (("gas", "water", "surface", "wet layer"), ("solid",))
 MAX_MAP_INCHES, MAX_UPRIGHT_MAP_INCHES = np.array([5.52, 4.6]), np.array([5.52, 6.2])
 DRY_BAND_LOOK: dict[str, Any] = {"color": AMBER, "linewidth": 4, "solid_capstyle": "butt", "zorder": 2.5}
-Overlay = Callable[[Axes, Framing, Cut], None]
 
 
 def _halo(width: float, colour: str) -> list[Any]:
     return [patheffects.withStroke(linewidth=width, foreground=colour)]
 
 
-def _field_map(
-    framing: Framing, cut: Cut, *overlays: Overlay, own_scale: bool = False, found: FieldSection | None = None
+def field_map(
+    kind: str, framing: Framing, cut: Cut, own_scale: bool = False, found: FieldSection | None = None
 ) -> FieldMap:
-    """Return a map of the field with the overlays drawn on it. Conductors are holes through which grey shows."""
+    """Return a map of the field with the `OVERLAYS` of that kind. Conductors are holes through which grey shows."""
     specimen, view, window = framing.specimen, cut.view, cut.window
     found = found or section(specimen, framing.simulation.field, view, window)
     patch, lines = found.drawn, framing.equipotentials
@@ -74,7 +73,7 @@ def _field_map(
     bar_axes = axes.inset_axes((1 + 0.14 / width, 0, 0.14 / width, 1))
     figure.colorbar(colours, cax=bar_axes, extend="both", label=framing.scale.field_label)
     canvas.plain_log_ticks(bar_axes.yaxis, low, high)
-    for overlay in overlays:
+    for overlay in OVERLAYS[kind]:
         overlay(axes, framing, cut)
     canvas.legend_below(figure, 3)
     return FieldMap(figure, axes, cut, found, framing.scale, lines, (low, high), metal)
@@ -173,31 +172,6 @@ def _mark_dry_bands(axes: Axes, framing: Framing, cut: Cut) -> None:
         axes.plot(*joined(bands).T, label="dry band", **DRY_BAND_LOOK)
 
 
-def side_view(framing: Framing) -> FieldMap:
-    return _field_map(framing, framing.side, _mark_dry_bands, _mark_paths, _mark_streamer, _mark_peaks, _name_bodies)
-
-
-def cross_section(framing: Framing, cut: Cut) -> FieldMap:
-    return _field_map(framing, cut, _mark_paths, _mark_streamer, _name_bodies)
-
-
-def user_map(framing: Framing, cut: Cut, found: FieldSection, own_scale: bool) -> FieldMap:
-    """Return the map of a user's cut. The paths are left out, since they need not lie near its plane."""
-    return _field_map(framing, cut, _mark_peaks, _name_bodies, own_scale=own_scale, found=found)
-
-
-def close_up(framing: Framing, cut: Cut) -> FieldMap:
-    return _field_map(framing, cut, _mark_streamer, own_scale=True)
-
-
-def route_close_up(framing: Framing, cut: Cut) -> FieldMap:
-    return _field_map(framing, cut, _mark_routes, own_scale=True)
-
-
-def top_view(framing: Framing, cut: Cut) -> FieldMap:
-    return _field_map(framing, cut, _mark_paths, _mark_streamer, _outline_from_above)
-
-
 def _outline_from_above(axes: Axes, framing: Framing, cut: Cut) -> None:
     """Draw and label the conductors, the solid's edges and the dry bands as seen from above."""
     specimen, boundary = framing.specimen, framing.specimen.boundary_facets
@@ -230,3 +204,14 @@ def _shade_conductors(axes: Axes, framing: Framing, cut: Cut) -> dict[str, Float
         axes.plot(*joined(edges).T, color=INK, linewidth=0.6, solid_capstyle="round", zorder=1.45)
         outlines[name] = edges
     return outlines
+
+
+# What each kind of map marks on the field. A user's cut has no paths, since they need not lie near its plane.
+OVERLAYS: dict[str, list[Callable[[Axes, Framing, Cut], None]]] = {
+    "side-view": [_mark_dry_bands, _mark_paths, _mark_streamer, _mark_peaks, _name_bodies],
+    "top-view": [_mark_paths, _mark_streamer, _outline_from_above],
+    "cross-section": [_mark_paths, _mark_streamer, _name_bodies],
+    "close-up": [_mark_streamer],
+    "route-close-up": [_mark_routes],
+    "cut": [_mark_peaks, _name_bodies],
+}

@@ -1,20 +1,18 @@
 """The report of one case."""
 
 import re
-from datetime import date
 
 from fieldsim.analysis.features import FEATURES
 from fieldsim.analysis.peaks import EDGE_RADIUS
-from fieldsim.case.model import Report
 from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
 from fieldsim.rating.checks import NO_TYPE_TEST
 from fieldsim.report.figures import decision_figures, path_figures
 from fieldsim.report.figures.canvas import house_style
 from fieldsim.report.figures.drop_figure import drop_figure
-from fieldsim.report.page import Block, Chart, Facts, Page, Section, Statements, Text, Tile, kilovolts, shown, table
+from fieldsim.report.page import Block, Chart, Facts, Page, Section, Statements, Table, Text, Tile, kilovolts, shown
 from fieldsim.report.pages.field_views import field_views, view_3d
-from fieldsim.report.pages.inputs import inputs
+from fieldsim.report.pages.inputs import inputs, titles
 from fieldsim.report.text import summary
 from fieldsim.report.text.assembly_tables import conductor_tables, gap_table
 from fieldsim.report.text.assumptions import assumptions
@@ -30,7 +28,6 @@ from fieldsim.voltage.prediction import UNLIKE_THE_ROWS, Voltage, arcs_beside_th
 from fieldsim.voltage.shipped import DEFAULT, PAPER
 from geometries.symmetry import Axial, Mirror, Planar
 
-INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is not a withstand voltage."
 MARGIN_RULE = " A margin is that low end divided by the applied voltage. Probabilities are at the applied voltage."
 CHECK_RULE = (
     "The available value comes from the low end of an interval. A check passes if that is enough, fails if even the "
@@ -41,6 +38,8 @@ MODEL_LABELS = {
     PAPER: "The paper's model: GS-SVR on the 21 features",
 }
 SYMMETRIES: dict[type, str] = {Axial: "about the axis", Mirror: "a mirror plane", Planar: "the same at every depth"}
+# Drops and dry bands have their own criteria, so this one alone is not the corona inception.
+CRITERION_WORDS = CRITERIA | {"partial_discharge": "Discharge inception in any gas, from the solved field"}
 CHECKED = {f"{name}_kv": words for name, words in CRITERIA.items()} | {
     "kv": "Arc inception voltage",
     "low_kv": "Low end of its interval",
@@ -55,9 +54,9 @@ CHECKED = {f"{name}_kv": words for name, words in CRITERIA.items()} | {
 def case_page(a: Assessment, mesh_check: MeshCheck | None = None, capacitances: Capacitances | None = None) -> Page:
     case, s = a.case, a.simulation
     framing = Framing(s, Scale.of(a), Governing.of(a))
-    listings = ([gap_table(a)] if a.gaps else []) + conductor_tables(a, capacitances)
+    tables = ([gap_table(a)] if a.gaps else []) + conductor_tables(a, capacitances)
     sections = [
-        *(Section(each.title, [table(each.header, each.rows, each.note)]) for each in listings),
+        *(Section(each.title, [each]) for each in tables),
         Section("Assumptions", [Statements(assumptions(a))]),
         Section("The field", field_views(framing, case.report.cuts)),
         *_heating(framing, case.applied_kv),
@@ -82,18 +81,6 @@ def case_page(a: Assessment, mesh_check: MeshCheck | None = None, capacitances: 
     return Page("case", "Insulation report", title, tiles, _lead(a), sections, headline, block)
 
 
-def titles(name: str, report: Report) -> tuple[str, dict[str, str]]:
-    """Return a page's title and its title block."""
-    entries = {
-        "Case": name,
-        "Author": report.author,
-        "Revision": report.revision,
-        "Date": date.today().isoformat(),
-        "Program": f"fieldsim {versions()['fieldsim']}",
-    }
-    return (report.title or "").strip() or name, {label: text for label, text in entries.items() if text}
-
-
 def _event_tile(words: str, v: Voltage, coloured: bool) -> Tile:
     """Return an event's tile. With a rating it has no warning colour, since a margin below 1 need not fail a check."""
     kv, low, high = map(kilovolts, v.quoted)
@@ -105,14 +92,14 @@ def _event_tile(words: str, v: Voltage, coloured: bool) -> Tile:
 
 def _lead(a: Assessment) -> list[Block]:
     s, applied = a.simulation, a.case.applied_kv
-    caption = INTERVAL + MARGIN_RULE * bool(applied)
+    caption = summary.INTERVAL + MARGIN_RULE * bool(applied)
     blocks: list[Block] = [Chart("events", decision_figures.events(a.events, applied), caption)]
     blocks += [Text(warning, caution=True) for warning in summary.warnings(a)]
     if a.checks:
         notes = [check.note for name, check in a.checks.items() if check.note and name != "service"]
         caption = "The verdict is no better than the worst outcome."
         blocks.append(Chart("checks", decision_figures.margins(a.checks), caption))
-        blocks.append(table(summary.CHECK_HEADER, summary.check_rows(a.checks), " ".join([CHECK_RULE, *notes])))
+        blocks.append(Table(summary.CHECK_HEADER, summary.check_rows(a.checks), " ".join([CHECK_RULE, *notes])))
     by_note: dict[str, list[str]] = {}
     for name, voltage in a.events.possible().items():
         by_note.setdefault(voltage.note, []).append(EVENTS[name].lower())
@@ -133,7 +120,7 @@ def _model_comparison(s: Simulation) -> list[Block]:
         "This case is near the epoxy paper's specimen, so both shipped models apply. Both are fitted to that paper's "
         "28 measurements. The default has the smaller error on measurements that it has not seen."
     ) + UNLIKE_THE_ROWS * (UNLIKE_THE_ROWS in arcs[PAPER].note)
-    return [table(["Arc inception by", arcs[DEFAULT].unit, "90 % interval", "Basis"], rows, note)]
+    return [Table(["Arc inception by", arcs[DEFAULT].unit, "90 % interval", "Basis"], rows, note)]
 
 
 def _heating(framing: Framing, applied_kv: float | None) -> list[Section]:
@@ -168,7 +155,7 @@ def _peaks(s: Simulation, scale: Scale) -> list[Block]:
         note += f" At a sharp edge the field is unbounded, so its mean within {EDGE_RADIUS:g} mm is given."
     if s.problem.rain or s.onsets.arcs:
         note += " A peak at the edge of a wet area depends on the mesh, and the estimated error does not cover it."
-    return [table(summary.peak_header(scale), summary.peak_rows(s.peaks, scale), note)]
+    return [Table(summary.peak_header(scale), summary.peak_rows(s.peaks, scale), note)]
 
 
 def _along_surface(s: Simulation, scale: Scale) -> list[Section]:
@@ -198,7 +185,7 @@ def _path(framing: Framing) -> list[Block]:
     note = "The 21 features of this profile, at 1 kV applied. They describe the path alone."
     return [
         Chart("profile", path_figures.path_profile(s), f"The field along the feature path, which {where}."),
-        table(["Feature", "Value", "Unit", "Meaning"], rows, note),
+        Table(["Feature", "Value", "Unit", "Meaning"], rows, note),
     ]
 
 
@@ -216,9 +203,10 @@ def _criteria(s: Simulation, governing: Governing) -> list[Block]:
         facts["A streamer starts on"] = f"{summary.SITE_NAMES[c.streamer_starts_on]}, at (x, y, z) = ({start}) mm"
     unit, sites = f"kV {c.waveform.unit}", s.corona_sites.items()
     onsets = [(summary.SITE_NAMES[site].capitalize(), kv / c.waveform.crest_factor) for site, kv in sites]
-    blocks: list[Block] = [table(["Criterion", unit], summary.criteria_rows(s), note), Facts(facts)]
+    rows = list(zip(CRITERION_WORDS.values(), c.voltages().values(), strict=True))
+    blocks: list[Block] = [Table(["Criterion", unit], rows, note), Facts(facts)]
     if onsets:
-        blocks.append(table(["Corona onset on", unit], onsets, "Each site alone, as if no other had started first."))
+        blocks.append(Table(["Corona onset on", unit], onsets, "Each site alone, as if no other had started first."))
     return blocks
 
 
@@ -255,7 +243,7 @@ def _mesh_check(check: MeshCheck) -> list[Block]:
         (CHECKED.get(re.sub("_(rms|peak)$", "", name), name), round(change, 2))
         for name, change in check.change_percent.items()
     ]
-    return [*blocks, table(["Quantity", "Change (%)"], rows)]
+    return [*blocks, Table(["Quantity", "Change (%)"], rows)]
 
 
 def _provenance(s: Simulation) -> list[Facts]:

@@ -18,8 +18,7 @@ from fieldsim.physics.events import EVENTS
 from fieldsim.rating.assessment import Assessment
 from fieldsim.rating.checks import NO_TYPE_TEST, Verdict
 from fieldsim.report.figures import canvas
-from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, kilovolts, table
-from fieldsim.report.pages.case_page import INTERVAL
+from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, kilovolts
 from fieldsim.report.pages.inputs import setting_text
 from fieldsim.report.text import summary
 from fieldsim.report.text.scale import PER_KV
@@ -72,11 +71,11 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
     links = ("Each name opens its own report.", [f"{name}/report.html" for name in names]) if linked else ("", [])
     lead: list[Block] = [
         *(Text(f"Not solved: {failure}", alarming=True) for failure in failures),
-        Chart("voltages", _voltages(cases, unit, crest), INTERVAL),
+        Chart("voltages", _voltages(cases, unit, crest), summary.INTERVAL),
         Table.of(_answers(cases, unit, crest), *links),
     ]
     if rated := [(case.name, v.outcome, v.margin, check_title(v.governing)) for case in cases if (v := case.verdict)]:
-        lead.insert(len(failures), table(["Case", "Outcome", "Margin", "Governing check"], rated))
+        lead.insert(len(failures), Table(["Case", "Outcome", "Margin", "Governing check"], rated))
     criteria = [
         (words, *((kv := case.criteria_kv_peak[name]) and kv / crest for case in cases))
         for name, words in CRITERIA.items()
@@ -90,10 +89,10 @@ def cases_page(cases: Sequence[CaseSummary], failures: Sequence[str] = (), linke
     sections = [
         Section("What differs", [_differences(cases)]),
         Section("Distances", [Table.of(_distances(cases))]),
-        Section("The highest field in each region", [table(["Case", *summary.peak_header(PER_KV)], peaks)]),
+        Section("The highest field in each region", [Table(["Case", *summary.peak_header(PER_KV)], peaks)]),
         Section("Along the path", [Chart("profiles", _profiles(cases[:MAX_PROFILES]), f"{caption}.")]),
-        Section("Features", [table(["Feature", "Unit", *names], features, on_path)]),
-        Section("Discharge criteria", [table(["Criterion", *names], criteria, f"In kV {unit}, from physics alone.")]),
+        Section("Features", [Table(["Feature", "Unit", *names], features, on_path)]),
+        Section("Discharge criteria", [Table(["Criterion", *names], criteria, f"In kV {unit}, from physics alone.")]),
     ]
     title = f"{len(cases)} cases compared" if len(cases) > 1 else "1 case"
     return Page("run", "Insulation report", title, tiles, lead, sections)
@@ -137,7 +136,7 @@ def _differences(cases: Sequence[CaseSummary]) -> Block:
         # A key that only some cases have does not count as a difference.
         if len({repr(case.settings[key]) for case in cases if key in case.settings}) > 1
     ]
-    return table(["Key", *(case.name for case in cases)], rows) if rows else Text("All settings are the same.")
+    return Table(["Key", *(case.name for case in cases)], rows) if rows else Text("All settings are the same.")
 
 
 def _voltages(cases: Sequence[CaseSummary], unit: str, crest: float) -> Figure:

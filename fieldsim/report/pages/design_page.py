@@ -8,8 +8,9 @@ from fieldsim.rating.checks import NO_TYPE_TEST
 from fieldsim.report.figures import canvas, design_figures, sweep_figures
 from fieldsim.report.figures.sweep_axes import Key
 from fieldsim.report.figures.sweep_figures import Quantity
-from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown, table
-from fieldsim.report.pages.case_page import case_page, titles
+from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown
+from fieldsim.report.pages.case_page import case_page
+from fieldsim.report.pages.inputs import titles
 from fieldsim.report.text.key_labels import in_words
 from fieldsim.report.text.summary import quoted_title
 from fieldsim.report.text.sweep_columns import readable
@@ -47,7 +48,7 @@ def design_page(answer: Answer) -> Page:
 def _values(answer: Answer) -> Table:
     ranges = zip(answer.question.ranges.items(), answer.point, strict=True)
     rows = [(key, f"{value:g}", f"{limits.low:g} to {limits.high:g}") for (key, limits), value in ranges]
-    return table(("Key", "Answer" if answer.passes else "Closest", "Range"), rows)
+    return Table(("Key", "Answer" if answer.passes else "Closest", "Range"), rows)
 
 
 def _trials(answer: Answer) -> Table:
@@ -60,7 +61,7 @@ def _trials(answer: Answer) -> Table:
             rows.append((number, *(f"{each:.5g}" for each in values.values()), f"{least(margins):.3f}", weakest))
     header = ("Trial", *(key.removeprefix("parameters.") for key in question.keys), "Least margin", "In the check")
     refused = f" The other {len(answer.invalid_points)} points gave no valid part." * bool(answer.invalid_points)
-    return table(header, rows, f"Each row is a full run.{refused}")
+    return Table(header, rows, f"Each row is a full run.{refused}")
 
 
 @canvas.house_style()

@@ -1,12 +1,11 @@
 """The field maps and the 3D view of one case, with their captions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fieldsim.case import model
-from fieldsim.report.figures import field_figures
-from fieldsim.report.figures.field_map import FieldMap
+from fieldsim.report.figures.field_figures import field_map
 from fieldsim.report.figures.view_3d import scene
 from fieldsim.report.page import Block, Chart, Text, View3D, shown
 from fieldsim.report.text.summary import place
@@ -37,10 +36,6 @@ def view_3d(framing: Framing) -> View3D:
     return View3D(scene(framing), caption)
 
 
-def _chart(name: str, drawn: FieldMap, caption: str) -> Chart:
-    return Chart(name, drawn.figure, caption, drawn.map_data)
-
-
 def _user_view(framing: Framing, number: int, asked: model.Cut) -> Block:
     normal = asked.normal if isinstance(asked.normal, str) else f"({', '.join(f'{each:g}' for each in asked.normal)})"
     plane = f"the plane through ({place(asked.through_mm)}) mm with the normal {normal}"
@@ -61,7 +56,8 @@ def _user_view(framing: Framing, number: int, asked: model.Cut) -> Block:
     caption = f"Cut {number} shows {plane}."
     if not cut.view.equation:
         caption += " An axis of the picture that is not x, y or z starts at that point."
-    return _chart(f"cut-{number}", field_figures.user_map(framing, cut, found, weak), caption + f" {OWN_SCALE}" * weak)
+    drawn = field_map("cut", framing, cut, weak, found)
+    return Chart(f"cut-{number}", drawn.figure, caption + f" {OWN_SCALE}" * weak, drawn.map_data)
 
 
 def _plane(cut: Cut) -> str:
@@ -80,7 +76,11 @@ def _what_governs(framing: Framing) -> str:
     return " ".join(sentences)
 
 
-def _automatic_views(framing: Framing) -> list[Block]:
+def _automatic_views(framing: Framing) -> Iterator[Chart]:
+    def chart(kind: str, cut: Cut, caption: str, own_scale: bool = False) -> Chart:
+        drawn = field_map(kind, framing, cut, own_scale)
+        return Chart(kind, drawn.figure, caption + f" {OWN_SCALE}" * own_scale, drawn.map_data)
+
     specimen, start, what = framing.specimen, framing.critical_line[:1], framing.governing.start
     plane = "the axis" if isinstance(specimen.symmetry, Axial) else f"the gap{_plane(framing.side)}"
     subject = "The planar section" if isinstance(specimen.symmetry, Planar) else f"A plane through {plane}"
@@ -90,20 +90,16 @@ def _automatic_views(framing: Framing) -> list[Block]:
     if off_plane := framing.governing.streamer and framing.side.is_off_plane(start):
         aside = shown(abs(framing.side.view.local(start)[0, 2]), 3)
         side += f" The {what} starts {aside} mm off this plane; see the next view."
-    charts: list[Block] = [_chart("side-view", field_figures.side_view(framing), side)]
+    yield chart("side-view", framing.side, side)
     if cut := framing.top:
         top = f"From above, at the height of the path{_plane(cut)}."
         if off_plane and isinstance(specimen.symmetry, Mirror):
             top += " The mirror image of the critical field line is just as critical."
-        charts.append(_chart("top-view", field_figures.top_view(framing, cut), top))
+        yield chart("top-view", cut, top)
     if cut := framing.across:
-        across = f"Across the gap, where the {what} starts{_plane(cut)}."
-        charts.append(_chart("cross-section", field_figures.cross_section(framing, cut), across))
+        yield chart("cross-section", cut, f"Across the gap, where the {what} starts{_plane(cut)}.")
     if cut := framing.close:
         where = "" if specimen.mesh.dimension == 2 else _plane(cut)
-        close = f"Close-up where the {what} starts{where}. {OWN_SCALE}"
-        charts.append(_chart("close-up", field_figures.close_up(framing, cut), close))
+        yield chart("close-up", cut, f"Close-up where the {what} starts{where}.", own_scale=True)
     if cut := framing.close_to_route:
-        close = f"Close-up of the route. {OWN_SCALE}"
-        charts.append(_chart("route-close-up", field_figures.route_close_up(framing, cut), close))
-    return charts
+        yield chart("route-close-up", cut, "Close-up of the route.", own_scale=True)

@@ -2,14 +2,28 @@
 
 import json
 from collections.abc import Mapping
+from datetime import date
 from pathlib import PureWindowsPath
 from typing import Any
 
 from fieldsim.case.keys import flattened
-from fieldsim.case.model import Case
-from fieldsim.report.page import Block, Facts, Table, Text, table
+from fieldsim.case.model import Case, Report
+from fieldsim.report.page import Block, Facts, Table, Text
+from fieldsim.versions import versions
 
 SOLID_HEADER = ("Solid", "Relative permittivity", "Strength at 1 mm (kV/mm rms)", "Wettability class")
+
+
+def titles(name: str, report: Report) -> tuple[str, dict[str, str]]:
+    """Return a page's title and its title block."""
+    entries = {
+        "Case": name,
+        "Author": report.author,
+        "Revision": report.revision,
+        "Date": date.today().isoformat(),
+        "Program": f"fieldsim {versions()['fieldsim']}",
+    }
+    return (report.title or "").strip() or name, {label: text for label, text in entries.items() if text}
 
 
 def setting_text(value: object) -> str:
@@ -52,4 +66,4 @@ def _solids(case: Case) -> Table:
     for name, each in case.materials.items():
         names.setdefault((each.permittivity, each.strength_kv_mm, each.wettability_class), []).append(name)
     note = "Wettability runs from class 1, where water stands in beads, to class 7, where it spreads into a film."
-    return table(SOLID_HEADER, [(", ".join(own), *values) for values, own in names.items()], note)
+    return Table(SOLID_HEADER, [(", ".join(own), *values) for values, own in names.items()], note)

@@ -5,7 +5,7 @@ from typing import Any
 
 from fieldsim.report.figures import part_figures
 from fieldsim.report.figures.canvas import house_style
-from fieldsim.report.page import Block, Chart, Page, Section, Tile, View3D, table
+from fieldsim.report.page import Block, Chart, Page, Section, Table, Tile, View3D
 from fieldsim.report.text import part_list
 from geometries.files.inventory import Inventory
 
@@ -46,6 +46,6 @@ def inspection_page(inventory: Inventory, document: Mapping[str, Any]) -> Page:
     if inventory.dimension == 3:
         caption = f"Drag to turn the view. A click in the legend hides a part or shows it.{zoom}"
         sections.insert(0, Section("In 3D", [View3D(drawing.scene(), caption)]))
-    lead = table(part_list.HEADER, part_list.rows(document), note)
+    lead = Table(part_list.HEADER, part_list.rows(document), note)
     subject = "Geometry" if document["is_case"] else "Geometry file"
     return Page("inspect", subject, inventory.name, tiles, [lead], sections)

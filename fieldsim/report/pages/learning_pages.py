@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from fieldsim.files.paths import distinct_names
 from fieldsim.report.figures import canvas, learning_figures, sensitivity_figures
-from fieldsim.report.page import Block, Chart, Facts, Page, Section, Text, Tile, shown, table
+from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, shown
 from fieldsim.report.text.score_labels import LEGEND, METRIC_LABELS, spread_rows
 from fieldsim.training.dataset import Dataset
 from fieldsim.training.fitting import Fit, Ranking, TargetResult
@@ -88,7 +88,7 @@ def _trained(training: Fit, result: TargetResult, prefix: str, unit: str) -> lis
             learning_figures.parity(held.measured, held.predicted, interval, unit),
             "Each row as predicted by a model that never saw it. Bars are 90 % intervals.",
         ),
-        table(["Held-out score", learner, "Median alone"], scores, LEGEND),
+        Table(["Held-out score", learner, "Median alone"], scores, LEGEND),
         Chart(f"{prefix}importance", *_importance(result, unit)),
     ]
     if (search := result.search) and len(search.tried) > 1:
@@ -127,7 +127,7 @@ def _compared(results: list[LearnerResult], prefix: str, unit: str) -> list[Bloc
             learning_figures.side_by_side(results, labels),
             "Held-out errors on the same splits. Whiskers span the central 95 % of the single splits' scores.",
         ),
-        table(["Learner", *METRIC_LABELS.values(), "Seconds"], rows, LEGEND),
+        Table(["Learner", *METRIC_LABELS.values(), "Seconds"], rows, LEGEND),
         Chart(f"{prefix}predictions", learning_figures.parities(predictions, unit), "Every held-out prediction."),
     ]
     if results[0].resampled:
@@ -137,5 +137,5 @@ def _compared(results: list[LearnerResult], prefix: str, unit: str) -> list[Bloc
             figure = learning_figures.histograms(results, metric, label)
             blocks.append(Chart(f"{prefix}bootstrap-{name}", figure, caption))
         header = ["Score", "Learner", "Mean", "Standard deviation", "95 % from", "to"]
-        blocks.append(table(header, spread_rows(results)))
+        blocks.append(Table(header, spread_rows(results)))
     return blocks

@@ -121,9 +121,10 @@ def study_page(study: Findings) -> Page:
 
 def _fields(study: Findings) -> list[Section]:
     caption = "A plane through the gap. Thin white lines are equipotentials, 5 % of the voltage apart."
+    framings = {title: Framing(simulation) for title, simulation in study.fields.items()}
     return [
-        Section(title, [Chart("field", field_figures.side_view(Framing(simulation)).figure, caption)])
-        for title, simulation in study.fields.items()
+        Section(title, [Chart("field", field_figures.field_map("side-view", each, each.side).figure, caption)])
+        for title, each in framings.items()
     ]
 
 

@@ -14,9 +14,9 @@ from fieldsim.report.figures import canvas, sensitivity_figures, sweep_figures
 from fieldsim.report.figures.sweep_axes import Key
 from fieldsim.report.figures.sweep_figures import Quantity, Threshold
 from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, kilovolts, shown
-from fieldsim.report.pages.case_page import INTERVAL, titles
-from fieldsim.report.pages.inputs import settings_facts
+from fieldsim.report.pages.inputs import settings_facts, titles
 from fieldsim.report.text.key_labels import in_words
+from fieldsim.report.text.summary import INTERVAL
 from fieldsim.report.text.sweep_columns import PERCENTILE, cautions, headers, readable
 from fieldsim.sweeps.store import MANIFEST, read_manifest
 from fieldsim.sweeps.tables import OK, SEED, SweepTables

@@ -5,7 +5,7 @@ import pandas as pd
 from fieldsim.climatology.risk import NOTABLE, Risk
 from fieldsim.report.figures import weather_figures
 from fieldsim.report.figures.canvas import house_style
-from fieldsim.report.page import Block, Chart, Facts, Page, Section, Text, Tile, shown, table
+from fieldsim.report.page import Block, Chart, Facts, Page, Section, Table, Text, Tile, shown
 from fieldsim.report.pages.inputs import settings_facts
 from fieldsim.report.text import weather_summary
 from fieldsim.report.text.weather_summary import EVENT_WORDS, hours
@@ -64,7 +64,7 @@ def _episodes(risk: Risk) -> list[Block]:
     note = f"Periods in which the probability of {words} is nearer to its highest value than to its lowest."
     start, end = episodes.loc[0, ["start", "end"]]
     near = risk.table["time"].between(start - AROUND_AN_EPISODE, end + AROUND_AN_EPISODE).to_numpy()
-    blocks: list[Block] = [table(header, rows, note)]
+    blocks: list[Block] = [Table(header, rows, note)]
     if 1 < near.sum() < len(near) / 2:
         figure = weather_figures.time_series(risk.table[near], risk.log.restarts[near])
         blocks.append(Chart("episode", figure, "The worst episode, with the hours before and after it."))
@@ -80,7 +80,7 @@ def _heating(risk: Risk) -> list[Section]:
         "subcooling. It leaves out the fittings and the heater's own losses."
     )
     chart = Chart("heating", weather_figures.heating(risk.heating), "Hours with dew, and hours at risk of each event.")
-    return [Section("Heating", [chart, table(*weather_summary.heating_table(risk), note)])]
+    return [Section("Heating", [chart, Table(*weather_summary.heating_table(risk), note)])]
 
 
 def _inputs(risk: Risk) -> list[Block]:

@@ -13,10 +13,10 @@ from fieldsim.rating.weather_sensitivity import weather_warning
 from fieldsim.report.page import kilovolts, shown
 from fieldsim.report.text.scale import PER_KV, Scale
 from fieldsim.simulation.record import Simulation
-from fieldsim.simulation.results.criteria import CRITERIA
 from fieldsim.voltage.prediction import Events
 from geometries.specimen import Role
 
+INTERVAL = "A 90 % interval is for the mean of repeated tests. Its low end is not a withstand voltage."
 CHECK_HEADER = ("Check", "Required", "Available", "Unit", "Margin", "Outcome")
 SITE_NAMES = {
     "live": "the live electrode",
@@ -29,8 +29,6 @@ SITE_NAMES = {
     "void": "the wall of a sealed void",
 }
 METAL_SITES = {"live", "ground", "wall", "floating"}
-# Drops and dry bands have their own criteria, so this one alone is not the corona inception.
-CRITERION_WORDS = CRITERIA | {"partial_discharge": "Discharge inception in any gas, from the solved field"}
 OUTCOME_VERBS = {"passes": "passes", "marginal": "is marginal", "fails": "fails"}
 # This heat [W/m²] evaporates a wet layer of 100 g/m² in about two minutes.
 QUICK_DRYING = 2000.0
@@ -238,7 +236,3 @@ def peak_rows(peaks: Mapping[str, Peak], scale: Scale) -> list[tuple[object, ...
         (name, *(each.kv * peak.kv_cm for each in _with_one_kv(scale)), place(peak.at_mm), KINDS[peak.edge])
         for name, peak in peaks.items()
     ]
-
-
-def criteria_rows(s: Simulation) -> list[tuple[str, float | None]]:
-    return list(zip(CRITERION_WORDS.values(), s.criteria.voltages().values(), strict=True))

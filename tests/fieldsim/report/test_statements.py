@@ -13,7 +13,7 @@ from fieldsim.case.check_names import CHECKS
 from fieldsim.rating.checks import Check, Verdict
 from fieldsim.report.figures import sweep_figures
 from fieldsim.report.figures.sweep_axes import Key
-from fieldsim.report.page import Page, Text, table
+from fieldsim.report.page import Page, Table, Text
 from fieldsim.report.pages.design_page import design_page
 from fieldsim.report.pages.document import write_page
 from fieldsim.report.text import summary
@@ -76,12 +76,12 @@ def test_a_wide_matrix_comes_in_blocks_that_hold_every_entry():
     matrix = {f"solid {row}": {f"solid {column}": 100.0 * row + column for column in range(22)} for row in range(22)}
     blocks = capacitance_tables(matrix)
     assert max(len(each.header) for each in blocks) == 7
-    assert [value for each in blocks for value in each.rows[3][1:]] == list(matrix["solid 3"].values())
+    assert [value for each in blocks for value in each.values[3][1:]] == list(matrix["solid 3"].values())
 
 
 def test_print_has_whole_words_and_columns_and_no_advice(visit, tmp_path):
     header = [f"Mechanism{number}" for number in range(24)]
-    lead = [table(header, [["pollution flashover"] * 24]), Text("No cut.", hint="Change the key.")]
+    lead = [Table(header, [["pollution flashover"] * 24]), Text("No cut.", hint="Change the key.")]
     write_page(tmp_path / "report.html", Page("sweep", "Sweep report", "Wide", [], lead))
     page = visit(tmp_path / "report.html", 0)
     assert page.locator("table:visible").count() == 1 and "Change the key." in page.inner_text("article")
