@@ -36,6 +36,8 @@ LONGEST_LABEL = 44
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # For the scripts that matplotlib's own font lacks.
 EAST_ASIAN_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans GB", "Malgun Gothic")
+# Without a date an SVG is repeatable. Light compression writes a PNG a third faster, and makes it a sixth larger.
+SAVE_OPTIONS: dict[str, Any] = {"svg": {"metadata": {"Date": None}}, "png": {"pil_kwargs": {"compress_level": 3}}}
 
 
 @cache
@@ -179,7 +181,7 @@ def mark_on_x_axis(axes: Axes, x: ArrayLike, label: str) -> None:
 def rendered(figure: Figure, kind: str, dpi: int) -> bytes:
     """Return the figure as the content of a file. `kind` is "png" or "svg"."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
+    figure.savefig(buffer, format=kind, dpi=dpi, **SAVE_OPTIONS.get(kind, {}))
     return buffer.getvalue()
 
 

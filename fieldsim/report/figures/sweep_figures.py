@@ -194,7 +194,8 @@ def heat_map(across: Key, up: Key, values: pd.Series, label: str) -> Figure:
     norm = LogNorm(low, high) if wide else Normalize(min(low, 0.999 * high), high)
     figure, axes = canvas.new_axes(4.0)
     colours = colormaps[canvas.COLOUR_MAP].with_extremes(bad=canvas.PALE)
-    image = axes.imshow(cells, colours, norm, aspect="auto", origin="lower", interpolation="nearest")
+    x, y = (np.arange(len(key.levels) + 1) - 0.5 for key in (across, up))
+    image = axes.pcolormesh(x, y, cells, cmap=colours, norm=norm, rasterized=True)
     if max(cells.shape) <= MOST_NUMBERED_CELLS:
         for (row, column), value in np.ndenumerate(cells):
             text, dark = ("–", False) if np.isnan(value) else (kilovolts(value), norm(value) < 0.55)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from fieldsim.files import outputs
 from fieldsim.files.unrecorded import report_mark
-from fieldsim.report.figures.canvas import one_line
+from fieldsim.report.figures.canvas import house_style, one_line
 from fieldsim.report.page import Chart, Page, View3D
 from fieldsim.report.pages.page_svg import page_svg
 from fieldsim.versions import versions
@@ -39,16 +39,20 @@ def _templates() -> Environment:
     return environment
 
 
+@house_style()
 def write_page(path: Path, page: Page) -> None:
-    outputs.check_replaceable(path, kind := f"{page.kind} report")
-    plotly = ""
-    if any(isinstance(block, View3D) for block in page.blocks):
-        plotly = (resources.files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    kind, spatial = f"{page.kind} report", any(isinstance(block, View3D) for block in page.blocks)
     maps = any(isinstance(block, Chart) and block.map_data for block in page.blocks)
-    html = _templates().get_template("file.html").render(page=page, plotly=plotly, maps=maps, mark=report_mark(kind))
+    template = _templates().get_template("file.html")
+    html = template.render(page=page, spatial=spatial, maps=maps, mark=report_mark(kind)).encode()
+    if spatial:
+        # Its 5 MB go in as bytes, which saves decoding, copying and encoding them.
+        plotly = resources.files("plotly") / "package_data" / "plotly.min.js"
+        html = html.replace(b"<!-- plotly.min.js -->", plotly.read_bytes())
     outputs.write(kind, {path: html})
 
 
+@house_style()
 def fragment(page: Page) -> str:
     """Return a page's HTML for a notebook. It has no zoom and no 3D view, whose scripts would add 5 MB to a cell."""
-    return _templates().get_template("page.html").render(page=page, plotly="", maps=False)
+    return _templates().get_template("page.html").render(page=page, spatial=False, maps=False)

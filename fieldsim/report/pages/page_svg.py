@@ -11,8 +11,6 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from PIL import Image
 
-from fieldsim.report.figures.canvas import house_style
-
 # The resolution of the rasterized parts of a figure, such as a field map.
 DPI = 150
 POINTS_PER_INCH = 72
@@ -40,8 +38,8 @@ class _Renderer(RendererSVG):
         )
 
 
-@house_style()
 def page_svg(figure: Figure) -> bytes:
+    """Return the SVG, within `house_style`. The figure keeps this layout, so its files need no second one."""
     text, (width, height) = io.StringIO(), figure.get_size_inches()
     own_canvas, own_dpi = figure.canvas, figure.dpi
     try:
@@ -54,6 +52,7 @@ def page_svg(figure: Figure) -> bytes:
         renderer: Any = MixedModeRenderer(figure, width, height, DPI, vectors)  # type: ignore[no-untyped-call]
         figure.draw(renderer)
         vectors.finalize()  # type: ignore[no-untyped-call]
+        figure.set_layout_engine(None)
     finally:
         figure.set_canvas(own_canvas)
         figure.dpi = own_dpi
