@@ -41,7 +41,7 @@ def test_the_command_finds_a_whole_number_and_keeps_an_edited_answer(command):
 
 def test_where_nothing_passes_the_check_is_named(command):
     status, printed, log = command(f"{POST} --find condensation.heating_k=0:20 --json --no-report")
-    assert status == 1 and json.loads(printed)["value"] is None and "creepage stops it" in log
+    assert status == 1 and json.loads(printed)["value"] is None and "pollution class” stops it" in log
 
 
 def test_a_curve_has_the_answers_of_single_questions(command):
