@@ -11,10 +11,10 @@ import typer
 from rich.table import Table
 
 import fieldsim
-from fieldsim import rating, report, simulation, training
+from fieldsim import report, simulation, training
+from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_error, print_json, print_table, progress_bar
-from fieldsim.cli.options import CASE_HELP, AsJson, Assignments, Figures, ModelFile, NoReport
-from fieldsim.cli.reports import reporting, write_page
+from fieldsim.cli.reports import write_page
 from fieldsim.errors import FieldsimError, InputError
 from fieldsim.files import outputs
 from fieldsim.files.paths import distinct_names
@@ -30,9 +30,11 @@ FIGURES = "cases-figures"
 
 
 def run(
-    cases: Annotated[list[str] | None, typer.Argument(metavar="CASE", help=f"{CASE_HELP} Default: standard.")] = None,
-    settings: Assignments = None,
-    model: ModelFile = None,
+    cases: Annotated[
+        list[str] | None, typer.Argument(metavar="CASE", help=f"{options.CASE_HELP} Default: standard.")
+    ] = None,
+    settings: options.Assignments = None,
+    model: options.ModelFile = None,
     check_mesh: Annotated[
         bool, typer.Option("--check-mesh", help="Solve again on a finer mesh, and show what changes.")
     ] = False,
@@ -43,9 +45,9 @@ def run(
         "results"
     ),
     msh: Annotated[bool, typer.Option("--msh", help="Also write the mesh, as mesh.msh.")] = False,
-    no_report: NoReport = False,
-    figures: Figures = False,
-    as_json: AsJson = False,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Predict corona inception, arc inception and flashover of one or more cases, and check any rating."""
     changes, status, loaded = fieldsim.parse_assignments(settings or []), 0, []
@@ -64,9 +66,9 @@ def run(
             import_module("fieldsim.report.pages.case_page")  # matplotlib loads while Gmsh works.
     names = distinct_names((case.name for case in loaded), taken=[REPORT, OTHER_REPORT, FIGURES])
     for case, name in zip(loaded, names, strict=True):
+        own = folder / name
         try:
-            for path, kind in report.exports.result_files.result_files(folder / name, msh).items():
-                outputs.check_replaceable(path, kind)
+            outputs.check_files(report.exports.result_files.result_files(own, msh))
             with progress_bar(case.name) as progress:
                 result = fieldsim.run(
                     case, model=predictor, check_mesh=check_mesh, capacitances=capacitances, progress=progress
@@ -74,7 +76,7 @@ def run(
                 if name == names[-1]:
                     MESHER.stop()  # This frees memory for the files and the report.
                 progress("writing")
-                result.save(folder / name, msh=msh, report=False)
+                result.save(own, msh=msh, report=False)
         except Exception as error:  # One case that fails must not stop the others.
             error_type = InputError if isinstance(error, InputError) else FieldsimError
             expected = isinstance(error, FieldsimError | OSError)
@@ -85,21 +87,18 @@ def run(
             print_json(result.to_dict())
         else:
             show_result(result)
+        if compared:
+            summaries.append(report.pages.cases_page.CaseSummary.of(result.assessment, name))
         try:
-            with reporting():
-                if compared:
-                    summaries.append(report.pages.cases_page.CaseSummary.of(result.assessment, name))
-                own = folder / name
-                write_page(result, None if no_report else own / REPORT, own / "figures" if figures else None)
+            write_page(result, None if no_report else own / REPORT, own / "figures" if figures else None)
         except FieldsimError as error:
             status = max(status, _failed(error))
         del result  # Its mesh and matrices would otherwise stay in memory while the next case is solved.
         if name != names[-1]:
             gc.collect()  # Figures hold cycles of references, so only this frees them.
-        log.print(f"Wrote {folder / name}", soft_wrap=True)
+        log.print(f"Wrote {own}", soft_wrap=True)
     if summaries:
-        with reporting():
-            _write_overview(fieldsim.Overview(summaries, failures, linked=True), folder, figures)
+        _write_overview(fieldsim.Overview(summaries, failures, linked=True), folder, figures)
     raise typer.Exit(status)
 
 
@@ -119,14 +118,13 @@ def _failed(error: Exception) -> int:
 
 def show_result(result: "Result") -> None:
     found, summary = result.assessment, report.text.summary
-    print_table(summary.headline(found), summary.event_header(result.events), summary.event_rows(result.events))
     if verdict := result.verdict:
-        title = f"{summary.verdict_reason(verdict, result.checks)}\n{rating.checks.NO_TYPE_TEST}"
-        print_table(title, summary.CHECK_HEADER, summary.check_rows(result.checks))
+        print_table(summary.verdict_headline(found, verdict), summary.CHECK_HEADER, summary.check_rows(result.checks))
+    print_table(summary.events_headline(found), summary.event_header(result.events), summary.event_rows(result.events))
     tables = report.text.assembly_tables
     gaps = [tables.gap_table(found)] if len(result.gaps) > 1 else []
     for each in gaps + tables.conductor_tables(found, result.capacitances_pf):
-        print_table(each.title, each.header, each.rows)
+        print_table(each.title, each.header, each.values)
     for warning in summary.warnings(found):
         out.print(warning, style="bold")
     grid = Table.grid(padding=(0, 2))

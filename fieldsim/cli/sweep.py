@@ -7,20 +7,9 @@ import typer
 
 import fieldsim
 from fieldsim import report, sweeps
+from fieldsim.cli import options
 from fieldsim.cli.console import log, out, print_table, progress_bar
-from fieldsim.cli.options import (
-    CASE_HELP,
-    Assignments,
-    Figures,
-    Jobs,
-    Labels,
-    ModelFile,
-    NoReport,
-    Scheduler,
-    Sheet,
-    Vary,
-)
-from fieldsim.cli.reports import reporting
+from fieldsim.cli.reports import write_page
 from fieldsim.sweeps.tables import OK
 
 if TYPE_CHECKING:
@@ -39,26 +28,24 @@ LAYOUT_TABLES = {
 
 
 def sweep(
-    case: Annotated[str, typer.Argument(help=CASE_HELP)],
-    vary: Vary = None,
+    case: options.CaseName,
+    vary: options.Vary = None,
     table: Annotated[Path | None, typer.Option(metavar="FILE", help="A point for each row; headers are keys.")] = None,
-    sheet: Sheet = None,
-    ignore: Labels = None,
+    sheet: options.Sheet = None,
+    ignore: options.Labels = None,
     samples: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="A Latin hypercube of N points instead of the product.")
     ] = None,
     seeds: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Try N random droplet layouts at each point.")
     ] = None,
-    settings: Assignments = None,
-    model: ModelFile = None,
-    folder: Annotated[
-        Path | None, typer.Option("--out", metavar="DIR", help="The folder to write. Default: one under results.")
-    ] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    no_report: NoReport = False,
-    figures: Figures = False,
+    settings: options.Assignments = None,
+    model: options.ModelFile = None,
+    folder: options.Folder = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    no_report: options.NoReport = False,
+    figures: options.Figures = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check and count the points, and solve none.")] = False,
 ) -> None:
     """Run a case for many values of its keys. The same command goes on after an interruption."""
@@ -84,21 +71,13 @@ def sweep(
     _show(result)
     log.print(f"Wrote {result.folder}", soft_wrap=True)
     if figures or not no_report:
-        with reporting():
-            _write_report(result, not no_report, ("png", "svg") if figures else ("png",))
+        page, kinds = None if no_report else result.folder / "report.html", ("png", "svg") if figures else ("png",)
+        # The prefix keeps the figures clear of the user's own pictures in that folder.
+        write_page(result, page, result.folder, "sweep-", kinds)
     if result.failed:
         first = next(status for status in result.table["status"] if status != OK)
         log.print(f"Error: {result.failed} of {len(result.table)} points failed. The first: {first}", soft_wrap=True)
         raise typer.Exit(1)
-
-
-def _write_report(result: "Sweep", with_page: bool, formats: tuple[str, ...]) -> None:
-    page = report.pages.sweep_page.sweep_page(result)
-    if with_page:
-        report.pages.document.write_page(result.folder / "report.html", page)
-    # The prefix keeps them clear of the user's own pictures in that folder.
-    plots = {f"sweep-{name}": figure for name, figure in page.figures.items()}
-    report.figures.canvas.write_figures(result.folder, plots, formats)
 
 
 def _show(result: "Sweep") -> None:
@@ -107,7 +86,7 @@ def _show(result: "Sweep") -> None:
     keys, headers = [key for key in result.keys if key in rows], report.text.sweep_columns.headers(result.unit)
     count = (f"the first {SHOWN_ROWS} of " if len(rows) > SHOWN_ROWS else "") + f"{len(rows):,} rows"
     out.print(f"{result.name}: {count}" + f" over {', '.join(keys)}" * bool(keys) + "\n", soft_wrap=True)
-    rows = report.text.sweep_columns.with_true_zeros(rows, keys).head(SHOWN_ROWS)
+    rows = report.text.sweep_columns.readable(rows, keys).head(SHOWN_ROWS)
     for title, names in (POINT_TABLES if summary is None else LAYOUT_TABLES).items():
         if columns := [name for name in (each.format(result.unit) for each in names) if name in rows]:
             header = [*map(report.text.key_labels.in_words, keys), *(headers[name] for name in columns)]

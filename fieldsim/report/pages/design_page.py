@@ -8,10 +8,12 @@ from fieldsim.rating.checks import NO_TYPE_TEST
 from fieldsim.report.figures import canvas, design_figures, sweep_figures
 from fieldsim.report.figures.sweep_axes import Key
 from fieldsim.report.figures.sweep_figures import Quantity
-from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown, table
-from fieldsim.report.pages.case_page import case_page, titles
+from fieldsim.report.page import Block, Chart, Page, Section, Table, Text, Tile, shown
+from fieldsim.report.pages.case_page import case_page
+from fieldsim.report.pages.inputs import titles
 from fieldsim.report.text.key_labels import in_words
-from fieldsim.report.text.sweep_columns import with_true_zeros
+from fieldsim.report.text.summary import quoted_title
+from fieldsim.report.text.sweep_columns import readable
 from fieldsim.sizing.answer import Answer
 from fieldsim.sizing.question import Question
 from fieldsim.sizing.search import least
@@ -22,7 +24,7 @@ from fieldsim.sweeps.tables import OK
 def design_page(answer: Answer) -> Page:
     """Return a page with the answer of a design search, followed by the report of the resulting case."""
     page, question, name = case_page(answer.assessment), answer.question, in_words(answer.question.key)
-    lead: list[Block] = [Text(answer.note(lambda check: f"“{check_title(check)}”"), alarming=not answer.passes)]
+    lead: list[Block] = [Text(answer.note(quoted_title), alarming=not answer.passes)]
     if answer.passes:
         side = f"or {answer.safe_side}" if answer.safe_side else ""
         tile = Tile(name, f"{answer.value:.5g}", side, f"For a margin of {question.margin:g}")
@@ -46,7 +48,7 @@ def design_page(answer: Answer) -> Page:
 def _values(answer: Answer) -> Table:
     ranges = zip(answer.question.ranges.items(), answer.point, strict=True)
     rows = [(key, f"{value:g}", f"{limits.low:g} to {limits.high:g}") for (key, limits), value in ranges]
-    return table(("Key", "Answer" if answer.passes else "Closest", "Range"), rows)
+    return Table(("Key", "Answer" if answer.passes else "Closest", "Range"), rows)
 
 
 def _trials(answer: Answer) -> Table:
@@ -59,12 +61,12 @@ def _trials(answer: Answer) -> Table:
             rows.append((number, *(f"{each:.5g}" for each in values.values()), f"{least(margins):.3f}", weakest))
     header = ("Trial", *(key.removeprefix("parameters.") for key in question.keys), "Least margin", "In the check")
     refused = f" The other {len(answer.invalid_points)} points gave no valid part." * bool(answer.invalid_points)
-    return table(header, rows, f"Each row is a full run.{refused}")
+    return Table(header, rows, f"Each row is a full run.{refused}")
 
 
 @canvas.house_style()
 def curve_page(case: Case, question: Question, keys: list[str], rows: pd.DataFrame) -> Page:
-    rows = with_true_zeros(rows, keys).assign(governing=rows["governing"].map(check_title, "ignore"))
+    rows = readable(rows, keys, "governing")
     found, label = rows[rows["status"] == OK], in_words(question.key)
     tiles = [Tile("Points with an answer", f"{len(found):,}", f"of {len(rows):,}", alarming=found.empty)]
     lead: list[Block] = []
