@@ -108,8 +108,7 @@ def _write_arrays(file: BinaryIO, tag: str, arrays: Mapping[str, NDArray[Any]]) 
     file.write(f"<{tag}>\n".encode())
     for name, values in arrays.items():
         data = values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
-        level = 0 if values.dtype.kind == "f" else 1  # Real numbers compress slowly, and by little.
-        blocks = [zlib.compress(data[at : at + BLOCK_BYTES], level) for at in range(0, len(data), BLOCK_BYTES)]
+        blocks = [zlib.compress(data[at : at + BLOCK_BYTES], level=1) for at in range(0, len(data), BLOCK_BYTES)]
         header = np.array([len(blocks), BLOCK_BYTES, len(data) % BLOCK_BYTES, *map(len, blocks)], "<u4")
         kind = f"{TYPE_NAMES[values.dtype.kind]}{8 * values.itemsize}"
         size = f'NumberOfTuples="{len(values)}"'
