@@ -28,8 +28,8 @@ def csv_text(frame: pd.DataFrame, digits: int | None = None) -> str:
 def columns_text(columns: Mapping[str, NDArray[Any]]) -> str:
     """Return complete columns as CSV like `csv_text`, but without loading pandas."""
     text = io.StringIO()
-    cells = (map(_escaped, [name, *values.tolist()]) for name, values in columns.items())
-    csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
+    cells = (each.tolist() if each.dtype.kind == "f" else map(_escaped, each.tolist()) for each in columns.values())
+    csv.writer(text, lineterminator="\n").writerows([map(_escaped, columns), *zip(*cells, strict=True)])
     return text.getvalue()
 
 

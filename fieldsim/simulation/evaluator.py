@@ -107,9 +107,10 @@ class Evaluator:
     def _first_mesh(self, problem: Problem, upcoming: Problem | None, clock: Clock) -> MeshedPart:
         self._progress("meshing")
         specimen = problem.arrangement.build()
-        _start_meshing(upcoming)
         clock.lap("mesh")
-        return MeshedPart(GeometryAnalysis(specimen, problem.arrangement.order))
+        part = MeshedPart(GeometryAnalysis(specimen, problem.arrangement.order))
+        _start_meshing(upcoming)  # not earlier, since the assembly uses both cores
+        return part
 
 
 def _start_meshing(upcoming: Problem | None) -> None:

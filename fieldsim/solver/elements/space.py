@@ -51,8 +51,8 @@ class Space:
         self.order, self._ranks = order, _corner_ranks(cells, len(live))
         nodes, permutation = self._permuted(cells)
         all_keys = self._keys_of(nodes)
-        self._keys, places, key_numbers = np.unique(all_keys, return_index=True, return_inverse=True)
-        cell, column = np.divmod(places, all_keys.shape[1])
+        self._keys, key_numbers = np.unique(all_keys, return_inverse=True)
+        _, cell, column = one_of_each(key_numbers := key_numbers.reshape(all_keys.shape))
         supports = nodes[cell, _supports(cells.shape[1], order)[:, column]]
         held, leader = (live | earthed)[supports].all(axis=0), np.arange(len(self._keys))
         for conductor in floating:
@@ -63,7 +63,7 @@ class Space:
         numbers = np.empty(len(leader), np.int32)
         numbers[first] = np.arange(len(first))
         self._dofs, self._supports, self._places = numbers[leader], supports[:, first], (cell[first], column[first])
-        self.cells = Ordered(nodes, self._dofs[key_numbers].reshape(all_keys.shape), permutation)
+        self.cells = Ordered(nodes, self._dofs[key_numbers], permutation)
         self.size, self.shared = len(first), bool(floating)
         self.unknowns = self.size - int(np.count_nonzero(held))
         self.applied: Floats = self.on(live).astype(float)
