@@ -218,7 +218,7 @@ def lines(a: Assessment) -> dict[str, str]:
         )
         if surface.arc_conductance_s and surface.arc_conductance_s != surface.sheet_conductance_s:
             found["Surface"] += f" ({surface.arc_conductance_s:.2g} S under an arc, which sets the flashover)"
-    path = f"Emax {f['Emax']:.4g} and Eave {f['Eave']:.4g} kV/cm at 1 kV, f = {f['Eha']:.3g}"
+    path = f"Emax {f['Emax']:.4g} and Eave {f['Eave']:.4g} kV/cm at 1 kV, a ratio of {f['Eha']:.3g}"
     return found | routes(a) | water(a) | service(a) | facts(s, Scale.of(a)) | {"Along the path": path}
 
 
