@@ -16,7 +16,7 @@ from fieldsim.discharge.backing import Backing
 from fieldsim.discharge.blunt_ends import BluntEnds
 from fieldsim.discharge.drops import DropOnset, DropPlaces, MeshedDrops
 from fieldsim.discharge.grading import Foils
-from fieldsim.discharge.inception import Inception, Inceptions, Tracer, likeliest, likeliest_of, runners_up
+from fieldsim.discharge.inception import SPARE, Inception, Inceptions, Tracer, likeliest, likeliest_of, runners_up
 from fieldsim.discharge.rain_routes import RainRoute, rain_routes
 from fieldsim.discharge.route import Route
 from fieldsim.discharge.route_search import Search, Searches, routes_of
@@ -34,6 +34,8 @@ from geometries.cap import Cap
 
 # For each choice of a route, this many sites are traced, since the screening only estimates their inception.
 TRACED_PER_CHOICE = 2
+# The likeliest sites of these kinds are traced even where those on metal start far earlier.
+NON_METAL_KINDS = (*SOLID_KINDS, "droplet")
 # A film's own first streamer gets routes if it starts below this share of the clean part's inception voltage.
 FILM_MATTERS = 0.97
 # A streamer can decide a flashover if its inception voltage is above this share of the route's rough cost.
@@ -155,7 +157,8 @@ class DischargeFinder:
             [rows for _, _, rows in on_clean.promising(screening, screening.estimate, count)]
             for count in (TRACED_PER_CHOICE, 2 * TRACED_PER_CHOICE)
         )
-        wanted.append(likeliest_of(screening, (*SOLID_KINDS, "droplet")))
+        wanted.append(likeliest_of(screening, NON_METAL_KINDS))
+        spare.append(likeliest_of(screening, NON_METAL_KINDS, SPARE))
         wanted += [likeliest(screening, ~screening.harmless), runners_up(screening)]
         return self._clean_tracer.inceptions(clean_field, screening, *wanted, spare=spare)
 

@@ -94,12 +94,12 @@ def runners_up(screening: Screening) -> Indices:
     return np.asarray(rows[at_wall[rows] < RUNNER_UP * at_wall.min(initial=np.inf)])
 
 
-def likeliest_of(screening: Screening, wanted: Iterable[str]) -> Indices:
+def likeliest_of(screening: Screening, wanted: Iterable[str], spare: float = 1.0) -> Indices:
     """Return the likeliest sites of each of those kinds alone."""
     screened, rankings = screening.screened, np.array([screening.estimate, screening.estimates[0]])
     kinds = screened.sites.kinds[screened.numbers]
     groups = (np.flatnonzero(kinds == kind) for kind in wanted)
-    best = (own[np.argsort(rankings[:, own])[:, :PER_KIND].ravel()] for own in groups)
+    best = (own[np.argsort(rankings[:, own])[:, : round(spare * PER_KIND)].ravel()] for own in groups)
     return np.concatenate([np.empty(0, int), *best])
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fieldsim.report.views.view import View
 from geometries.arrays import Floats, Indices, Mask
-from geometries.meshing.mesh import EDGES
+from geometries.meshing.mesh import EDGES, edge_keys
 from geometries.specimen import CONDUCTORS, Role, Specimen
 from geometries.symmetry import Axial, Mirror, Symmetry
 
@@ -47,9 +47,9 @@ def unfolded(symmetry: Symmetry, shapes: Floats, flip: bool = False) -> Floats:
 
 def free_edges(triangles: Indices) -> Indices:
     """Return the edges that belong to only one of the straight triangles."""
-    edges = np.sort(triangles[:, EDGES[3]].reshape(-1, 2)).astype(np.int64)
-    _, first, count = np.unique(edges @ [edges.max(initial=0) + 1, 1], return_index=True, return_counts=True)
-    return np.asarray(edges[first[count == 1]])
+    size = int(triangles.max(initial=0)) + 1
+    keys, counts = np.unique(edge_keys(triangles, size), return_counts=True)
+    return np.column_stack(np.divmod(keys[counts == 1], size))
 
 
 def off_seam(mirror: Mirror | None, segments: Floats) -> Floats:
