@@ -42,8 +42,9 @@ def check_replaceable(path: Path, kind: str) -> None:
 
 
 def check_folder(folder: Path) -> None:
-    if folder.is_file():
-        raise InputError(f"{folder} is a file. Name a folder.")
+    for each in (folder, *folder.parents):
+        if each.is_file():
+            raise InputError(f"{each} is a file. Name a folder.")
 
 
 def check_files(kinds: Mapping[Path, str]) -> None:

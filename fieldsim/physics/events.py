@@ -40,6 +40,12 @@ class Onsets(NamedTuple):
     """A drop starts to discharge, by the streamer criterion or because it stretches into a point."""
     rain_flashover: Values = NEVER_KV
     """A spark crosses the air and the sheltered surfaces between those that rain wets."""
+    paschen_minimum: Values = PASCHEN_MINIMUM
+    """The source's voltage at which the most stressed gap has Paschen's minimum across it. Nothing happens below it."""
+
+    def event(self, mechanism: str | NDArray[np.str_], kv_peak: Values) -> "Event":
+        """Return the event of one mechanism, at no less than `paschen_minimum`."""
+        return Event(np.asarray(np.maximum(kv_peak, self.paschen_minimum)), np.array(mechanism))
 
 
 class Event(NamedTuple):
@@ -47,11 +53,6 @@ class Event(NamedTuple):
 
     kv_peak: NDArray[np.float64]
     mechanism: NDArray[np.str_]
-
-    @classmethod
-    def by(cls, mechanism: str | NDArray[np.str_], kv_peak: Values) -> "Event":
-        """Return the event of one mechanism. Its voltage is at least Paschen's minimum."""
-        return cls(np.asarray(np.maximum(kv_peak, PASCHEN_MINIMUM)), np.array(mechanism))
 
     def or_else(self, other: "Event") -> "Event":
         """Return the event with the lower voltage, for when either mechanism is enough."""
@@ -66,34 +67,34 @@ class Event(NamedTuple):
 
 def route_breakdown(o: Onsets) -> Event:
     """Return the voltage at which a spark spans its route: the larger of the site's inception and the route's cost."""
-    cost = Event.by(np.where(o.gliding > 0, "gliding spark", "streamer crossing"), o.crossing + o.gliding + o.puncture)
-    from_the_site = Event.by("streamer inception", o.inception).and_also(cost)
-    kv_peak, mechanism = from_the_site.or_else(Event.by("streamer inception", o.uniform_breakdown + o.puncture))
+    cost = o.event(np.where(o.gliding > 0, "gliding spark", "streamer crossing"), o.crossing + o.gliding + o.puncture)
+    from_the_site = o.event("streamer inception", o.inception).and_also(cost)
+    kv_peak, mechanism = from_the_site.or_else(o.event("streamer inception", o.uniform_breakdown + o.puncture))
     return Event(kv_peak, np.where(o.puncture > 0, "puncture", mechanism))
 
 
 def spark(o: Onsets) -> Event:
     """Return the voltage of a discharge that spans the conductors as soon as it is an arc."""
-    over_water = Event.by("water bridge", o.water_bridge).or_else(Event.by("rain flashover", o.rain_flashover))
+    over_water = o.event("water bridge", o.water_bridge).or_else(o.event("rain flashover", o.rain_flashover))
     return route_breakdown(o).or_else(over_water)
 
 
 def band_arc(o: Onsets) -> Event:
     """Return the voltage of the first arc on a wet layer, which spans only a dry band or a gap."""
-    return Event.by("dry-band arc", np.minimum(np.maximum(o.dry_band_formation, o.arc_ignition), o.gap_arc))
+    return o.event("dry-band arc", np.minimum(np.maximum(o.dry_band_formation, o.arc_ignition), o.gap_arc))
 
 
 def wet_flashover(o: Onsets) -> Event:
     """Return the voltage at which an arc on a wet layer both ignites and propagates to the other conductor."""
-    return Event.by("pollution flashover", o.arc_propagation).and_also(band_arc(o))
+    return o.event("pollution flashover", o.arc_propagation).and_also(band_arc(o))
 
 
 def events(o: Onsets) -> dict[str, Event]:
     """Return the three events by the names of `EVENTS`. Each is at most the next, whatever the onsets."""
     through_air = spark(o)
     arc = through_air.or_else(band_arc(o))
-    in_the_gas = Event.by("streamer inception", o.partial_discharge).or_else(Event.by("drop corona", o.drop_corona))
-    first = in_the_gas.or_else(Event.by("dry-band discharge", o.dry_band_formation))
+    in_the_gas = o.event("streamer inception", o.partial_discharge).or_else(o.event("drop corona", o.drop_corona))
+    first = in_the_gas.or_else(o.event("dry-band discharge", o.dry_band_formation))
     return {"corona": first.or_else(arc), "arc": arc, "flashover": through_air.or_else(wet_flashover(o))}
 
 

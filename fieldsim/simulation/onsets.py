@@ -17,6 +17,7 @@ from fieldsim.discharge.finder import DischargeFinder, Discharges, Spark
 from fieldsim.discharge.route_shape import beside_a_solid
 from fieldsim.discharge.wet_routes import WetRoute
 from fieldsim.physics.events import NEVER_KV, Event, Onsets, events
+from fieldsim.physics.streamer import PASCHEN_MINIMUM
 from fieldsim.simulation.mechanisms import Mechanisms, SparkOnsets, WetOnsets
 from fieldsim.simulation.problem import Problem
 from fieldsim.simulation.water import RainFlashover, drop_coronas, rain_flashover
@@ -72,6 +73,7 @@ class RouteOnsets:
     water_bridge: float
     drop: DropOnset
     in_rain: dict[Gap, RainFlashover]
+    paschen_minimum: float
 
     @property
     def rain(self) -> RainFlashover:
@@ -105,6 +107,7 @@ class RouteOnsets:
             water_bridge=self.water_bridge,
             drop_corona=self.drop.kv_peak,
             rain_flashover=self.rain.kv_peak,
+            paschen_minimum=self.paschen_minimum,
             **wet._asdict(),
         )
 
@@ -131,6 +134,7 @@ def route_onsets(problem: Problem, finder: DischargeFinder, found: Discharges) -
         mechanisms.water_bridge(finder.geometry, problem.air.droplet_conductivity_s_m, highest_to_earth),
         drops[0],
         {gap: rain_flashover(problem, finder, gap, across, inception_kv) for gap, across in gap_voltages.items()},
+        PASCHEN_MINIMUM / max(gap_voltages.values()),
     )
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fieldsim.analysis.features import FEATURES
 from fieldsim.errors import InputError
-from fieldsim.physics.events import NEVER_KV
+from fieldsim.physics.events import NEVER_KV, Onsets
 from fieldsim.voltage.calibrated_model import CALIBRATED
 from fieldsim.voltage.learners import PHYSICS, case_learners
 from fieldsim.voltage.quantities import ROUTES
@@ -31,8 +31,8 @@ RENAMED = {
     "wettest_striking_kv": "wettest_arc_ignition_kv_1",
     "wettest_running_kv": "wettest_arc_propagation_kv_1",
 }
-# The version that added each later onset. In the rows of earlier versions that mechanism cannot happen.
-ADDED_IN = {"drop_corona": 5, "rain_flashover": 5}
+# The version that added each later onset. The rows of earlier versions get its default from `Onsets`.
+ADDED_IN = {"drop_corona": 5, "rain_flashover": 5, "paschen_minimum": 7}
 
 
 def earlier_predictions(path: Path, stored: StoredModel, version: int) -> Floats:
@@ -46,7 +46,8 @@ def earlier_predictions(path: Path, stored: StoredModel, version: int) -> Floats
         if version == 1:
             predicted = _version_1(rows, measured, settings)
         else:
-            later = {f"{name}_kv_{n}": NEVER_KV for name, added in ADDED_IN.items() if version < added for n in ROUTES}
+            lacking = [name for name, added in ADDED_IN.items() if version < added]
+            later = {f"{name}_kv_{n}": Onsets._field_defaults[name] for name in lacking for n in ROUTES}
             rows = (_with_routes(rows) if version == 2 else rows).assign(**later)
             estimator = case_learners()[stored.learner](settings)
             predicted = estimator.fit(rows, measured, stored.groups).predict(rows)

@@ -94,7 +94,7 @@ def _widths(q: Columns, k: Constants, measured: MeasuredWidths, first: Floats, o
         rain_flashover=RAIN_WIDTH,
     )
     # A high frequency makes every onset less sure. The two inceptions already include that.
-    return Onsets(*widths[:2], *(np.hypot(width, doubt) for width in widths[2:]))
+    return Onsets(*widths[:2], *(np.hypot(width, doubt) for width in widths[2:]))._replace(paschen_minimum=0.0)
 
 
 def _crossing_width(q: Columns, k: Constants, measured: MeasuredWidths) -> Floats:

@@ -16,7 +16,7 @@ from fieldsim.physics.constants import Values
 from fieldsim.physics.events import Onsets
 
 # Goes up when a quantity is added or changes its meaning. A model of an earlier version is then simulated again.
-QUANTITIES_VERSION = 6
+QUANTITIES_VERSION = 7
 ROUTES = (1, 2, 3)
 
 Columns = Mapping[str, NDArray[Any]]

@@ -62,7 +62,7 @@ def test_a_trained_model_predicts_its_own_table_as_it_did(name, table, tolerance
     "path", sorted(Path(__file__).parent.glob("quantities-*/*-model.json")), ids=lambda path: "/".join(path.parts[-2:])
 )
 def test_a_model_of_earlier_quantities_predicts_between_its_rows_as_it_did(path):
-    """Commits 1502c32, 8856740, 1cba8ec and d71bfec trained them on made-up voltages, and made those predictions."""
+    """Commits 1502c32, 8856740, 1cba8ec, d71bfec and 30c1eab trained them on made-up voltages, and predicted."""
     stored = pd.read_csv(path.with_name(path.name.replace("model.json", "between.csv")))[::2]
     found = fieldsim.predict(path, stored.iloc[:, :1], jobs=1)
     assert found.predicted.tolist() == pytest.approx(stored.predicted.tolist(), rel=0.05)

@@ -5,7 +5,6 @@ from typing import Any
 
 from fieldsim.discharge.inception import Inceptions
 from fieldsim.physics.events import NEVER_KV
-from fieldsim.physics.streamer import PASCHEN_MINIMUM
 from fieldsim.physics.waveform import Waveform
 from fieldsim.simulation.mechanisms import Mechanisms
 from fieldsim.simulation.onsets import RouteOnsets
@@ -57,8 +56,8 @@ class Criteria:
             "streamer_crossing": [gas.onsets.crossing] if gas else [],
             "gliding_spark": [gliding.onsets.crossing + gliding.onsets.gliding] if gliding else [],
             "puncture": [solid.onsets.breakdown] if solid else [],
-            "dry_band_onset": [max(each.dry_band_formation, PASCHEN_MINIMUM) for each in arcs],
-            "dry_band_arc": [max(each.band_arc, PASCHEN_MINIMUM) for each in arcs],
+            "dry_band_onset": [max(each.dry_band_formation, onsets.paschen_minimum) for each in arcs],
+            "dry_band_arc": [max(each.band_arc, onsets.paschen_minimum) for each in arcs],
             "obenaus": [each.arc_propagation for each in arcs[:1]],
             "rain_flashover": [onsets.rain.kv_peak],
             "arc_inception": [float(onsets.events["arc"].kv_peak)],

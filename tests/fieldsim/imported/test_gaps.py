@@ -99,3 +99,20 @@ def test_a_side_or_a_fitting_is_no_cut_end(cad, draw, place):
     roles = ["live", "ground", "epoxy"][: 2 if draw is tube_in_a_ring else 3]
     with pytest.raises(InputError, match=r"cut_ends_mm: no conductor ends at"):
         run(cad("a.step", draw), *roles, geometry__cut_ends_mm=[place])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "across"),
+    [({}, {"role": "live", "phase_deg": 120}, 3**0.5), ({"amplitude": 10}, {}, 10), ({"amplitude": 0.5}, {}, 0.5)],
+)
+def test_paschens_minimum_holds_across_the_gap_and_not_at_the_source(first, second, across):
+    """This layer is so heavy that it dries a band at any voltage."""
+    parts = {
+        "Block": {"material": "epoxy", "rectangle_mm": [-30, 0, 30, 16]},
+        "A": {"role": "live", "circle_mm": [-9, 15, 4], **first},
+        "B": {"role": "ground", "circle_mm": [9, 15, 4], **second},
+    }
+    case = {"geometry": {"depth_mm": 200, "parts": parts}, "pollution": {"conductance_s": 1e-3}}
+    result = fieldsim.run(case, {"mesh.accuracy": "coarse"})
+    assert across * result.corona.kv_peak == pytest.approx(0.327)
+    assert across * result.criteria.kv_peak["dry_band_onset"] == pytest.approx(0.327)

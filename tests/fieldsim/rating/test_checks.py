@@ -47,7 +47,7 @@ def test_all_checks_share_one_mesh(monkeypatch):
 
 def test_a_failing_part_is_a_result(command):
     status, printed, _ = command("run cubicle-post --set mesh.accuracy=coarse --no-report")
-    assert status == 0 and "fails with a margin" in printed and "Dry-band arcs are to be expected" in printed
+    assert status == 0 and "cubicle-post: the part fails" in printed and "Dry-band arcs are to be expected" in printed
     assert printed.count("does not replace a type test") == 1
     stored = json.loads(command("run cubicle-post --set mesh.accuracy=coarse --no-report --json")[1])
     assert set(stored["checks"]["service"]) >= {"required", "available", "margin", "passed"}

@@ -50,7 +50,7 @@ def test_a_solid_holds_more_under_a_shorter_impulse_and_less_at_a_high_frequency
 
 @pytest.mark.parametrize(("band", "ignition"), [(3.0, 7.0), (7.0, 3.0)])
 def test_a_dry_band_arc_needs_both_a_band_and_a_layer_that_feeds_it(band, ignition):
-    nothing = Onsets(*[NEVER_KV] * len(Onsets._fields))
+    nothing = Onsets(*[NEVER_KV] * (len(Onsets._fields) - len(Onsets._field_defaults)))
     assert events(nothing._replace(dry_band_formation=band, arc_ignition=ignition))["arc"].kv_peak == 7
 
 
