@@ -77,7 +77,7 @@ class View3D:
 
 @dataclass(frozen=True)
 class Table:
-    header: Sequence[object]
+    header: Sequence[str]
     values: Sequence[Sequence[object]]
     """All rows. A page shows only the first of a long table."""
     note: str = ""
@@ -88,7 +88,7 @@ class Table:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, note: str = "", links: Sequence[str] = ()) -> Table:
-        return cls(list(frame), list(frame.itertuples(index=False)), note, links)
+        return cls(list(map(str, frame)), list(frame.itertuples(index=False)), note, links)
 
     @cached_property
     def rows(self) -> list[list[str]]:
@@ -98,7 +98,7 @@ class Table:
     @cached_property
     def least_widths(self) -> list[int]:
         """The width [characters] that each column needs if lines break only between words."""
-        columns = zip(map(str, self.header), *self.rows, strict=True)
+        columns = zip(self.header, *self.rows, strict=True)
         return [1 + max([*map(len, name.split()), *map(_least_width, cells)], default=0) for name, *cells in columns]
 
     @property

@@ -104,3 +104,9 @@ def test_a_full_disk_leaves_every_file_as_it_was(monkeypatch):
         outputs.write("table", {first: "new", second: "too much"})
     assert first.read_text() == second.read_text() == "old"
     assert outputs.is_own(first, "table") and outputs.is_own(second, "table")
+
+
+@pytest.mark.parametrize("line", ["run spacer --out", "sweep sweep-gap --out"])
+def test_a_file_in_the_way_of_a_folder_is_named(command, line):
+    status, _, log = command(line, "gaps.csv/results")
+    assert status == 2 and "gaps.csv is a file" in log
