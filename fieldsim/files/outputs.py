@@ -33,6 +33,7 @@ def is_own(path: Path, kind: str) -> bool:
 
 def check_replaceable(path: Path, kind: str) -> None:
     """Raise InputError unless output of that kind can be written there without loss. Call it before any long work."""
+    check_folder(path.parent)
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is a {'folder' if path.is_dir() else 'device'}. Name a file.")
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls"):
@@ -50,7 +51,6 @@ def check_folder(folder: Path) -> None:
 def check_files(kinds: Mapping[Path, str]) -> None:
     """Raise InputError unless each of these files, of its kind, can be written into its folder without loss."""
     for path, kind in kinds.items():
-        check_folder(path.parent)
         check_replaceable(path, kind)
 
 
