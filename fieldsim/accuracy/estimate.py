@@ -107,15 +107,15 @@ def _of_inception(mesh: SolvedMesh, found: Inceptions, voltages: Floats) -> list
     middles, along, steps = middles[ionising], along[ionising], steps[ionising]
     # Cells near an edge disagree however small they are, but smaller ones hold less of the voltage.
     at_edges, near_edges = _cells_at_edges(mesh)
-    held = np.sqrt(per_cell.sizes / steps.sum()).clip(max=1)
+    size_weights = np.sqrt(per_cell.sizes / steps.sum()).clip(max=1)
     # The field in a cell at an edge never converges, so there only the error of the whole line counts.
-    shares = np.where(near_edges, held, 1.0) * ~at_edges
+    shares = np.where(near_edges, size_weights, 1.0) * ~at_edges
     errors = (factors * mesh.facet_errors[facets] / per_cell.fields[cells]).clip(max=1) * shares[cells]
     rivals = mesh.among_facets(facets, errors, voltages / voltages[best] - 1)
 
     errors = factors[best] * per_cell.errors[along] / per_cell.fields[along]
     if at_edges[along[0]]:
-        errors *= held[along]
+        errors *= size_weights[along]
     error = float(np.average(errors, weights=steps * per_cell.fields[along]))
     size_points = [mesh.size_points_in_cells(middles, along, errors.clip(max=3 * error))] if error > mesh.aim else []
     return [rivals, ErrorSource(error, size_points)]

@@ -55,7 +55,7 @@ class Field:
         return basis(self.mesh.dimension, self.system.space.order)
 
     @cached_property
-    def parts(self) -> list[Floats]:
+    def real_and_imaginary(self) -> list[Floats]:
         """The real part of `values`, and their imaginary part unless it is zero. Real arithmetic is faster."""
         return [self.values.real.copy(), self.values.imag.copy()][: 1 + bool(self.values.imag.any())]
 
@@ -104,12 +104,12 @@ class Field:
             if weight.imag:
                 # A conductor is almost at one potential. Rows sum to zero, so differences give its energy
                 # without the cancellation in φ·Kφ.
-                steps = (np.repeat(x, np.diff(half.indptr)) - x.take(half.indices) for x in self.parts)
+                steps = (np.repeat(x, np.diff(half.indptr)) - x.take(half.indices) for x in self.real_and_imaginary)
                 total -= weight * sum(float(half.data @ step**2) for step in steps)
             elif self.energies:
                 total += weight * self.energies[name]
             elif weight:
-                total += weight * sum(float(2 * x @ (half @ x)) for x in self.parts)
+                total += weight * sum(float(2 * x @ (half @ x)) for x in self.real_and_imaginary)
         return self.system.copies * complex(total)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from geometries.arrangement import Arrangement
 from geometries.arrays import Floats, dot, lengths, unit_vectors
 from geometries.errors import GeometryError
-from geometries.insulator.outlines import Fitting, Profile, polygon, segment_distances
+from geometries.insulator.outlines import Contour, Fitting, polygon, segment_distances
 from geometries.meshing.mesh import TaggedMesh
 from geometries.meshing.scene import (
     Corner,
@@ -46,7 +46,7 @@ ROLES = {
 class Insulator(Arrangement):
     cubic_sizes = SizeFactors(size=1.4, growth=2.2, largest=1.5)
 
-    surface: Profile
+    surface: Contour
     """The body's outline from the ground end at x = 0 to the live end, with x along the axis."""
     live: Fitting
     ground: Fitting
@@ -71,7 +71,7 @@ class Insulator(Arrangement):
     def surface_length(self, solid: str) -> float:
         return self.height
 
-    def _metal(self, end: str) -> tuple[Profile, ...]:
+    def _metal(self, end: str) -> tuple[Contour, ...]:
         if end == "live":
             return self.live.outlines(self.height, inward=-1)
         return self.ground.outlines(0.0, inward=1)

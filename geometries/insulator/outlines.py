@@ -10,7 +10,7 @@ from geometries.arrays import Floats, dot, lengths
 from geometries.errors import GeometryError
 from geometries.meshing.scene import Corner
 
-Profile = tuple[Corner, ...]
+Contour = tuple[Corner, ...]
 """The outline of a body of revolution, as its corners in order."""
 
 
@@ -28,7 +28,7 @@ class Fitting:
     ring_depth: float = 0.0
     """The distance of the tube's centre from the fitting's face, towards the other end [mm]."""
 
-    def outlines(self, face: float, inward: int) -> tuple[Profile, ...]:
+    def outlines(self, face: float, inward: int) -> tuple[Contour, ...]:
         """Return the outlines of the disc and any ring, for a face at x = `face` and a body towards `inward` = ±1."""
 
         def corner(depth: float, r: float, centre: tuple[float, float] | None = None) -> Corner:
@@ -101,7 +101,7 @@ def segment_distances(polyline: Floats, points: Floats) -> Floats:
     return lengths(offsets - (dot(offsets, steps) / dot(steps, steps)).clip(0, 1)[..., None] * steps)
 
 
-def shed(x: float, core: float, radius: float, thickness: float, top: float, underside: float) -> Profile:
+def shed(x: float, core: float, radius: float, thickness: float, top: float, underside: float) -> Contour:
     """Return one shed with a round rim, with its root centred on x. Both slopes [rad] fall outwards."""
     half = thickness / 2
     centre = radius - half
@@ -118,7 +118,7 @@ def shed(x: float, core: float, radius: float, thickness: float, top: float, und
     )
 
 
-def polygon(outline: Profile, step: float = 0.3) -> Floats:
+def polygon(outline: Contour, step: float = 0.3) -> Floats:
     """Return the points (x, r) of an outline, with its arcs divided into steps of at most `step` [rad]."""
     points = [(outline[0].x, outline[0].r)]
     for start, end in pairwise(outline):

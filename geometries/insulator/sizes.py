@@ -5,7 +5,7 @@ import math
 from pydantic import Field
 
 from geometries.errors import GeometryError
-from geometries.insulator.outlines import Fitting, Profile, shed
+from geometries.insulator.outlines import Contour, Fitting, shed
 from geometries.meshing.scene import Corner
 from geometries.shapes import Settings
 
@@ -37,7 +37,7 @@ class Sheds(Settings):
     )
     underside_deg: float = Field(0.0, ge=-45, le=45, description="The underside's slope, in the same sense.")
 
-    def surface(self, height: float, core_diameter: float) -> Profile:
+    def surface(self, height: float, core_diameter: float) -> Contour:
         """Return the body's outline with its sheds, starting at the ground end."""
         core, pitch = core_diameter / 2, height / (self.count + 1)
         large = (self.diameter_mm or 1.7 * core_diameter) / 2
@@ -105,7 +105,7 @@ class FittingSizes(Settings):
         description="How far the ring's centre lies towards the other end. By default it is the tube's diameter.",
     )
 
-    def fitting(self, key: str, surface: Profile, end: Corner) -> Fitting:
+    def fitting(self, key: str, surface: Contour, end: Corner) -> Fitting:
         thickness = self.thickness_mm or min(0.4 * end.r, (self.diameter_mm or math.inf) / 4)
         pin, depth = self.insert_diameter_mm, self.insert_depth_mm
         if pin == 0 or depth == 0 or (pin is None and depth is None):
@@ -120,7 +120,7 @@ class FittingSizes(Settings):
         return Fitting(self.diameter_mm or 2 * end.r + 1.6 * thickness, thickness, pin, depth, ring, tube, ring_depth)
 
 
-def profile_surface(profile: tuple[tuple[float, float], ...]) -> tuple[Profile, float, bool]:
+def profile_surface(profile: tuple[tuple[float, float], ...]) -> tuple[Contour, float, bool]:
     """Return the outline of a profile of points [r, z], the z of its ground end, and whether z rises from there."""
     points = [point for n, point in enumerate(profile) if not n or point != profile[n - 1]]
     # A drawing often starts and ends on the axis, or runs along the end faces, which the fittings cover anyway.

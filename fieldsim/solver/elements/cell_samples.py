@@ -30,7 +30,8 @@ class CellSamples:
 
     def components(self, field: Field, imaginary: bool = True) -> Floats:
         """Return the field in real numbers [component, point, cell]: its real parts, and then any imaginary ones."""
-        return np.vstack([self._negative_gradients(field, part) for part in field.parts[: 1 + imaginary]])
+        wanted = field.real_and_imaginary if imaginary else field.real_and_imaginary[:1]
+        return np.vstack([self._negative_gradients(field, values) for values in wanted])
 
     def magnitudes(self, field: Field) -> Floats:
         """Return the field's magnitude [cell, point]."""
